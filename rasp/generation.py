@@ -1,0 +1,49 @@
+"""When generation stops. Programs and models share these rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
+
+from rasp.errors import OutOfSteps, RaspError
+from rasp.words import Atom, show_some
+
+# A number, a function of the prompt's length, or an expression in `n` such as "n^2".
+Steps = int | Callable[[int], int] | str
+
+
+def budget(steps: Steps, length: int) -> int:
+    if isinstance(steps, str):
+        from rasp.builder import evaluate_expression
+
+        amount: object = evaluate_expression(steps, {"n": length})
+    else:
+        amount = steps(length) if callable(steps) else steps
+    if isinstance(amount, bool) or not isinstance(amount, Real) or amount < 0 or amount % 1 != 0:
+        raise RaspError(f"the number of steps must be a whole number, 0 or more, not {amount!r}")
+    return int(float(amount))
+
+
+def until_halt(
+    tokens: Iterator[Atom], length: int, steps: Steps, halt: Sequence[Atom], max_len: int | None = None
+) -> Iterator[Atom]:
+    """Draws from the endless `tokens` that follow a prompt of `length`. The whole word stays within `max_len`."""
+    allowed = budget(steps, length)
+    generated: list[Atom] = []
+    while len(generated) < allowed:
+        if max_len is not None and length + len(generated) >= max_len:
+            raise OutOfSteps(
+                f"reached the model's max_len of {max_len:,} after {len(generated):,} steps",
+                generated,
+                hint="compile with a larger max_len",
+            )
+        generated.append(next(tokens))
+        yield generated[-1]
+        if generated[-1] in halt:
+            return
+    if halt:
+        raise OutOfSteps(
+            f"ran out of steps: no halt token ({show_some(halt)}) in {allowed:,} steps",
+            generated,
+            hint="allow more steps",
+        )

@@ -1,0 +1,45 @@
+"""A built program: the graph, the names that the source gave its sequences, and the directives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from rasp.errors import Origin, RaspError, Source, did_you_mean
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Node
+from rasp.words import Atom
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    name: str
+    node: Node
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Built:
+    graph: Graph  # first, so that pickling meets nodes in their order
+    source: Source
+    # Every time a sequence was given a name, in order: in loops, functions and loaded files too.
+    bindings: tuple[Binding, ...] = ()
+    # The names that the program leaves bound to sequences at its top level, without the predefined ones.
+    sequences: Mapping[str, Binding] = field(default_factory=dict)
+    alphabet: tuple[Atom, ...] | None = None
+    dialect: str | None = None
+    options: frozenset[str] = frozenset()
+    output: Binding | None = None
+    next: Binding | None = None
+    halt: tuple[Atom, ...] = ()
+    warnings: tuple[RaspError, ...] = ()
+
+    def select(self, name: str | None) -> Binding:
+        """The sequence of that name, or the program's output."""
+        if name is None:
+            if self.output is None:
+                raise RaspError(f"{self.source.name} defines no sequence", hint='define one: y(i) := tokens(i) == "a"')
+            return self.output
+        if name not in self.sequences:
+            raise RaspError(f"the program has no sequence `{name}`", hint=did_you_mean(str(name), self.sequences))
+        return self.sequences[name]
