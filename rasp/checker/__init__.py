@@ -1,0 +1,21 @@
+"""Dialect rules, decoder rules, depth and causality, all read off the built graph."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rasp.checker.decoders import require_decoder_rules
+from rasp.checker.dialects import require_declared_dialect, require_dialect
+from rasp.checker.info import Info, describe
+from rasp.graph.built import Built
+
+__all__ = ["Info", "check", "describe", "require_dialect"]
+
+
+def check(built: Built) -> Info:
+    """Raises a RaspError at the first broken rule, and otherwise describes the output."""
+    require_declared_dialect(built)
+    require_decoder_rules(built)
+    info = describe(built, built.output.node if built.output else built.graph.true)
+    # A bound on one pass says nothing about the verdict after a chain of thought.
+    return replace(info, classes=()) if built.next else info

@@ -1,0 +1,49 @@
+"""Holds sequences to a dialect, and finds the smallest one that they obey."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from rasp.checker.blame import blame
+from rasp.checker.brasp import Brasp
+from rasp.checker.crasp import Crasp
+from rasp.checker.rules import Rules
+from rasp.errors import RaspError
+from rasp.graph.built import Binding, Built
+from rasp.graph.nodes import Node
+
+_RULES: dict[str, type[Rules]] = {"brasp": Brasp, "crasp": Crasp}
+
+
+def smallest_dialect(built: Built, node: Node) -> tuple[str, frozenset[str]]:
+    for dialect, rules in _RULES.items():
+        options = set()
+        for breach in rules(built).breaches(node):
+            if breach.option is None:
+                break
+            options.add(breach.option)
+        else:
+            return dialect, frozenset(options)
+    return "rasp", frozenset()
+
+
+def require_dialect(built: Built, node: Node, dialect: str, options: Collection[str] = ()) -> None:
+    """Raises a RaspError that names the first rule that `node` breaks."""
+    if dialect in _RULES:
+        binding = next((binding for binding in reversed(built.bindings) if binding.node is node), None)
+        _enforce(_RULES[dialect](built), options, node, binding)
+
+
+def require_declared_dialect(built: Built) -> None:
+    """`@dialect` binds what the file itself defines. Of libraries and loaded files, it binds what the file uses."""
+    if built.dialect in _RULES:
+        rules = _RULES[built.dialect](built)
+        own = [binding for binding in built.bindings if binding.origin.span.source is built.source]
+        for binding in filter(None, [*own, built.output, built.next]):
+            _enforce(rules, built.options, binding.node, binding)
+
+
+def _enforce(rules: Rules, options: Collection[str], root: Node, binding: Binding | None) -> None:
+    for breach in rules.breaches(root):
+        if breach.option not in options:
+            raise RaspError(breach.message, blame(root, breach.node, binding, breach.part), breach.hint)
