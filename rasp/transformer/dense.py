@@ -1,0 +1,70 @@
+"""Attention as the textbook has it: every query against every key. Leading axes are a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rasp.transformer.precision import rounded
+from rasp.transformer.weights import Array
+
+UNIQUE = ("leftmost", "rightmost")
+_HIDES = {"j<i": np.greater_equal, "j<=i": np.greater, "j>i": np.less_equal, "j>=i": np.less}
+_BLOCK_CELLS = 1 << 18
+
+
+def blocks(rows: int, row_size: int) -> Iterator[slice]:
+    """Runs of rows small enough to stay in the processor's cache."""
+    step = max(2, _BLOCK_CELLS // max(1, row_size))
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def hidden_by(mask: str, rows: Array, length: int) -> Array | None:
+    return None if mask == "none" else _HIDES[mask](np.arange(length), rows[:, None])
+
+
+def scores_of(queries: Array, keys: Array, hidden: Array | None = None) -> Array:
+    scores: Array = queries @ keys.mT
+    scores /= keys.shape[-1] ** 0.5
+    if hidden is not None:
+        np.copyto(scores, -np.inf, where=hidden)
+    return scores
+
+
+def winners(scores: Array, weighting: str) -> Array:
+    chosen: Array = (
+        scores.argmax(-1) if weighting == "leftmost" else scores.shape[-1] - 1 - scores[..., ::-1].argmax(-1)
+    )
+    return chosen
+
+
+def shares(scores: Array, weighting: str, axis: int = -1) -> Array:
+    """Attention weights before they are divided by their sum. The best key has 1, a hidden one 0."""
+    top = scores.max(axis, keepdims=True, initial=np.finfo(scores.dtype).min)
+    result: Array = np.exp(scores - top) if weighting == "softmax" else (scores == top).astype(scores.dtype)
+    return result
+
+
+def pattern(scores: Array, weighting: str, bits: int | None) -> Array:
+    weights = shares(scores, weighting)
+    if weighting in UNIQUE:
+        weights *= np.arange(scores.shape[-1]) == winners(scores, weighting)[..., None]
+    return rounded(weights / np.maximum(weights.sum(-1, keepdims=True), 1), bits)
+
+
+def mean(total: Array, mass: Array, bits: int | None) -> Array:
+    """The sum comes before the division, so that equal means are equal floats."""
+    mass = np.maximum(mass, 1)
+    return total / mass if bits is None else total * rounded(1 / mass, bits)
+
+
+def mix(scores: Array, values: Array, weighting: str, bits: int | None) -> Array:
+    if weighting in UNIQUE:
+        chosen = winners(scores, weighting)[..., None]
+        seen = np.take_along_axis(scores, chosen, -1) > -np.inf
+        return np.where(seen, np.take_along_axis(values, chosen, -2), 0)
+    if bits is not None and weighting == "softmax":
+        return pattern(scores, weighting, bits) @ values
+    weights = shares(scores, weighting)
+    return mean(weights @ values, weights.sum(-1, keepdims=True), bits)

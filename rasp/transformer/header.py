@@ -1,0 +1,95 @@
+"""What the JSON header of a model must hold."""
+
+from __future__ import annotations
+
+import json
+import reprlib
+from collections.abc import Mapping
+from typing import Any
+
+from rasp.errors import RaspError
+from rasp.words import Atom
+
+FORMAT = 1
+MASKS = ("none", "j<i", "j<=i", "j>i", "j>=i")
+WEIGHTINGS = ("leftmost", "rightmost", "average", "softmax")
+_KINDS = ("boolean", "integer", "real", "symbol")
+
+
+def check_format(header: object) -> None:
+    """Comes before every other check, since a newer format may have changed them all."""
+    if not isinstance(header, Mapping):
+        raise RaspError("the header is not a JSON object")
+    number = header.get("format", FORMAT)
+    if _is_whole(number, FORMAT + 1):
+        raise RaspError(
+            f"the model has format {number}, newer than the format {FORMAT} that this version of rasp reads",
+            hint="upgrade rasp",
+        )
+    _require(_is_whole(number, FORMAT), "format", number, str(FORMAT))
+
+
+def checked_header(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the header as JSON would give it back."""
+    check_format(given)
+    header: dict[str, Any] = {"format": FORMAT, "max_len": None} | json.loads(json.dumps(dict(given)))
+    for key in ("alphabet", "bos", "positions", "layers", "readouts"):
+        if key not in header:
+            raise RaspError(f"the header has no `{key}`")
+    alphabet, max_len = header["alphabet"], header["max_len"]
+    _require(alphabet and _is_list(alphabet, Atom), "alphabet", alphabet, "a list of tokens")
+    _require(len(set(map(str, alphabet))) == len(alphabet), "alphabet", alphabet, "a list without repeats")
+    _require(header["bos"] in (True, False), "bos", header["bos"], "true or false")
+    _require(max_len is None or _is_whole(max_len, 1), "max_len", max_len, "null or a whole number, 1 or more")
+    for key, kind, wanted in (("halt", Atom, "a list of tokens"), ("residual", str, "a list of labels")):
+        _require(_is_list(header.get(key, []), kind), key, header.get(key), wanted)
+    _check_positions(header["positions"])
+    _check_layers(header["layers"])
+    _check_readouts(header["readouts"])
+    return header
+
+
+def _check_positions(features: Any) -> None:
+    _require(_is_list(features, dict), "positions", features, "a list of features")
+    for number, feature in enumerate(features):
+        if "power" in feature:
+            valid = isinstance(feature["power"], int | float) and 0 <= feature["power"] < 64
+        else:
+            valid = _is_whole(feature.get("mod"), 1) and _is_whole(feature.get("rest"), 0)
+        _require(valid, f"positions[{number}]", feature, '{"power": k} with 0 <= k < 64, or {"mod": m, "rest": r}')
+
+
+def _check_layers(layers: Any) -> None:
+    _require(_is_list(layers, list), "layers", layers, "a list of heads for each layer")
+    for number, heads in enumerate(layers):
+        _require(_is_list(heads, dict), f"layers[{number}]", heads, "a list of heads")
+        for index, head in enumerate(heads):
+            _require_one_of(MASKS, f"layers[{number}][{index}].mask", head.get("mask"))
+            _require_one_of(WEIGHTINGS, f"layers[{number}][{index}].weighting", head.get("weighting"))
+
+
+def _check_readouts(readouts: Any) -> None:
+    _require(isinstance(readouts, dict) and "output" in readouts, "readouts", readouts, "an object with `output`")
+    for name, readout in readouts.items():
+        _require(isinstance(readout, dict), f"readouts.{name}", readout, "an object with `kind`")
+        _require_one_of(_KINDS, f"readouts.{name}.kind", readout.get("kind"))
+        if readout["kind"] == "symbol":
+            labels = readout.get("labels")
+            _require(labels and _is_list(labels, Atom), f"readouts.{name}.labels", labels, "a list of symbols")
+
+
+def _is_whole(value: Any, least: int) -> bool:
+    return type(value) in (int, float) and value % 1 == 0 and least <= value < 2**63
+
+
+def _is_list(value: object, kind: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, kind) for item in value)
+
+
+def _require_one_of(choices: tuple[str, ...], key: str, value: object) -> None:
+    _require(value in choices, key, value, "one of " + ", ".join(choices))
+
+
+def _require(holds: object, key: str, value: object, wanted: str) -> None:
+    if not holds:
+        raise RaspError(f"the header's `{key}` must be {wanted}, not {reprlib.repr(value)}")

@@ -1,0 +1,77 @@
+"""Models built by hand, and the textbook's answers for them."""
+
+import numpy as np
+
+from rasp.model import Model
+from rasp.transformer.header import MASKS, WEIGHTINGS
+from rasp.transformer.weights import Weights
+from tests.support import plain_forward
+
+PAST = ("j<i", "j<=i")
+
+
+def random_model(seed, masks=MASKS, weightings=WEIGHTINGS, kind="real", dtype="float64", layers=2):
+    """Small integer weights make ties everywhere. Only the last layer divides, so that the ties stay exact."""
+    rng = np.random.default_rng(seed)
+    width, bos = 5, bool(rng.integers(2))
+    positions = [{"power": 1}, {"mod": 3, "rest": 1}][: rng.integers(3)]
+    shapes = {"embed.W_E": (3 + bos, width)}
+    if positions:
+        shapes["embed.W_pos"] = (len(positions), width)
+    if rng.integers(2):
+        shapes["embed.table"] = (1001, width)
+    heads = []
+    for layer in range(layers):
+        allowed = weightings if layer == layers - 1 else WEIGHTINGS[:2]
+        heads.append([{"mask": str(rng.choice(masks)), "weighting": str(rng.choice(allowed))} for _ in range(2)])
+        for head in range(2):
+            k, v = rng.integers(1, 4, 2)
+            sizes = {"Q": (width, k), "K": (width, k), "V": (width, v), "O": (v, width)}
+            shapes |= {f"layers.{layer}.heads.{head}.W_{part}": size for part, size in sizes.items()}
+        if rng.integers(4):
+            sizes = {"W_in": (width, 4), "b_in": (4,), "W_out": (4, width), "b_out": (width,)}
+            shapes |= {f"layers.{layer}.ffn.{part}": size for part, size in sizes.items()}
+    tensors = {name: rng.integers(-1, 2, shape) for name, shape in shapes.items()}
+    readouts = {"output": {"kind": kind}}
+    if kind == "symbol":
+        readouts["output"]["labels"] = ["x", 2, 0.5]
+    if set(masks) <= set(PAST):
+        readouts["next"] = {"kind": "symbol", "labels": ["c", "a", "b"]}
+    for name, how in readouts.items():
+        columns = len(how.get("labels", "."))
+        tensors |= {
+            f"readouts.{name}.W": rng.normal(size=(width, columns)),
+            f"readouts.{name}.b": rng.normal(size=columns),
+        }
+    header = {"alphabet": list("abc"), "bos": bos, "positions": positions, "layers": heads, "readouts": readouts}
+    return Model(Weights(header, {name: tensor.astype(dtype) for name, tensor in tensors.items()}))
+
+
+def majority(**extra):
+    """Are there at least as many a's as b's so far?"""
+    header = {
+        "alphabet": ["a", "b"],
+        "bos": False,
+        "positions": [],
+        "layers": [[{"mask": "j<=i", "weighting": "average"}]],
+        "readouts": {"output": {"kind": "boolean"}},
+        "residual": ["vote", "lead"],
+    }
+    tensors = {
+        "embed.W_E": [[1.0, 0], [-1, 0]],
+        "layers.0.heads.0.W_Q": [[0.0], [0]],
+        "layers.0.heads.0.W_K": [[0.0], [0]],
+        "layers.0.heads.0.W_V": [[1.0], [0]],
+        "layers.0.heads.0.W_O": [[0.0, 1]],
+        "readouts.output.W": [[0.0], [1]],
+        "readouts.output.b": [0.0],
+    }
+    return Model(Weights(header | extra, tensors))
+
+
+def random_word(seed, length):
+    return "".join(np.random.default_rng(seed).choice(list("abc"), length))
+
+
+def textbook(model, word, readout="output"):
+    return plain_forward.run((model._weights.header, model.tensors), word, readout)
