@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,13 @@ def blocks(rows: int, row_size: int) -> Iterator[slice]:
     """Runs of rows small enough to stay in the processor's cache."""
     step = max(2, _BLOCK_CELLS // max(1, row_size))
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def underflow(weighting: str, dtype: np.dtype[Any]) -> float:
+    """A key whose score is further than this below the best has a weight of exactly 0."""
+    if weighting != "softmax":
+        return 0
+    return 104 if dtype == np.float32 else 746
 
 
 def hidden_by(mask: str, rows: Array, length: int) -> Array | None:

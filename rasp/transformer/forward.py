@@ -8,7 +8,7 @@ import numpy as np
 
 from rasp.errors import RaspError
 from rasp.transformer import dense
-from rasp.transformer.attention import attend
+from rasp.transformer.fast.attention import attend
 from rasp.transformer.precision import rounded
 from rasp.transformer.weights import Array, FeedForward, Head, Layer, Readout, Weights
 
@@ -27,10 +27,8 @@ def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, bits: 
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]
         places = np.where(real, starts[batch, None] + offsets, 0)
-        stream = embed(weights, with_start(weights, codes[places]), 0, bits)
         attention = attention_within(lengths[batch] + weights.bos, bits)
-        for layer in weights.layers:
-            apply(layer, stream, attention, bits)
+        stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, bits)
         outputs[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
     return labelled(readout, outputs)
 
@@ -50,7 +48,7 @@ def attention_within(lengths: Array, bits: int | None) -> Attention:
     """For words padded to the last and longest of `lengths`, one after another in the stream."""
     length = int(lengths[-1])
     if length > _SHORT:
-        return lambda head, queries, keys, values: attend(head, queries, keys, values, bits)
+        return lambda head, queries, keys, values: attend(head.mask, head.weighting, queries, keys, values, bits)
     positions = np.arange(length)
     padding = positions >= lengths[:, None, None] if lengths[0] < length else None
     hidden: dict[str, Array | None] = {"none": padding}
@@ -70,6 +68,14 @@ def with_start(weights: Weights, codes: Array) -> Array:
     if not weights.bos:
         return codes
     return np.concatenate([np.full((len(codes), 1), len(weights.alphabet)), codes], axis=1)
+
+
+def final_stream(weights: Weights, codes: Array, first: int, attention: Attention, bits: int | None) -> Array:
+    with np.errstate(all="ignore"):  # Softmax underflows by design, and `read` reports an overflow.
+        stream = embed(weights, codes, first, bits)
+        for layer in weights.layers:
+            apply(layer, stream, attention, bits)
+    return stream
 
 
 def embed(weights: Weights, codes: Array, first: int, bits: int | None) -> Array:

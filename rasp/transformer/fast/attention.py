@@ -1,0 +1,46 @@
+"""One head over one long word: the cheapest paths first, and the table of scores for the rows that they leave."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rasp.transformer.fast.envelope import by_envelope
+from rasp.transformer.fast.repeats import by_key, by_query, by_table
+from rasp.transformer.fast.task import Task
+from rasp.transformer.weights import Array
+
+_FEW = 32
+_FEW_KEYS = 8
+# Costs in cells of the table of scores: of a distinct key for each row, of a distinct query for each key and once.
+_KEY_COST, _QUERY_COST, _QUERY_OVERHEAD = 16, 4, 20_000
+
+
+def attend(mask: str, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> Array:
+    task = Task(mask, weighting, queries, keys, values, bits)
+    rows = np.flatnonzero(task.limits)
+    # In fixed point, softmax rounds the weight of each key by itself.
+    if (bits is None or weighting != "softmax") and _stays_finite(queries, keys):
+        rows = _take_shortcuts(task, rows)
+    by_table(task, rows)
+    return task.result
+
+
+def _stays_finite(queries: Array, keys: Array) -> bool:
+    sizes = [float(max(array.max(), -array.min())) for array in (queries, keys)]
+    return sizes[0] * sizes[1] * len(keys.T) < float(np.finfo(keys.dtype).max) / 4
+
+
+def _take_shortcuts(task: Task, rows: Array) -> Array:
+    distinct_queries = int(task.query_kinds.max()) + 1
+    worth_a_scan = _QUERY_COST + _QUERY_OVERHEAD // task.length if task.masked else 2
+    rows = by_query(task, rows, max(worth_a_scan, task.length // _FEW if distinct_queries > _FEW else 0))
+    if len(rows) <= _FEW:
+        return rows
+    distinct_keys = len(task.key_kinds[0])
+    if distinct_keys > _FEW_KEYS:
+        rows = by_envelope(task, rows)
+    if len(rows) and distinct_keys * _KEY_COST > min(distinct_queries * _QUERY_COST, task.length):
+        rows = by_query(task, rows, worth_a_scan)
+    if len(rows) > _FEW and distinct_keys * _KEY_COST <= task.length:
+        rows = by_key(task, rows)
+    return rows

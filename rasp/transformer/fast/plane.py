@@ -1,0 +1,84 @@
+"""Reading scores as lines in a plane, and how far rounding can move a score.
+
+One column gives each key a slope. The query's other columns are `scale * direction`, which gives each key a height,
+so the score is `scale * (height + slope * x)`. That pays where the queries have few directions.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from rasp.transformer.weights import Array
+
+Size = TypeVar("Size", float, Array)
+
+_SAMPLE = 1024
+_UNDERFLOW = 1e-30  # More than any product that underflows can lose.
+# The search for the highest line rounds three times at each of at most 32 levels, for two lines.
+SEARCH_ERROR = 96 * float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Axes:
+    """`level` are the columns in which all keys agree, so that they favour none."""
+
+    slope: int
+    rest: tuple[int, ...]
+    level: tuple[int, ...]
+
+
+def choose_axes(queries: Array, keys: Array) -> Axes:
+    level = (keys == keys[0]).all(0)
+    varying = np.flatnonzero(~level).tolist() or [0]
+    if len(varying) == 2:
+        slope = min(varying, key=lambda column: _fineness(keys[:, column]))
+    else:
+        sample = queries[:: max(1, len(queries) // _SAMPLE) | 1]
+        slope = max(varying, key=lambda column: len(np.unique(sample[:, column])))
+    rest = tuple(column for column in varying if column != slope)
+    return Axes(slope, rest, tuple(column for column in np.flatnonzero(level).tolist() if column != slope))
+
+
+def _fineness(column: Array) -> float:
+    """Rounding blurs the coarser column less, so that one makes the better slope."""
+    distinct = np.unique(column)
+    return float((distinct[-1] - distinct[0]) / np.diff(distinct).min())
+
+
+def split(queries: Array, axes: Axes) -> tuple[Array, Array]:
+    """Each query's scale and direction. Only a single column is rescaled, since that is exact."""
+    directions = queries[:, list(axes.rest)].astype(np.float64)
+    if len(axes.rest) != 1:
+        return np.ones(len(queries)), directions
+    return np.where(directions[:, 0] == 0, 1, abs(directions[:, 0])), np.sign(directions)
+
+
+def rounding(size: Size, keys: Array, exact: bool = False) -> Size:
+    """How far rounding can change the gap between two scores, or two heights, whose terms add up to at most `size`.
+
+    Where sums are exact, there is still the division by the root of the width.
+    """
+    return size * (float(np.finfo(keys.dtype).eps) * (1 if exact else 2 * len(keys.T) + 2)) + _UNDERFLOW
+
+
+def sums_are_exact(queries: Array, keys: Array, size: float) -> bool:
+    """Whether every term of every score is a multiple of a unit in which the dtype counts up to `size`."""
+    unit = min(_unit(asked) * _unit(offered) for asked, offered in zip(queries.T, keys.T))
+    return bool(size <= unit * 2.0 ** (np.finfo(keys.dtype).nmant + 1))
+
+
+def _unit(column: Array) -> float:
+    """The greatest power of two that divides every number; 0 if they span more than 62 bits."""
+    largest = float(abs(column).max())
+    if largest == 0:
+        return np.inf
+    exponent = int(np.frexp(largest)[1]) - 62
+    scaled = np.ldexp(column, -exponent, dtype=np.float64)
+    whole = scaled.astype(np.int64)
+    if (whole != scaled).any():
+        return 0
+    bits = int(np.bitwise_or.reduce(whole))
+    return float(np.ldexp(float(bits & -bits), exponent))

@@ -1,0 +1,52 @@
+"""The paths for few distinct queries and for few distinct keys, and the table of scores for what is left."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rasp.transformer import dense
+from rasp.transformer.fast import scans
+from rasp.transformer.fast.leaders import Leaders
+from rasp.transformer.fast.task import Task
+from rasp.transformer.weights import Array
+
+
+def by_query(task: Task, rows: Array, least: int) -> Array:
+    """One running maximum over the keys for each query that `least` rows or more share. Zero scores are one query."""
+    kinds = task.query_kinds[rows]
+    shared = np.bincount(kinds)[kinds] >= least
+    left = [rows[~shared]]
+    rows, kinds = rows[shared], kinds[shared]
+    alike = [rows[indices] for indices in scans.members(kinds)]
+    for block in dense.blocks(len(alike), task.length):
+        examples = np.array([same[0] for same in alike[block]])
+        for same, scores in zip(alike[block], task.scores(examples, task.keys)):
+            if not task.masked:
+                task.result[same] = dense.mix(scores[None], task.values, task.weighting, task.bits)
+                continue
+            leaders = Leaders(task, None, scores[: task.limits[same].max()], task.underflow)
+            slots, _ = leaders.find(0, same)
+            leaders.answer(same, slots[None], np.zeros((1, len(same)), scores.dtype))
+            left.append(same[~leaders.sure[slots]])
+    return np.concatenate(left)
+
+
+def by_key(task: Task, rows: Array) -> Array:
+    """Attention over the distinct keys, each standing for all its copies so far."""
+    examples, kinds = task.key_kinds
+    leaders = Leaders(task, kinds, np.zeros(task.length), 0)
+    keys, groups = task.keys[examples], np.arange(len(examples))[:, None]
+    for block in dense.blocks(len(rows), len(examples) * task.values.shape[1]):
+        slots, seen = leaders.find(groups, rows[block])
+        leaders.answer(rows[block], slots, np.where(seen, task.scores(rows[block], keys).T, -np.inf))
+    return rows[:0]
+
+
+def by_table(task: Task, rows: Array) -> None:
+    rows = np.sort(rows)
+    for block in dense.blocks(len(rows), task.length):
+        limits = task.limits[rows[block]]
+        least, most = limits.min(), limits.max()
+        scores = task.scores(rows[block], task.keys[:most])
+        np.copyto(scores[:, least:], -np.inf, where=np.arange(least, most) >= limits[:, None])
+        task.result[rows[block]] = dense.mix(scores, task.values[:most], task.weighting, task.bits)

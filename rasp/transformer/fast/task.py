@@ -1,0 +1,49 @@
+"""One head on one word, turned so that every query sees a prefix of the keys."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from rasp.transformer import dense
+from rasp.transformer.fast.scans import kinds_of
+from rasp.transformer.weights import Array
+
+_MIRRORED = {"leftmost": "rightmost", "rightmost": "leftmost"}
+
+
+class Task:
+    """Query `i` sees `keys[: limits[i]]`. Position 0 is `keys[first]`. The paths fill in `result`."""
+
+    def __init__(self, mask: str, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> None:
+        self.length = len(keys)
+        self.masked, self.bits = mask != "none", bits
+        self.queries, self.result = queries, np.zeros_like(values)
+        self.limits = np.arange(self.length) + ("=" in mask) if self.masked else np.full(self.length, self.length)
+        self.keys, self.values, self.weighting, self.first = keys, values, weighting, 0
+        if ">" in mask:
+            self.keys, self.values, self.limits = keys[::-1].copy(), values[::-1].copy(), self.limits[::-1]
+            self.weighting, self.first = _MIRRORED.get(weighting, weighting), self.length - 1
+        self.underflow = dense.underflow(weighting, keys.dtype)
+
+    @cached_property
+    def query_kinds(self) -> Array:
+        return kinds_of(self._counting(self.queries))[1]
+
+    @cached_property
+    def key_kinds(self) -> tuple[Array, Array]:
+        return kinds_of(self._counting(self.keys))
+
+    def scores(self, rows: Array, keys: Array) -> Array:
+        """A lone query is doubled: BLAS rounds a product with a vector differently, even for equal keys."""
+        return dense.scores_of(self.queries.take(np.resize(rows, max(2, len(rows))), 0), keys)[: len(rows)]
+
+    def _counting(self, rows: Array) -> Array:
+        """Without the columns that add nothing to any score."""
+        return rows if self._live.all() else rows[:, self._live]
+
+    @cached_property
+    def _live(self) -> Array:
+        live: Array = (self.queries != 0).any(0) & (self.keys != 0).any(0)
+        return live
