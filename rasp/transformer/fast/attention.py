@@ -6,6 +6,7 @@ import numpy as np
 
 from rasp.transformer.fast.envelope import by_envelope
 from rasp.transformer.fast.repeats import by_key, by_query, by_table
+from rasp.transformer.fast.scans import kinds_of
 from rasp.transformer.fast.task import Task
 from rasp.transformer.weights import Array
 
@@ -36,10 +37,12 @@ def _take_shortcuts(task: Task, rows: Array) -> Array:
     rows = by_query(task, rows, max(worth_a_scan, task.length // _FEW if distinct_queries > _FEW else 0))
     if len(rows) <= _FEW:
         return rows
-    distinct_keys = len(task.key_kinds[0])
-    if distinct_keys > _FEW_KEYS:
+    if len(kinds_of(task.keys[:_FEW])[0]) > _FEW_KEYS or len(task.key_kinds[0]) > _FEW_KEYS:
         rows = by_envelope(task, rows)
-    if len(rows) and distinct_keys * _KEY_COST > min(distinct_queries * _QUERY_COST, task.length):
+    if len(rows) <= _FEW:
+        return rows
+    distinct_keys = len(task.key_kinds[0])
+    if distinct_keys * _KEY_COST > min(distinct_queries * _QUERY_COST, task.length):
         rows = by_query(task, rows, worth_a_scan)
     if len(rows) > _FEW and distinct_keys * _KEY_COST <= task.length:
         rows = by_key(task, rows)

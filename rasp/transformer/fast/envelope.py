@@ -36,7 +36,7 @@ class _Search:
     def __init__(self, task: Task, axes: plane.Axes, queries: Array) -> None:
         self.task, self.axes = task, axes
         column = np.delete(task.keys[:, axes.slope], task.first).astype(np.float64)
-        self.slopes, groups = np.unique(column, return_inverse=True)
+        self.slopes, groups = scans.ranks_of(column)
         self.groups = np.insert(groups, task.first, len(self.slopes))
         self.largest = np.array([abs(column).max() for column in task.keys.T], np.float64)
         self.exact = plane.sums_are_exact(queries, task.keys, float((abs(queries) @ self.largest).max()))
@@ -45,6 +45,8 @@ class _Search:
     def answer(self, rows: Array, direction: Array, scales: Array) -> Array:
         """For rows whose queries share a direction."""
         task = self.task
+        if len(rows) < _QUERIES_PER_DIRECTION:
+            return rows
         queries = task.queries.take(rows, 0)
         sizes = abs(queries) @ self.largest
         errors = plane.rounding(sizes, task.keys, self.exact)

@@ -44,7 +44,10 @@ class Leaders:
 
     def find(self, groups: Array | int, rows: Array) -> tuple[Array, Array]:
         """The slot that each row sees of each group, and whether it sees the group at all."""
-        slots = np.searchsorted(self._places, groups * self._task.length + self._task.limits[rows]) - 1
+        limits = self._task.limits[rows]
+        if len(self.groups) == self.groups[-1] + 1:  # A slot per group, as when the keys are positions.
+            return groups + np.zeros_like(rows), (groups >= 0) & (self.positions[groups] < limits)
+        slots = np.searchsorted(self._places, groups * self._task.length + limits) - 1
         return slots, (slots >= 0) & (self.groups[slots] == groups)
 
     def answer(self, rows: Array, slots: Array, scores: Array) -> None:

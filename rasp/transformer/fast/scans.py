@@ -23,12 +23,17 @@ def kinds_of(rows: Array) -> tuple[Array, Array]:
 
 
 def _kinds_of_numbers(numbers: Array) -> tuple[Array, Array]:
-    distinct = np.unique(numbers)
-    few = len(distinct) < 1 << 12
-    kinds = np.searchsorted(distinct, numbers) if few else np.unique(numbers, return_inverse=True)[1]
+    distinct, kinds = ranks_of(numbers)
     examples = np.empty(len(distinct), np.intp)
     examples[kinds] = np.arange(len(numbers))
     return examples, kinds
+
+
+def ranks_of(numbers: Array) -> tuple[Array, Array]:
+    """The distinct numbers in order, and each number's place among them."""
+    if (numbers[1:] > numbers[:-1]).all():
+        return numbers, np.arange(len(numbers))
+    return np.unique(numbers, return_inverse=True)
 
 
 def stable_order(kinds: Array) -> Array:
