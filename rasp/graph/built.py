@@ -32,6 +32,7 @@ class Built:
     output: Binding | None = None
     next: Binding | None = None
     halt: tuple[Atom, ...] = ()
+    halt_origin: Origin | None = None
     warnings: tuple[RaspError, ...] = ()
 
     def select(self, name: str | None) -> Binding:

@@ -15,9 +15,13 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Flag, StrEnum, auto
+from operator import attrgetter
+from typing import TypeVar
 
 from rasp.errors import Origin
 from rasp.words import Atom
+
+T = TypeVar("T")
 
 
 class Kind(Flag):
@@ -160,13 +164,11 @@ class Attend(Node):
 
 
 def walk(
-    roots: Iterable[Node],
-    known: Container[Node] = (),
-    inputs: Callable[[Node], Iterable[Node]] = lambda node: node.inputs,
-) -> Iterator[Node]:
+    roots: Iterable[T], known: Container[T] = (), inputs: Callable[[T], Iterable[T]] = attrgetter("inputs")
+) -> Iterator[T]:
     """Each node under `roots` once, inputs first, without recursion. Nodes in `known` are not entered."""
-    seen: set[Node] = set()
-    stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(roots))]
+    seen: set[T] = set()
+    stack: list[tuple[T | None, Iterator[T]]] = [(None, iter(roots))]
     while stack:
         parent, pending = stack[-1]
         for node in pending:
