@@ -95,6 +95,14 @@ def test_float32(kind):
         assert_as_textbook(mask, weighting, [array.astype(np.float32) for array in head(kind, seed, 250, weighting)])
 
 
+def test_a_slope_competes_with_its_best_key_even_if_a_slightly_lower_one_came_later():
+    k = np.arange(300) % 150
+    keys = heads.columns(k, -(k**2) - 2.0**-37 * (np.arange(300) >= 150) * (k % 2))
+    assert_as_textbook("none", "rightmost", (heads.columns(2 * k + 1, 1), keys, keys))
+    keys = heads.columns(k, -(k**2) - 0.125 * (np.arange(300) >= 150) * (k % 2))
+    assert_as_textbook("none", "softmax", (heads.columns(2 * k + 1.0625, 1) * 8192, keys, keys))
+
+
 def test_a_huge_value_does_not_blur_the_sums_that_follow_it():
     queries, keys, values = head(heads.few_queries, 0, 300, "average")
     keys[0], values[0] = -1, 1e30

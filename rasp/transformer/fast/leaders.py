@@ -37,7 +37,9 @@ class Leaders:
             beaten = np.where(ties_hold & (self.heights == before), -np.inf, np.minimum(self.heights, before))
             self.sure = scans.running_max(beaten, self.groups) < np.maximum(self.heights, before) - reach
         run_starts = scans.latest(self.rises)
-        self.chosen = self.positions[run_starts] if task.weighting == "leftmost" else self.positions
+        self.chosen = self.positions[
+            run_starts if task.weighting == "leftmost" else scans.latest(self.heights >= before)
+        ]
         if task.weighting not in dense.UNIQUE:
             self.count = (np.arange(1, len(kept) + 1) - run_starts).astype(task.values.dtype)
             self.total = scans.running_sums(task.values.take(self.positions, 0), self.rises)
