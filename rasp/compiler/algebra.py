@@ -1,0 +1,234 @@
+"""Makes position-wise nodes, in the few shapes that have constructions, using what is known of their values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import reduce
+
+from rasp.compiler.primitives import OneHead
+from rasp.compiler.target import Site, Target
+from rasp.graph.bounds import Range
+from rasp.graph.graph import Graph
+from rasp.graph.linear import Linear, linear
+from rasp.graph.nodes import Const, Key, Kind, Lookup, Node, Op, Reducer, walk
+from rasp.graph.operators import COMPARISONS, evaluate
+from rasp.graph.values import MAX_LISTED_VALUES, Values
+from rasp.words import Atom
+
+_FEW_VALUES = 16
+Operand = Node | Atom
+
+
+class Algebra:
+    def __init__(self, graph: Graph, target: Target) -> None:
+        self.graph = graph.copy()
+        self.target = target
+        self.values = Values(target.alphabet)
+        self.site = Site("tokens", "tokens")  # what is being rewritten
+        self.sites: dict[Node, Site] = {}
+        self._tokens = self.graph.apply(Op.STR, self.graph.token)
+        self._lookups: dict[object, Lookup] = {}
+
+    def attribute(self, root: Node, site: Site) -> None:
+        """Gives the site to every node under `root` that has none."""
+        for node in walk([root], self.sites):
+            self.sites[node] = site
+            if node is not root and isinstance(node, OneHead) and node.reducer is Reducer.LEFTMOST:
+                carried = self.sites[node.value].label if isinstance(node.value, Key) else "found"
+                self.sites[node] = replace(site, label=f"{site.label} <- {carried.partition(' <- ')[0]}")
+            elif isinstance(node, Key):
+                self.sites[node] = self.sites[node.sequence]
+
+    def listed(self, node: Node) -> bool:
+        return self.values[node].values is not None
+
+    def bounds(self, node: Node) -> tuple[float, float]:
+        facts = self.values[node]
+        return ends(facts.range, self.target.length, whole=facts.kind in Kind.WHOLE)
+
+    def narrowed(self, node: Node, span: Range) -> Node:
+        self.values.narrow(node, span)
+        return node
+
+    def difference(self, left: Node, right: Node) -> tuple[Linear, Range]:
+        """Of two integers, with the terms that cancel left out of its range."""
+        terms = linear(self.graph, left).plus(linear(self.graph, right), -1)
+        span = Range.between(terms.constant, terms.constant)
+        for term, factor in terms.terms.items():
+            span += self.values[term].range * Range.between(factor, factor)
+        return terms, span & (self.values[left].range - self.values[right].range)
+
+    def all_of(self, conditions: Iterable[Node]) -> Node:
+        return reduce(lambda left, right: self.apply(Op.AND, left, right), conditions, self.graph.true)
+
+    def any_of(self, conditions: Iterable[Node]) -> Node:
+        return reduce(lambda left, right: self.apply(Op.OR, left, right), conditions, self.graph.false)
+
+    def sum(self, terms: Iterable[Operand]) -> Node:
+        return reduce(lambda left, right: self.apply(Op.ADD, left, right), terms, self.graph.const(0))
+
+    def bits(self, node: Node) -> tuple[int, list[Node]]:
+        """An integer as its least value plus binary digits, lowest first."""
+        low, high = self.bounds(node)
+        if not high - low < 2**64:
+            raise self.target.too_long(self.site, "the values")
+        above = self.apply(Op.SUB, node, low)
+        digits = (
+            self.apply(Op.MOD, self.apply(Op.FLOORDIV, above, 1 << k), 2) for k in range(int(high - low).bit_length())
+        )
+        return int(low), [self.apply(Op.TRUTH, digit) for digit in digits]
+
+    def look_up(self, node: Node, entries: Mapping[Atom, Atom]) -> Node:
+        return self.apply(Op.LOOKUP, node, table=self._shared(entries))
+
+    def apply(self, op: Op, *operands: Operand, table: Lookup | None = None) -> Node:
+        graph = self.graph
+        args = [operand if isinstance(operand, Node) else graph.const(operand) for operand in operands]
+        if any(arg.pairwise for arg in args) and all(isinstance(arg, Key | Const) for arg in args):
+            return graph.key(self.apply(op, *(sequence_of(arg) for arg in args), table=table))
+        node = self.folded(graph.apply(op, *args, table=table))
+        if isinstance(node, Const) or self.values[node].by_token is not None:
+            return node
+        node = self.rewritten(op, args, table) or node
+        kind = self.values[node].kind
+        if kind in Kind.WHOLE and node.kind not in Kind.WHOLE:
+            return graph.apply(Op.TRUTH if kind is Kind.BOOL else Op.INT, node)
+        return node
+
+    def folded(self, node: Node) -> Node:
+        """A constant, or one lookup on the token, where the node is no more than that."""
+        facts = self.values[node]
+        if facts.values is not None and len(facts.values) <= 1:
+            return self.graph.const(facts.values[0] if facts.values else False)
+        if facts.by_token is None or facts.values is None:
+            return node
+        filled = (facts.values[0] if value is None else value for value in facts.by_token)
+        entries: dict[Atom, Atom] = dict(zip(map(str, self.target.alphabet), filled))
+        return self.graph.apply(Op.LOOKUP, self._tokens, table=self._shared(entries))
+
+    def _shared(self, entries: Mapping[Atom, Atom]) -> Lookup:
+        identity = (tuple(entries.items()), tuple(map(type, entries.values())))
+        if identity not in self._lookups:
+            self._lookups[identity] = Lookup(entries)
+        return self._lookups[identity]
+
+    def rewritten(self, op: Op, args: list[Node], table: Lookup | None) -> Node | None:
+        first, last = args[0], args[-1]
+        if op is Op.IF:
+            return self._conditional(*args)
+        if op in (Op.EQ, Op.NE) and not (_families(first.kind) & _families(last.kind)):
+            return self.graph.const(op is Op.NE)
+        if not all(arg.kind in Kind.WHOLE for arg in args):
+            return self._bounded_power(first, last) if op is Op.POW else None
+        if op in (Op.ADD, Op.MUL) and first is self.graph.const(int(op is Op.MUL)):
+            return last
+        if last is self.graph.const(1 if op in (Op.MUL, Op.FLOORDIV, Op.POW) else 0) and op in _HAVE_NEUTRAL:
+            return first
+        if all(map(self.listed, args)):
+            return None
+        if op is Op.TRUTH:
+            return self.apply(Op.NE, first, 0)
+        if op in COMPARISONS or op in (Op.MIN, Op.MAX):
+            return self._decided(op, first, last)
+        if table is not None:
+            return self._clamped_lookup(op, first, table)
+        if op is Op.POW and isinstance(last, Const) and last.value in range(2, 5):
+            return self.apply(Op.MUL, self.apply(Op.POW, first, int(last.value) - 1), first)
+        if op is Op.POW:
+            return self._bounded_power(first, last)
+        if op in (Op.FLOORDIV, Op.MOD):
+            return (
+                self._pairwise_division(op, first, last)
+                if first.pairwise or last.pairwise
+                else self._division(op, first, last)
+            )
+        return None
+
+    def _conditional(self, condition: Node, then: Node, otherwise: Node) -> Node | None:
+        if then is otherwise:
+            return then
+        if (then, otherwise) == (self.graph.const(1), self.graph.const(0)):
+            return self.apply(Op.INDICATOR, condition)
+        if then.kind is Kind.BOOL and otherwise is self.graph.false:
+            return self.apply(Op.AND, condition, then)
+        return None
+
+    def _decided(self, op: Op, left: Node, right: Node) -> Node | None:
+        low, high = self.difference(left, right)[1].up_to(math.inf)
+        if op in (Op.MIN, Op.MAX):
+            return (left if (low >= 0) == (op is Op.MAX) else right) if low >= 0 or high <= 0 else None
+        signs = [sign for sign, possible in ((-1, low < 0), (0, low <= 0 <= high), (1, high > 0)) if possible]
+        outcomes = {evaluate(op, (sign, 0)) for sign in signs}
+        return self.graph.const(outcomes.pop()) if len(outcomes) == 1 else None
+
+    def _clamped_lookup(self, op: Op, index: Node, table: Lookup) -> Node | None:
+        keys = [int(key) for key in table.entries if not isinstance(key, str) and key % 1 == 0]
+        if op is Op.IN and len(keys) <= _FEW_VALUES:
+            return self.any_of(self.apply(Op.EQ, index, key) for key in keys)
+        if not keys or max(keys) - min(keys) >= MAX_LISTED_VALUES - 3:
+            return None
+        clamped = self.apply(Op.MAX, self.apply(Op.MIN, index, max(keys) + 1), min(keys) - 1)
+        return self.apply(op, clamped, table=table) if self.listed(clamped) else None
+
+    def _bounded_power(self, base: Node, exponent: Node) -> Node | None:
+        """No polynomial bounds it, but a stated length does."""
+        node = self.graph.apply(Op.POW, base, exponent)
+        if self.values[node].range.degree < math.inf or not self.target.length_stated:
+            return None
+        (low, high), (least, most) = self.bounds(base), self.bounds(exponent)
+        whole = base.kind in Kind.WHOLE
+        if not (whole or least >= 0) or max(-low, high) == math.inf or most > 256:
+            return None
+        largest = math.ceil(max(-low, high, 1)) ** math.ceil(max(most, 0))
+        return self.narrowed(node, Range.between(0 if low >= 0 else -2 * largest, largest * (1 if whole else 2)))
+
+    def _division(self, op: Op, dividend: Node, divisor: Node) -> Node | None:
+        """Leaves only positive divisors, and remainders only by constants. A zero divisor is a fault anyway."""
+        low, high = self.values[divisor].range.up_to(math.inf)
+        choices = self.values[divisor].values
+        if isinstance(divisor, Const) and low > 0:
+            return None
+        if choices is not None and len(choices) <= _FEW_VALUES and not isinstance(divisor, Const):
+            results = {choice: self.apply(op, dividend, choice) for choice in choices if choice}
+            result = results.popitem()[1]
+            for choice, other in results.items():
+                result = self.apply(Op.IF, self.apply(Op.EQ, divisor, choice), other, result)
+            return result
+        if low <= 0:
+            positive = self.apply(op, dividend, self.apply(Op.MAX, divisor, 1))
+            if low == 0:
+                return positive
+            negative = self.apply(op, self.apply(Op.NEG, dividend), self.apply(Op.MAX, self.apply(Op.NEG, divisor), 1))
+            negative = self.apply(Op.NEG, negative) if op is Op.MOD else negative
+            return self.apply(Op.IF, self.apply(Op.LT, divisor, 0), negative, positive)
+        return None
+
+    def _pairwise_division(self, op: Op, dividend: Node, divisor: Node) -> Node | None:
+        """(i - j) % m reads only i % m and j % m."""
+        terms = linear(self.graph, dividend)
+        separate = all(isinstance(term, Key) or not term.pairwise for term in terms.terms)
+        if op is not Op.MOD or not isinstance(divisor, Const) or not separate:
+            return None
+        rests = (self.apply(Op.MOD, self.apply(Op.MUL, term, factor), divisor) for term, factor in terms.terms.items())
+        return self.graph.apply(Op.MOD, self.sum([*rests, terms.constant]), divisor)
+
+
+_HAVE_NEUTRAL = (Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.POW)
+
+
+def sequence_of(node: Node) -> Node:
+    """What a `Key` reads. A constant is the same on both sides."""
+    return node.sequence if isinstance(node, Key) else node
+
+
+def ends(span: Range, length: float, whole: bool) -> tuple[float, float]:
+    low, high = span.up_to(length)
+    if not whole:
+        return float(low), float(high)
+    return (math.ceil(low) if low > -math.inf else -math.inf), (math.floor(high) if high < math.inf else math.inf)
+
+
+def _families(kind: Kind) -> Kind:
+    return kind | Kind.NUMBER if kind & Kind.NUMBER else kind

@@ -1,0 +1,138 @@
+"""Counts and integer sums, as combinations of the counts that one head makes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from rasp.compiler.algebra import Algebra
+from rasp.compiler.cases import Cases
+from rasp.compiler.fetching import Fetching
+from rasp.graph.bounds import COUNTS
+from rasp.graph.conditions import MASKS, Condition, Window
+from rasp.graph.nodes import Apply, Node, Op, Reducer
+
+_NEAR = 8
+
+
+class Counts:
+    def __init__(self, algebra: Algebra, cases: Cases, fetching: Fetching) -> None:
+        self._algebra = algebra
+        self._graph = algebra.graph
+        self._cases = cases
+        self._fetching = fetching
+
+    def count(self, condition: Node) -> Node:
+        return self._algebra.narrowed(self._algebra.sum(map(self.of_case, self._cases.of(condition))), COUNTS)
+
+    def of_case(self, case: Condition) -> Node:
+        algebra, graph = self._algebra, self._graph
+        if case.queries:
+            return algebra.apply(Op.IF, algebra.all_of(case.queries), self.of_case(replace(case, queries=())), 0)
+        if position := self._cases.position(case):
+            return algebra.apply(Op.INDICATOR, self._fetching.at(position, case, graph.true, graph.false))
+        for order in case.orders:
+            if order.op is Op.NE and self._cases.is_numeric(order):
+                others = replace(case, orders=tuple(part for part in case.orders if part != order))
+                equal = replace(others, equalities=(*case.equalities, replace(order, op=Op.EQ)))
+                return self._less(self.of_case(others), self.of_case(equal))
+        if stretch := self._cases.stretch(case):
+            first, last = stretch
+            before = algebra.apply(Op.SUB, first, 1)
+            if last is None and case.window.last <= 0:
+                last = graph.position
+            before = before if last is None else algebra.apply(Op.MIN, before, last)
+            return self._less(self.up_to(last, case), self.up_to(before, case))
+        return self._in_window(case)
+
+    def up_to(self, last: Node | None, case: Condition) -> Node:
+        """How many positions up to `last` satisfy what the case asks of j alone."""
+        algebra, graph = self._algebra, self._graph
+        if last is None:
+            return self._masked(Condition(keys=case.keys))
+        past = case.window.last <= 0
+        last = algebra.apply(
+            Op.MIN, last, graph.position if past else algebra.apply(Op.SUB, self._masked(Condition()), 1)
+        )
+        if not case.keys:
+            return algebra.apply(Op.MAX, algebra.apply(Op.ADD, last, 1), 0)
+        running = graph.key(self._masked(Condition(MASKS["j<=i"], keys=case.keys)))
+        return self._fetching.at(last, Condition(MASKS["j<=i" if past else "none"]), running, graph.const(0))
+
+    def _less(self, whole: Node, part: Node) -> Node:
+        return self._algebra.narrowed(self._algebra.apply(Op.SUB, whole, part), COUNTS)
+
+    def _in_window(self, case: Condition) -> Node:
+        """Only a mask that looks back, or none, shows the start token. So a window is a difference of two such."""
+
+        def ending_at(last: float) -> Node:
+            part = replace(case, window=Window(last=last))
+            if last == -math.inf:
+                return self._graph.const(0)
+            if 0 < last <= _NEAR:
+                near = self.count(self._cases.node(replace(case, window=Window(1, last))))
+                return self._algebra.apply(Op.ADD, ending_at(0), near)
+            if _NEAR < last < math.inf:
+                moved = self._fetching.shifted(replace(case, window=Window(first=last + 1)), self._graph.true)
+                assert moved
+                return self._less(ending_at(math.inf), self._in_window(moved[0]))
+            moved = self._fetching.shifted(part, self._graph.true)
+            return self._masked(moved[0] if moved else part)
+
+        return self._less(ending_at(case.window.last), ending_at(case.window.first - 1))
+
+    def _masked(self, case: Condition) -> Node:
+        if case == Condition(case.window) and case.window.last <= 0:
+            return self._algebra.apply(Op.ADD, self._graph.position, int(case.window.last) + 1)
+        return self._fetching.head(self._cases.selection(Reducer.COUNT, case), self._graph.true, self._graph.const(0))
+
+    def sum(self, condition: Node, value: Node) -> Node:
+        """Of integers: a count for each value, or for each binary digit if those are fewer."""
+        algebra = self._algebra
+        facts = algebra.values[value]
+        if not value.pairwise:
+            return algebra.apply(Op.MUL, value, self.count(condition))
+        total = None if algebra.listed(value) else distributed(algebra, value, lambda part: self.sum(condition, part))
+        if total is None:
+            total = algebra.sum(
+                algebra.apply(Op.MUL, weight, self.count(self._graph.all_of([condition, test])))
+                for weight, test in self._weighted_tests(value)
+                if weight
+            )
+        return algebra.narrowed(total, facts.range * COUNTS)
+
+    def _weighted_tests(self, value: Node) -> list[tuple[int, Node]]:
+        """Booleans that give the value, when each is multiplied by its weight and all are added."""
+        algebra, graph = self._algebra, self._graph
+        listed = algebra.values[value].values
+        if listed is None:
+            low, digits = algebra.bits(value)
+            return [(low, graph.true), *((1 << k, digit) for k, digit in enumerate(digits))]
+        choices = sorted({int(choice) for choice in listed})
+        low = choices[0]
+        unit = math.gcd(*(choice - low for choice in choices)) or 1
+        width = ((choices[-1] - low) // unit).bit_length()
+        nonzero = [choice for choice in choices if choice]
+        if len(nonzero) == 1:
+            return [(nonzero[0], algebra.apply(Op.TRUTH, value))]
+        if len(nonzero) <= width:
+            return [(choice, algebra.apply(Op.EQ, value, choice)) for choice in nonzero]
+        return [(low, graph.true)] + [
+            (unit << k, algebra.look_up(value, {choice: bool((choice - low) // unit >> k & 1) for choice in choices}))
+            for k in range(width)
+        ]
+
+
+def distributed(algebra: Algebra, value: Node, total: Callable[[Node], Node]) -> Node | None:
+    """The sum of a value that reads both i and j, from the sums of its parts, where it is linear in them."""
+    if not isinstance(value, Apply):
+        return None
+    first, last = value.args[0], value.args[-1]
+    if value.op in (Op.ADD, Op.SUB, Op.NEG, Op.INT):
+        return algebra.apply(value.op, *map(total, value.args))
+    if value.op in (Op.MUL, Op.DIV) and not last.pairwise:
+        return algebra.apply(value.op, total(first), last)
+    if value.op is Op.MUL and not first.pairwise:
+        return algebra.apply(Op.MUL, first, total(last))
+    return None

@@ -1,0 +1,130 @@
+"""The stages of compiling, in order: rewrite, lower, schedule and lay out, at the longest length that holds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from rasp.checker import check, describe
+from rasp.compiler import lengths, options, readouts
+from rasp.compiler.algebra import Algebra
+from rasp.compiler.layout import lay_out
+from rasp.compiler.lowering import Lowering
+from rasp.compiler.rewrite import Rewriter
+from rasp.compiler.sites import sites
+from rasp.compiler.target import NeedsLength, NeedsStart, Target, TooLong
+from rasp.errors import RaspError
+from rasp.graph.built import Binding, Built
+from rasp.graph.values import Values
+from rasp.transformer.weights import Weights
+
+_TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothing by accident
+
+
+@dataclass(frozen=True)
+class _Plan:
+    target: Target
+    readouts: Mapping[str, readouts.Readout]
+
+
+def compile_program(
+    built: Built,
+    *,
+    attention: object = "hard",
+    max_len: object = None,
+    dtype: object = "float64",
+    alphabet: object = None,
+    output: str | None = None,
+) -> Weights:
+    softmax, floats, length = options.is_softmax(attention), options.float_format(dtype), options.stated_length(max_len)
+    outputs = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
+    symbols = options.chosen_alphabet(built, alphabet)
+    built = replace(built, alphabet=symbols, output=outputs["output"])
+    if built.next and (alphabet is not None or output is not None):
+        check(built)  # the rules of a decoder depend on both
+    dialects = {describe(built, binding.node).dialect for binding in outputs.values()}
+    counts_only = "crasp" in dialects and "rasp" not in dialects
+    planner = _Planner(
+        built, outputs, Target(symbols, floats, softmax, softmax or counts_only, math.inf), dialects == {"brasp"}
+    )
+
+    plan = planner.longest() if length is None else planner.up_to(length)
+    header, tensors = lay_out(plan.target, plan.readouts)
+    header["max_len"] = length or (None if plan.target.length == math.inf else plan.target.length)
+    header |= {"output": outputs["output"].name, "source": built.source.text}
+    if built.next:
+        header["halt"] = list(built.halt)
+    return Weights(header, tensors)
+
+
+class _Planner:
+    def __init__(self, built: Built, outputs: Mapping[str, Binding], target: Target, exact: bool) -> None:
+        self._built = built
+        self._outputs = outputs
+        self._target = target
+        self._exact = exact
+        self._sites = sites(built, list(outputs.values()))
+        self._written = Values(target.alphabet)
+        self._plans: dict[float, _Plan] = {}
+
+    def longest(self) -> _Plan:
+        with suppress(RaspError):
+            return self._unstated(math.inf)
+        try:
+            self._unstated(_TRIAL_LENGTH)
+        except TooLong as refusal:
+            if not (length := lengths.longest(self._unstated, below=_TRIAL_LENGTH)):
+                raise self._explained(refusal, None, 0) from None
+            return self._unstated(length)
+        return self._unstated(lengths.longest(self._unstated, _TRIAL_LENGTH))
+
+    def up_to(self, length: int) -> _Plan:
+        try:
+            return self._unstated(lengths.rounded_up(length))
+        except NeedsLength:
+            pass
+        except TooLong as refusal:
+            if limit := lengths.longest(self._unstated, below=length):
+                raise self._explained(refusal, length, limit) from None
+        try:
+            return self._attempt(length, stated=True)
+        except TooLong as refusal:
+            raise self._explained(refusal, length, None) from None
+
+    def _explained(self, refusal: TooLong, length: int | None, limit: int | None) -> RaspError:
+        """`limit` is the longest length that would do, or None if that is not known."""
+        ways = [f"a max_len of at most {limit:,}"] if limit else ["a smaller max_len"] if limit is None else []
+        ways += ["float64"] if self._target.floats.name == "float32" else []
+        message = refusal.message + (f" on words of {length:,} tokens" if length else ", however short the word")
+        return RaspError(message, refusal.origin, f"use {', or '.join(ways or ['smaller constants'])}")
+
+    def _unstated(self, length: float) -> _Plan:
+        """With no construction that grows with the length."""
+        if length not in self._plans:
+            self._plans[length] = self._attempt(length, stated=False)
+        return self._plans[length]
+
+    def _attempt(self, length: float, stated: bool) -> _Plan:
+        try:
+            return self._lower(replace(self._target, length=length, length_stated=stated))
+        except NeedsStart:
+            self._target = replace(self._target, start=True)
+            return self._attempt(length, stated)
+
+    def _lower(self, target: Target) -> _Plan:
+        rewriter = Rewriter(Algebra(self._built.graph, target))
+        written = [binding.node for binding in self._outputs.values()]
+        try:
+            nodes = rewriter.rewrite(written, self._sites, self._written)
+        except RecursionError:
+            site = rewriter.algebra.site
+            raise RaspError(f"`{site.name}` has too many parts to compile", site.origin, "name some of them") from None
+        lowering = Lowering(rewriter)
+
+        def read_out() -> dict[str, readouts.Readout]:
+            found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]].kind, self._exact)}
+            return found | ({"next": readouts.next_token(lowering, nodes[1])} if self._built.next else {})
+
+        return _Plan(target, lowering.memo.run(self._sites[written[0]], read_out))

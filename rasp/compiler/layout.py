@@ -1,0 +1,159 @@
+"""Writes scheduled registers as the tensors and header of a model file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rasp.compiler.forms import NOTHING, ONE_REGISTER, Form, Head, Neurons, Read, Register
+from rasp.compiler.readouts import Readout
+from rasp.compiler.residual import Matrix, Residual
+from rasp.compiler.schedule import schedule
+from rasp.compiler.target import MAX_PARAMETERS, Site, Target
+from rasp.errors import RaspError
+from rasp.graph.nodes import walk
+
+
+@dataclass
+class _Layer:
+    heads: dict[Head, dict[Register, Form]] = field(default_factory=dict)  # what each writes, from which value
+    neurons: dict[Form, list[tuple[Register, float]]] = field(default_factory=dict)  # and where each adds
+
+    @property
+    def rows(self) -> int:
+        """Its parameters for each residual dimension, biases aside."""
+        heads = sum(max(len(head.score), 1) + len(reads) for head, reads in self.heads.items())
+        return 2 * (heads + len(self.neurons))
+
+
+def lay_out(target: Target, readouts: Mapping[str, Readout]) -> tuple[dict[str, Any], dict[str, Any]]:
+    columns = [column for readout in readouts.values() for column in readout.columns]
+    registers = list(walk(register for column in columns for register in column.terms))
+    times = schedule(registers)
+    layers = _layers(times)
+    needs_one = any(
+        ONE_REGISTER in register.inputs and (target.start or isinstance(register.writer, Read))
+        for register in registers
+    )
+    in_order = sorted(registers, key=times.__getitem__)
+    residual = Residual(target, [register for register in in_order if needs_one or register is not ONE_REGISTER])
+    rows = len(target.alphabet) + residual.table_rows + len(columns) + sum(layer.rows for layer in layers)
+    _limit_size(rows * len(residual), registers)
+
+    positions, tensors = residual.embedding()
+    for number, layer in enumerate(layers):
+        for index, (head, reads) in enumerate(layer.heads.items()):
+            tensors |= _named(f"layers.{number}.heads.{index}", _head(residual, head, reads))
+        if layer.neurons:
+            tensors |= _named(f"layers.{number}.ffn", _feed_forward(residual, layer, bias=not target.start))
+    for name, readout in readouts.items():
+        tensors |= _named(
+            f"readouts.{name}", {"W": residual.reading(readout.columns, True), "b": _bias(readout.columns)}
+        )
+    header = {
+        "format": 1,
+        "alphabet": list(target.alphabet),
+        "bos": target.start,
+        "positions": positions,
+        "layers": [[{"mask": head.mask, "weighting": head.weighting} for head in layer.heads] for layer in layers],
+        "readouts": {
+            name: {"kind": readout.kind} | ({"labels": list(readout.labels)} if readout.labels else {})
+            for name, readout in readouts.items()
+        },
+        "residual": residual.labels,
+        "explanation": _explanation(layers, residual),
+    }
+    return header, {name: tensor.astype(target.floats.name, copy=False) for name, tensor in tensors.items()}
+
+
+def _layers(times: Mapping[Register, int]) -> list[_Layer]:
+    layers = [_Layer() for _ in range(max(times.values(), default=-1) // 2 + 1)]
+    for register, time in times.items():
+        if isinstance(register.writer, Read):
+            layers[time // 2].heads.setdefault(register.writer.head, {})[register] = register.writer.value
+        elif isinstance(register.writer, Neurons):
+            for form, weight in register.writer.weights:
+                layers[time // 2].neurons.setdefault(form, []).append((register, weight))
+    return layers
+
+
+def _limit_size(parameters: int, registers: Sequence[Register]) -> None:
+    if parameters > MAX_PARAMETERS:
+        costs: dict[Site, int] = {}
+        for register in registers:
+            neurons = len(register.writer.weights) if isinstance(register.writer, Neurons) else 0
+            costs[register.site] = costs.get(register.site, 0) + neurons + 1
+        site = max(costs, key=lambda site: (site.origin is not None, costs[site]))
+        raise RaspError(
+            f"the model would have {parameters:,} parameters, and the limit is {MAX_PARAMETERS:,};"
+            f" `{site.name}` needs the most",
+            site.origin,
+            hint="use a smaller max_len, or compile a part of the program by naming it as the output",
+        )
+
+
+def _named(prefix: str, tensors: Mapping[str, Matrix]) -> dict[str, Matrix]:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+
+def _bias(forms: Iterable[Form]) -> Matrix:
+    return np.array([form.terms.get(ONE_REGISTER, 0) for form in forms], np.float64)
+
+
+def _head(residual: Residual, head: Head, reads: Mapping[Register, Form]) -> dict[str, Matrix]:
+    queries, keys = zip(*(head.score or [(NOTHING, NOTHING)]))
+    writing = np.zeros((len(reads), len(residual)))
+    writing[range(len(reads)), [residual.dimension(register) for register in reads]] = 1
+    return {
+        "W_Q": residual.reading(queries) * head.scale,
+        "W_K": residual.reading(keys),
+        "W_V": residual.reading(list(reads.values())),
+        "W_O": writing,
+    }
+
+
+def _feed_forward(residual: Residual, layer: _Layer, bias: bool) -> dict[str, Matrix]:
+    """With a start token there is no bias: constants come from a dimension that is 0 there."""
+    forms = list(layer.neurons)
+    writing = np.zeros((len(forms), len(residual)))
+    for row, outputs in enumerate(layer.neurons.values()):
+        for register, weight in outputs:
+            writing[row, residual.dimension(register)] += weight
+    return {
+        "W_in": residual.reading(forms, bias),
+        "b_in": _bias(forms) if bias else np.zeros(len(forms)),
+        "W_out": writing,
+        "b_out": np.zeros(len(residual)),
+    }
+
+
+def _explanation(layers: Sequence[_Layer], residual: Residual) -> dict[str, Any]:
+    def uses(registers: Iterable[Register]) -> list[dict[str, Any]]:
+        described = (_use(site) for site in dict.fromkeys(register.site for register in registers))
+        return list({(use["name"], use["line"]): use for use in described}.values())
+
+    return {
+        "layers": [
+            {
+                "heads": [uses(reads) for reads in layer.heads.values()],
+                "ffn": uses(register for outputs in layer.neurons.values() for register, _ in outputs),
+            }
+            for layer in layers
+        ],
+        "residual": [_use(site) for site in residual.sites],
+    }
+
+
+def _use(site: Site) -> dict[str, Any]:
+    span = site.origin and site.origin.user_span
+    if not span:
+        return {"name": site.name, "line": None, "text": ""}
+    start = span.start - span.column + 1
+    return {
+        "name": site.name,
+        "line": span.line,
+        "text": span.source.text[start : start + 200].partition("\n")[0].strip(),
+    }

@@ -1,0 +1,180 @@
+"""Makes registers and heads, sharing equal ones. Each is checked here against what the dtype keeps exact."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from rasp.compiler.forms import (
+    NOTHING,
+    ONE,
+    START,
+    Form,
+    Head,
+    Neurons,
+    Periodic,
+    PositionTable,
+    Power,
+    Read,
+    Register,
+    TokenFeature,
+    Writer,
+    form_of,
+    plain,
+    total,
+)
+from rasp.compiler.target import NeedsStart, Site, Target
+
+PAST_MASKS = ("j<i", "j<=i")
+Score = Sequence[tuple[Form, Form]]
+
+
+def power_of_two(least: float) -> int:
+    return 1 << (math.ceil(least) - 1).bit_length()
+
+
+class Network:
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.site = Site("tokens", "tokens")  # what new registers serve
+        self._registers: dict[Writer, Register] = {}
+
+    def require(self, magnitude: float, what: str = "the values") -> None:
+        """Refuses unless integers of that size are exact."""
+        if not magnitude <= 1 << self.target.floats.bits:
+            raise self.target.too_long(self.site, what)
+
+    def require_start(self) -> None:
+        if not self.target.start:
+            raise NeedsStart
+
+    def error(self, form: Form) -> float:
+        """How far the computed form may be from its true value."""
+        if form.integral:
+            self.require(form.mass)
+            return 0.0
+        if not form.mass < 2.0**100:
+            raise self.target.too_long(self.site, "the values")
+        inherited = sum(abs(weight) * register.error for register, weight in form.terms.items())
+        return inherited + (len(form.terms) + 1) * self.target.floats.roundoff * form.mass
+
+    def embedded(
+        self, feature: type[TokenFeature | Periodic | PositionTable], values: Sequence[float], label: str
+    ) -> Form:
+        low, high = min(values), max(values)
+        whole = all(isinstance(value, int) for value in values)
+        if whole:
+            self.require(max(-low, high))
+        error = 0.0 if whole else self.target.floats.roundoff * max(-low, high)
+        return self._register(feature(tuple(values)), label, low, high, error)
+
+    def power(self, exponent: int) -> Form:
+        """p or p², where p counts the start token."""
+        first = int(self.target.start)
+        highest = (self.target.length - 1 + first) ** exponent
+        self.require(highest, "the positions")
+        return self._register(Power(exponent), "position" if exponent == 1 else "position^2", first, highest)
+
+    def neurons(self, weights: Iterable[tuple[Form, float]], low: float, high: float, label: str | None = None) -> Form:
+        """The sum of ReLU(form) times weight, which lies between `low` and `high`."""
+        merged: dict[Form, float] = {}
+        for form, weight in weights:
+            merged[form] = plain(merged.get(form, 0) + weight)
+        live = [(form, weight) for form, weight in merged.items() if weight and form.high > 0]
+        if all(form.low >= 0 for form, _ in live):
+            return total(form * weight for form, weight in live).within(low, high)
+        error = sum(abs(weight) * self.error(form) for form, weight in live)
+        mass = sum(abs(weight) * form.high for form, weight in live)
+        if error or not all(isinstance(weight, int) for _, weight in live):
+            error += (len(live) + 1) * self.target.floats.roundoff * mass
+        else:
+            self.require(mass)
+        return self.unchecked_neurons(live, low, high, label, error)
+
+    def unchecked_neurons(
+        self, weights: Iterable[tuple[Form, float]], low: float, high: float, label: str | None, error: float = 0.0
+    ) -> Form:
+        """For constructions that bound their own error."""
+        silenced = tuple((self._silenced(form), weight) for form, weight in weights)
+        return self._register(Neurons(silenced), label or self.site.label, low, high, error)
+
+    def head(self, mask: str, ties: str, score: Score, anchored: bool = False) -> Head:
+        """A head with integer scores. `ties` is a hard weighting, or "none" where the best position is unique.
+
+        An `anchored` head attends from the start token to itself.
+        """
+        if ties in ("leftmost", "rightmost") and self.target.averages_only:
+            order = self.power(1) * (1 if ties == "rightmost" else -1)
+            score = [*((query, key * (self.target.length + 1)) for query, key in score), (ONE, order)]
+            ties = "none"
+        if ties == "average":
+            self.require(self.target.length + 1, "the averages")
+        terms = _merged([(query, self.tame(key)) for query, key in score])
+        # Two bits are spare, so that scores stay half a unit apart after their division by the root of the width.
+        self.require(4 * sum(query.mass * key.mass for query, key in terms), "the attention scores")
+        return self.unchecked_head(mask, "average" if ties == "none" else ties, terms, 0.5, anchored)
+
+    def unchecked_head(self, mask: str, weighting: str, score: Score, gap: float, anchored: bool) -> Head:
+        """`gap` is the least by which a best score exceeds another."""
+        wild = self.target.start and mask not in PAST_MASKS and not anchored
+        if not self.target.softmax:
+            return Head(mask, weighting, tuple(score), wild=wild)
+        scale = power_of_two(self.target.floats.underflow * math.sqrt(max(len(score), 1)) / gap)
+        return Head(mask, "softmax", tuple(score), scale, wild)
+
+    def read(self, head: Head, value: Form, label: str | None = None) -> Form:
+        """The value at the head's position, where all its best positions agree on it. With none, 0."""
+        if not value.terms:
+            return NOTHING
+        value = self.tame(value)
+        low, high = min(value.low, 0), max(value.high, 0)
+        return self._register(Read(head, value), label or self.site.label, low, high, self.error(value), head.wild)
+
+    def average(self, head: Head, value: Form, at_start: int = 0, label: str | None = None) -> Form:
+        """The mean of the value over the head's best positions. The start token holds `at_start`."""
+        value = self.tame(value)
+        low, high = min(value.low, at_start, 0), max(value.high, at_start, 0)
+        magnitude, length, floats = max(-low, high), self.target.length, self.target.floats
+        exact_sum = value.integral and (length + 1) * magnitude <= 1 << floats.bits
+        error = self.error(value) + (1 if exact_sum else 2 * (length + 1)) * floats.roundoff * magnitude
+        writer = Read(head, value + START * at_start)
+        return self._register(writer, label or self.site.label, low, high, error, head.wild or bool(at_start))
+
+    def tame(self, form: Form) -> Form:
+        """The same form, but 0 at the start token."""
+        if not form.wild:
+            return form
+        tamed = []
+        for register, weight in form.terms.items():
+            part = form_of(register)
+            if register.wild:
+                floor = math.floor(register.low)
+                error = self.error(part - floor)
+                label = f"{register.label} (without start)"
+                part = self.unchecked_neurons([(part - floor, 1)], 0, register.high - floor, label, error) + floor
+            tamed.append(part * weight)
+        return total(tamed).within(form.low, form.high)
+
+    def _silenced(self, form: Form) -> Form:
+        wild = sum(abs(weight) * register.magnitude for register, weight in form.terms.items() if register.wild)
+        return form - START * power_of_two(2 * wild) if wild else form
+
+    def _register(
+        self, writer: Writer, label: str, low: float, high: float, error: float = 0.0, wild: bool = False
+    ) -> Form:
+        if writer not in self._registers:
+            site = replace(self.site, name="position", origin=None) if isinstance(writer, Power) else self.site
+            self._registers[writer] = Register(writer, label, site, low, high, error, wild)
+        return form_of(self._registers[writer]).within(low, high)
+
+
+def _merged(score: Score) -> list[tuple[Form, Form]]:
+    """Terms with the same query, and then terms with the same key, take one dimension."""
+    terms = list(score)
+    for _ in range(2):
+        groups: dict[Form, list[Form]] = {}
+        for shared, other in terms:
+            groups.setdefault(shared, []).append(other)
+        terms = [(total(others), shared) for shared, others in groups.items()]
+    return [(query, key) for query, key in terms if query.terms and key.terms]

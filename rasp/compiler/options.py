@@ -1,0 +1,59 @@
+"""Checks what the user asks of the compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from rasp.compiler.target import FLOAT_FORMATS, FloatFormat
+from rasp.errors import RaspError
+from rasp.graph.built import Built
+from rasp.words import Atom
+
+
+def is_softmax(attention: object) -> bool:
+    if attention not in ("hard", "softmax"):
+        raise RaspError(f'attention is "hard" or "softmax", not {attention!r}')
+    return attention == "softmax"
+
+
+def float_format(dtype: Any) -> FloatFormat:
+    for name, floats in FLOAT_FORMATS.items():
+        if dtype in (name, np.dtype(name), np.dtype(name).type) if not isinstance(dtype, str) else dtype == name:
+            return floats
+    raise RaspError(f'dtype is "float32" or "float64", not {dtype!r}')
+
+
+def stated_length(max_len: object) -> int | None:
+    if max_len is None:
+        return None
+    if isinstance(max_len, float) and max_len.is_integer():
+        max_len = int(max_len)
+    if isinstance(max_len, bool) or not isinstance(max_len, Integral) or int(max_len) < 1:
+        raise RaspError(f"max_len is a whole number, 1 or more, not {max_len!r}")
+    return int(max_len)
+
+
+def chosen_alphabet(built: Built, alphabet: object) -> tuple[Atom, ...]:
+    """A string is one symbol for each character. A symbol that the program declares keeps its declared type."""
+    if alphabet is None:
+        if not built.alphabet:
+            raise RaspError(
+                "compiling needs an alphabet",
+                hint='add a line such as @alphabet "a", "b" to the program, or pass one, as in --alphabet a b',
+            )
+        return built.alphabet
+    if not isinstance(alphabet, Iterable):
+        raise RaspError(f"the alphabet is a string or a list of tokens, not {alphabet!r}")
+    given = sorted(alphabet, key=str) if isinstance(alphabet, set | frozenset) else list(alphabet)
+    symbols = [symbol.item() if isinstance(symbol, np.generic) else symbol for symbol in given]
+    for symbol in symbols:
+        if not isinstance(symbol, Atom):
+            raise RaspError(f"{symbol!r} in the alphabet is not a string or a number")
+    if not symbols:
+        raise RaspError("the alphabet is empty")
+    declared = {str(symbol): symbol for symbol in built.alphabet or ()}
+    return tuple({str(symbol): declared.get(str(symbol), symbol) for symbol in symbols}.values())

@@ -1,0 +1,194 @@
+"""`leftmost`, `rightmost`, `max`, `min` and `exists`, under any condition."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from itertools import combinations
+
+from rasp.compiler.algebra import Algebra, sequence_of
+from rasp.compiler.cases import Cases, enclosing_mask
+from rasp.compiler.counts import Counts
+from rasp.compiler.fetching import Fetching
+from rasp.compiler.target import limit_table
+from rasp.errors import RaspError
+from rasp.graph.bounds import POSITIONS, Range
+from rasp.graph.conditions import MASKS, Comparison, Condition, Window, conjuncts, reach, split
+from rasp.graph.linear import Linear, linear
+from rasp.graph.nodes import Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.values import in_order
+
+_MAX_CANDIDATE_VALUES = 256
+
+
+class Picks:
+    def __init__(self, algebra: Algebra, cases: Cases, fetching: Fetching, counts: Counts) -> None:
+        self._algebra = algebra
+        self._graph = algebra.graph
+        self._cases = cases
+        self._fetching = fetching
+        self._counts = counts
+
+    def exists(self, condition: Node) -> Node:
+        return self._algebra.any_of(map(self.exists_in, self._cases.of(condition)))
+
+    def exists_in(self, case: Condition) -> Node:
+        algebra, graph = self._algebra, self._graph
+        if case.queries:
+            return algebra.all_of([*case.queries, self.exists_in(replace(case, queries=()))])
+        if self._cases.position(case) is None:
+            if self._cases.stretch(case):
+                return algebra.apply(Op.GT, self._counts.of_case(case), 0)
+            numeric = [order for order in case.orders if self._cases.is_numeric(order)]
+            if len(numeric) == 1 and case.window.mask:
+                return self._exists_beyond(numeric[0], case)
+            if case.window.mask and case == Condition(case.window, keys=case.keys):
+                return self._fetching.take(self._cases.selection(Reducer.EXISTS, case), graph.true, graph.false)
+        return self._in_case(_nearest(case), case, graph.true, graph.false)
+
+    def _exists_beyond(self, order: Comparison, case: Condition) -> Node:
+        """Some key is below the query if the least key is."""
+        others = replace(case, orders=tuple(part for part in case.orders if part != order))
+        reducers = {Op.LT: [Reducer.MIN], Op.LE: [Reducer.MIN], Op.NE: [Reducer.MIN, Reducer.MAX]}
+        return self._algebra.any_of(
+            self._fetching.take(
+                self._cases.selection(reducer, others, order.key), order.node(self._graph), self._graph.false
+            )
+            for reducer in reducers.get(order.op, [Reducer.MAX])
+        )
+
+    def any_match(self, condition: Node, value: Node, default: Node) -> Node:
+        """For a value that is the same at every match."""
+        for case in self._cases.of(condition):
+            default = self._in_case(_nearest(case), case, value, default)
+        return default
+
+    def outermost(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
+        algebra, graph = self._algebra, self._graph
+        if not value.pairwise:
+            return algebra.apply(Op.IF, self.exists(condition), value, default)
+        if contest := self._contest(reducer, condition, value, default):
+            return contest
+        cases = self._cases.of(condition)
+        if len(cases) <= 1:
+            return self._in_case(reducer, cases[0], value, default) if cases else default
+        best, *others = (self._position_in(reducer, case) for case in cases)
+        for other in others:
+            better = algebra.apply(Op.MAX, best, other)
+            if reducer is Reducer.LEFTMOST:
+                earlier = algebra.apply(Op.MIN, best, other)
+                better = algebra.apply(Op.IF, algebra.apply(Op.LT, earlier, 0), better, earlier)
+            best = better
+        past = reach(graph, condition).last <= 0
+        return self._fetching.at(best, Condition(MASKS["j<=i" if past else "none"]), value, default)
+
+    def _contest(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node | None:
+        """A wide `or`, without positions: the alternative that matches first is the one that no other beats."""
+        algebra, graph = self._algebra, self._graph
+        case = split(graph, condition)
+        clause = next(filter(self._cases.is_wide, case.rest), None)
+        if clause is None:
+            return None
+        common = self._cases.node(replace(case, rest=tuple(part for part in case.rest if part is not clause)))
+        alternatives = [graph.apply(Op.NOT, part) for part in conjuncts(graph, graph.apply(Op.NOT, clause))]
+        if len(alternatives) <= 2:
+            first, last = conjuncts(graph, alternatives[0]), conjuncts(graph, alternatives[-1])
+            if len(alternatives) == 1 or len(first) == len(last) == 1:
+                return None
+            narrower = (graph.apply(Op.OR, left, right) for left in first for right in last)
+            return self.outermost(reducer, graph.all_of([common, *narrower]), value, default)
+        wins: dict[Node, list[Node]] = {alternative: [] for alternative in alternatives}
+        for pair in combinations(alternatives, 2):
+            either = graph.all_of([common, graph.apply(Op.OR, *pair)])
+            for alternative in pair:
+                wins[alternative].append(self.outermost(reducer, either, alternative, graph.false))
+        for alternative, won in wins.items():
+            found = self.outermost(reducer, graph.all_of([common, alternative]), value, default)
+            default = algebra.apply(Op.IF, algebra.all_of(won), found, default)
+        return default
+
+    def extreme(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
+        algebra = self._algebra
+        if not value.pairwise:
+            return algebra.apply(Op.IF, self.exists(condition), value, default)
+        if not isinstance(value, Key):
+            return self._pairwise_extreme(reducer, condition, value, default)
+        result, found = default, self._graph.false
+        for case in self._cases.of(condition):
+            here = self._in_case(reducer, case, value, result)
+            result = algebra.apply(Op.IF, found, algebra.apply(Op(reducer.value), here, result), here)
+            found = algebra.apply(Op.OR, found, self.exists_in(case))
+        return result
+
+    def _pairwise_extreme(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
+        algebra, graph = self._algebra, self._graph
+        choices = algebra.values[value].values
+        if value.kind in Kind.WHOLE:
+            terms = linear(graph, value)
+            keys = Linear({term: factor for term, factor in terms.terms.items() if term.pairwise})
+            if all(isinstance(term, Key) for term in keys.terms):
+                extreme = self.extreme(reducer, condition, keys.node(graph), graph.const(0))
+                moved = algebra.apply(Op.ADD, extreme, terms.plus(keys, -1).node(graph))
+                return algebra.apply(Op.IF, self.exists(condition), moved, default)
+            if choices is None:
+                algebra.target.require_length(algebra.site)
+                low, high = algebra.bounds(value)
+                limit_table(high - low + 1, algebra.site, _MAX_CANDIDATE_VALUES)
+                choices = tuple(range(int(low), int(high) + 1))
+        if choices is None:
+            raise RaspError(
+                f"cannot compile the `{reducer}` of a real number that reads both positions",
+                algebra.site.origin,
+                hint="`round` the value, or move what it reads at i outside",
+            )
+        limit_table(len(choices), algebra.site, _MAX_CANDIDATE_VALUES)
+        for choice in in_order(choices)[:: 1 if reducer is Reducer.MAX else -1]:
+            occurs = self.exists(graph.all_of([condition, algebra.apply(Op.EQ, value, choice)]))
+            default = algebra.apply(Op.IF, occurs, choice, default)
+        return default
+
+    def _position_in(self, reducer: Reducer, case: Condition) -> Node:
+        """-1 where nothing matches."""
+        found = self._in_case(reducer, case, self._graph.key(self._graph.position), self._graph.const(-1))
+        return self._algebra.narrowed(found, POSITIONS | Range.between(-1, -1))
+
+    def _in_case(self, reducer: Reducer, case: Condition, value: Node, default: Node) -> Node:
+        algebra = self._algebra
+        if case.queries:
+            found = self._in_case(reducer, replace(case, queries=()), value, default)
+            return algebra.apply(Op.IF, algebra.all_of(case.queries), found, default)
+        by_position = reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST)
+        if position := self._cases.position(case) or (by_position and self._candidate(reducer, case)):
+            return self._fetching.at(position, case, value, default)
+        case, value = self._fetching.shifted(case, value) or (case, value)
+        rank = None if by_position or isinstance(value, Const) else sequence_of(value)
+        return self._fetching.take(
+            self._cases.selection(reducer if rank or by_position else _nearest(case), case, rank), value, default
+        )
+
+    def _candidate(self, reducer: Reducer, case: Condition) -> Node | None:
+        """The position that the case takes if it has any match, where the case bounds j by more than a mask."""
+        algebra, window = self._algebra, case.window
+        rightmost = reducer is Reducer.RIGHTMOST
+        if stretch := self._cases.stretch(case):
+            first, last = stretch
+            mask = MASKS["j<=i" if window.last <= 0 else "none"]
+            if rightmost:
+                number = self._counts.up_to(last, case)
+            else:
+                number = algebra.apply(Op.ADD, self._counts.up_to(algebra.apply(Op.SUB, first, 1), case), 1)
+            if not case.keys:
+                return algebra.apply(Op.SUB, number, 1)
+            running = self._counts.up_to(self._graph.position, Condition(MASKS["j<=i"], keys=case.keys))
+            return self._position_in(
+                reducer, Condition(mask, keys=case.keys, equalities=(Comparison(running, Op.EQ, number),))
+            )
+        # The far end of a window only has to be tested on the nearest match.
+        unbounded = Window(last=window.last) if rightmost else Window(first=window.first)
+        if unbounded != window and not window.mask and enclosing_mask(unbounded) != "none":
+            return self._position_in(reducer, replace(case, window=unbounded))
+        return None
+
+
+def _nearest(case: Condition) -> Reducer:
+    return Reducer.LEFTMOST if case.window.first > -math.inf and case.window.last > 0 else Reducer.RIGHTMOST

@@ -1,0 +1,80 @@
+"""What a model is being compiled for, and the ways in which compiling can be refused."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rasp.errors import Origin, RaspError
+from rasp.words import Atom
+
+MAX_TABLE_CELLS = 1 << 19
+MAX_POSITION_TABLE = 1 << 21
+MAX_PARAMETERS = 100_000_000
+
+
+@dataclass(frozen=True)
+class FloatFormat:
+    name: str
+    bits: int  # of the significand: every integer up to 2^bits is exact
+    underflow: int  # exp(-underflow) is exactly 0
+    tolerance: float  # of a real output, relative to its largest value
+
+    @property
+    def roundoff(self) -> float:
+        return 2.0**-self.bits
+
+
+FLOAT_FORMATS = {"float64": FloatFormat("float64", 53, 750, 1e-9), "float32": FloatFormat("float32", 24, 105, 1e-4)}
+
+
+@dataclass(frozen=True)
+class Site:
+    """The part of the program that some weights serve."""
+
+    name: str
+    label: str
+    origin: Origin | None = None
+
+
+class TooLong(RaspError):
+    """The dtype cannot keep a construction exact at this length."""
+
+
+class NeedsLength(RaspError):
+    """A construction grows with the length, and no length was stated."""
+
+
+class NeedsStart(Exception):
+    """A construction needs a start token, and the attempt had none."""
+
+
+@dataclass(frozen=True)
+class Target:
+    alphabet: tuple[Atom, ...]
+    floats: FloatFormat
+    softmax: bool
+    averages_only: bool  # no head may be leftmost or rightmost: a position term breaks ties
+    length: float  # an int, or infinity
+    length_stated: bool = False
+    start: bool = False
+
+    def require_length(self, site: Site) -> None:
+        if not self.length_stated:
+            raise NeedsLength(
+                f"`{site.name}` needs a table that grows with the length of the word",
+                site.origin,
+                hint="state a max_len, as in --max-len 64",
+            )
+
+    def too_long(self, site: Site, what: str) -> TooLong:
+        return TooLong(f"{self.floats.name} cannot keep {what} of `{site.name}` exact", site.origin)
+
+
+def limit_table(cells: float, site: Site, limit: int = MAX_TABLE_CELLS) -> None:
+    if cells > limit:
+        size = f"{int(cells):,}" if cells < 1e18 else "unboundedly many"
+        raise RaspError(
+            f"`{site.name}` needs a table of {size} entries, and the limit is {limit:,}",
+            site.origin,
+            hint="use a smaller max_len, or first narrow the operands with `round`, `min`, `max` or `%`",
+        )
