@@ -1,0 +1,82 @@
+"""How many fractional bits does a compiled transformer need, as its words grow longer?
+
+    python examples/precision.py [--longest 4096] [--plot precision.svg]
+
+Unique hard attention weighs a position 0 or 1, so it needs the same bits at every length. Counting weighs each of
+n positions 1/n, which takes about log2(n) bits to tell from 0.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+import rasp
+
+PROGRAMS = {"depth-2 Dyck (brasp)": "dyck_depth2.rasp", "majority": "majority.rasp", "Dyck-1": "dyck1.rasp"}
+MOST_BITS = 48
+
+
+def words(alphabet, length):
+    """Words whose verdict hangs on a single token, shallow and deep, then a few random ones."""
+    half = length // 2
+    rng = np.random.default_rng(length)
+    balanced = [[0, 1] * half, [0] * half + [1] * half, [0, 0, 1, 1] * (half // 2)]
+    tipped = [word[:-1] + [0] for word in balanced] + [word[:-2] + [1, 1] for word in balanced]
+    dipping = [[0, 1] * (half - 1) + [1, 0]]
+    codes = balanced + tipped + dipping + rng.integers(2, size=(4, length)).tolist()
+    return [[alphabet[code] for code in word] for word in codes]
+
+
+def least_bits(program, length):
+    """The least p from which on the model is right at every position of every word tried."""
+    model = program.compile(max_len=length)
+    tried = words(model.alphabet, length)
+    expected = np.array(program.run_batch(tried))
+    for bits in range(MOST_BITS, -1, -1):
+        if (np.array(model.run_batch(tried, precision=bits)) != expected).any():
+            return bits + 1
+    return 0
+
+
+def plot(lengths, needed, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    axes = figure.subplots()
+    for (name, bits), marker in zip(needed.items(), "os^"):
+        axes.plot(lengths, bits, marker=marker, label=name)
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(lengths, [f"{length:,}" for length in lengths])
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.set(xlabel="tokens", ylabel="fractional bits", title="The least precision that keeps a model right")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--longest", type=int, default=4096, help="the longest word to try, 4 or more")
+    parser.add_argument("--plot", metavar="FILE", help="also draw the table, as .svg, .png or .pdf")
+    options = parser.parse_args()
+    if options.longest < 4:
+        parser.error("--longest must be 4 or more")
+    lengths = [2**power for power in range(2, options.longest.bit_length())]
+    print(f"{'tokens':20}", *(f"{length:5}" for length in lengths))
+    needed = {}
+    for name, file in PROGRAMS.items():
+        program = rasp.load(Path(__file__).with_name(file))
+        needed[name] = [least_bits(program, length) for length in lengths]
+        print(f"{name:20}", *(f"{bits:5}" for bits in needed[name]), flush=True)
+    if options.plot:
+        try:
+            plot(lengths, needed, options.plot)
+        except ModuleNotFoundError:
+            parser.exit(2, 'the plot needs matplotlib: pip install ".[plot]"\n')
+        except (OSError, ValueError) as error:
+            parser.exit(2, f"cannot write {options.plot}: {error}\n")
+
+
+if __name__ == "__main__":
+    main()
