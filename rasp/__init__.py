@@ -1,5 +1,55 @@
 """A language for thinking about what transformers can compute, with an exact compiler to their weights."""
 
+import sys as _sys
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from rasp.errors import OutOfSteps, RaspError
 
-__all__ = ["OutOfSteps", "RaspError"]
+if _TYPE_CHECKING:
+    from rasp.model import Model, load_model
+    from rasp.program import Program, load, parse
+    from rasp.proofs import automaton, ltl, regex, verify
+
+__all__ = [
+    "Model",
+    "OutOfSteps",
+    "Program",
+    "RaspError",
+    "automaton",
+    "load",
+    "load_model",
+    "ltl",
+    "parse",
+    "regex",
+    "verify",
+]
+
+# Imported at first use, so that a command pays only for the parts that it needs.
+_HOMES = {
+    **dict.fromkeys(["Model", "load_model"], "rasp.model"),
+    **dict.fromkeys(["Program", "load", "parse"], "rasp.program"),
+    **dict.fromkeys(["automaton", "ltl", "regex", "verify"], "rasp.proofs"),
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rasp' has no attribute {name!r}")
+    return getattr(_import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(ipython: object) -> None:
+    """Adds the `%%rasp` cell to IPython."""
+    from rasp.pictures.magic import register
+
+    register(ipython)
+
+
+# In a notebook, `import rasp` is enough.
+if _ipython := getattr(_sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_ipython)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,10 @@ from rasp.errors import RaspError
 
 Atom = bool | int | float | str
 Word = str | Iterable[Any]
+_Codes = NDArray[np.integer[Any]]
+
+_UNKNOWN_BYTE = 255
+_SAMPLE = 256
 
 
 @dataclass(frozen=True)
@@ -20,53 +26,126 @@ class Words:
     """Words end to end. `codes` index `symbols`, which is the alphabet where there is one."""
 
     symbols: tuple[Atom, ...]
-    codes: NDArray[np.integer[Any]]
+    codes: _Codes  # in a type that may be as narrow as a byte
     lengths: NDArray[np.int64]
 
     def tokens(self) -> list[Atom]:
         return [self.symbols[code] for code in self.codes.tolist()]
 
 
+class BadWord(RaspError):
+    """One word of several is at fault. `alone` is the error that it would give by itself."""
+
+    def __init__(self, alone: RaspError, index: int) -> None:
+        super().__init__(f"word {index} of the batch: {alone.message}", alone.origin, alone.hint)
+        self.alone = alone
+        self.index = index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BadWord, (self.alone, self.index)
+
+
+def blame(error: RaspError, index: int, count: int) -> RaspError:
+    """The error of the word at `index`, among `count` words."""
+    return error if count == 1 else BadWord(error, index)
+
+
 def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None) -> Words:
     """Tokens match the alphabet by how they print, so `[1, 0]` and `"10"` are the same word."""
-    symbols = list(alphabet or ())
-    code_of = {str(symbol): code for code, symbol in enumerate(symbols)}
-    seen: dict[tuple[type, str], int] = {}
-    codes: list[int] = []
-    lengths = []
-    for word in words:
-        tokens = _split(word, alphabet)
-        if not tokens:
-            raise RaspError("the word is empty", hint="a word has at least one token")
-        lengths.append(len(tokens))
-        for position, token in enumerate(tokens):
-            if not isinstance(token, Atom):
-                raise RaspError(f"token {token!r} at position {position} is not a string or a number")
-            if alphabet is None:
-                codes.append(seen.setdefault((type(token), str(token)), len(symbols)))
-                if codes[-1] == len(symbols):
-                    symbols.append(token)
-            elif str(token) in code_of:
-                codes.append(code_of[str(token)])
-            else:
-                raise RaspError(
-                    f"token {show(token)} at position {position} is not in the alphabet",
-                    hint=f"the alphabet is {show_some(alphabet)}",
-                )
-    return Words(tuple(symbols), np.array(codes, dtype=np.int64), np.array(lengths, dtype=np.int64))
-
-
-def _split(word: Word, alphabet: Sequence[Atom] | None) -> list[Any]:
-    if not isinstance(word, str):
-        if not isinstance(word, Iterable):
-            raise RaspError(f"a word is a string or a list of tokens, not {word!r}")
-        return [token.item() if isinstance(token, np.generic) else token for token in word]
+    if isinstance(words, str) or not isinstance(words, Iterable):
+        raise RaspError(f"a batch is a list of words, not {type(words).__name__}", hint='one word is a batch as ["ab"]')
+    given: list[Any] = list(words)
     spellings = [str(symbol) for symbol in alphabet or ()]
-    if any(len(spelling) > 1 for spelling in spellings):
-        return word.split()
-    if spellings and not any(spelling.isspace() for spelling in spellings):
-        return list("".join(word.split()))
+    by_character = all(len(spelling) <= 1 for spelling in spellings)
+    spaced = alphabet is not None and not (by_character and any(map(str.isspace, spellings)))
+    read = None
+    if by_character and set(map(type, given)) == {str}:
+        read = _read_text("".join(given), alphabet, spellings)
+    if read is None:
+        given = [_tokens(word, index, len(given), by_character, spaced) for index, word in enumerate(given)]
+    lengths = np.fromiter(map(len, given), np.int64, len(given))
+    if not lengths.all():
+        empty = RaspError("the word is empty", hint="a word has at least one token")
+        raise blame(empty, int(lengths.argmin()), len(given))
+    return Words(*(read or _read_tokens(given, alphabet, spellings)), lengths)
+
+
+def _read_text(
+    text: str, alphabet: Sequence[Atom] | None, spellings: list[str]
+) -> tuple[tuple[Atom, ...], _Codes] | None:
+    """A token per character, without a loop in Python. None unless every one is a symbol."""
+    if text.isascii() and len(spellings) < _UNKNOWN_BYTE:
+        data = text.encode()
+        if alphabet is None:
+            sample = data[:_SAMPLE]
+            spellings = list(dict.fromkeys((sample + data.translate(None, sample)).decode()))
+        table = bytearray([_UNKNOWN_BYTE]) * 256
+        for code, spelling in enumerate(spellings):
+            if spelling and spelling.isascii():
+                table[ord(spelling)] = code
+        data = data.translate(table)
+        return None if _UNKNOWN_BYTE in data else (tuple(alphabet or spellings), np.frombuffer(data, np.uint8))
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    if alphabet is None:
+        spellings = list(map(chr, np.bincount(points).nonzero()[0]))
+    code_of = {ord(spelling): code for code, spelling in enumerate(spellings) if spelling}
+    lookup = np.full(max(code_of, default=0) + 2, -1, np.int32)
+    lookup[list(code_of)] = list(code_of.values())
+    codes = lookup.take(points, mode="clip")
+    return None if codes.min(initial=0) < 0 else (tuple(alphabet or spellings), codes)
+
+
+def _tokens(word: Any, index: int, count: int, by_character: bool, spaced: bool) -> Sequence[Any]:
+    if type(word) is list:
+        return word
+    if isinstance(word, str):
+        return word if not spaced else "".join(word.split()) if by_character else word.split()
+    if isinstance(word, np.ndarray):
+        return _tokens(word.tolist(), index, count, by_character, spaced)
+    if not isinstance(word, Iterable) or isinstance(word, bytes | bytearray | Set | Mapping):
+        raise blame(RaspError(f"a word is a string or a list of tokens, not {reprlib.repr(word)}"), index, count)
     return list(word)
+
+
+def _read_tokens(
+    words: list[Sequence[Any]], alphabet: Sequence[Atom] | None, spellings: list[str]
+) -> tuple[tuple[Atom, ...], _Codes]:
+    tokens = list(chain.from_iterable(words))
+    keys = tokens
+    if set(map(type, tokens)) not in ({str}, {int}, {bool}):
+        tokens = list(map(_plain, tokens))
+        keys = [(type(token), repr(token)) for token in tokens]  # 1, 1.0 and True are equal, yet different tokens
+    distinct = dict(zip(keys, tokens))
+    code_of_spelling = {spelling: code for code, spelling in enumerate(spellings)}
+    code_of: dict[Any, int] = {}
+    for key, token in distinct.items():
+        if not isinstance(token, Atom) or (alphabet is not None and str(token) not in code_of_spelling):
+            raise _bad_token(words, keys.index(key), token, alphabet)
+        code_of[key] = len(code_of) if alphabet is None else code_of_spelling[str(token)]
+    symbols = tuple(distinct.values() if alphabet is None else alphabet)
+    return symbols, np.fromiter(map(code_of.__getitem__, keys), np.int32, len(keys))
+
+
+def _plain(token: Any) -> Any:
+    """numpy's scalars and other subclasses as Python's own types."""
+    if isinstance(token, np.generic):
+        token = token.item()
+    return next((plain(token) for plain in (bool, int, float, str) if isinstance(token, plain)), token)
+
+
+def _bad_token(words: list[Sequence[Any]], position: int, token: Any, alphabet: Sequence[Atom] | None) -> RaspError:
+    index = 0
+    while position >= len(words[index]):
+        position -= len(words[index])
+        index += 1
+    if alphabet is not None and isinstance(token, Atom):
+        error = RaspError(
+            f"token {show(token)} at position {position} is not in the alphabet",
+            hint=f"the alphabet is {show_some(alphabet)}",
+        )
+    else:
+        error = RaspError(f"token {reprlib.repr(token)} at position {position} is not a string or a number")
+    return blame(error, index, len(words))
 
 
 def show(value: Atom) -> str:

@@ -1,0 +1,116 @@
+"""Evaluates attention nodes on a frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rasp.graph.conditions import formula, is_connective
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.operators import COMPARISONS
+from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, tabled
+from rasp.interpreter.formulas import is_operation, literal
+from rasp.interpreter.frame import Frame
+from rasp.interpreter.ranges import Ranges, cells
+from rasp.interpreter.reducers import Selection, reduce
+from rasp.interpreter.selection import Need, candidates, select
+
+_KEPT_UP_TO = 1024  # tokens
+_TOTAL = frozenset({Op.EQ, Op.NE, Op.AND, Op.OR, Op.NOT, Op.IF, Op.TRUTH, Op.INDICATOR, Op.IN})
+_TOTAL_ON_NUMBERS = COMPARISONS | {Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX}
+
+
+class Attention:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._formulas = frame.formulas
+        self._graph = frame.formulas.graph
+        self._size = frame.layout.size
+        # On a short word finding the pairs is most of the work, and programs use one selector many times.
+        self._kept: dict[tuple[Node, Need], list[Ranges]] = {}
+        self._failing: dict[Node, Node] = {}
+
+    def __call__(self, node: Attend) -> Column:
+        frame = self._frame
+        result, found = self._reduce(node, self._formulas.of(node.condition))
+        default = node.default
+        counts = node.reducer in (Reducer.COUNT, Reducer.EXISTS)
+        if not (counts and isinstance(default, Const) and not default.value and default.kind is node.kind):
+            result = choose(found, result, frame.columns[default])
+        failing = self._failing_formula(node.condition)
+        if failing is self._graph.false:
+            return result
+        culprit = self.selection(failing).end(last=False)
+        return result.with_faults(faults_where(culprit >= 0, frame.at(node.condition, None, culprit).faults))
+
+    def selection(self, formula: Node) -> Selection:
+        def stream(need: Need) -> Iterable[Ranges]:
+            if self._size > _KEPT_UP_TO:
+                return select(self._frame, formula, need)
+            if (formula, need) not in self._kept:
+                self._kept[formula, need] = list(select(self._frame, formula, need))
+            return self._kept[formula, need]
+
+        return Selection(stream, self._size, self._size)
+
+    def _reduce(self, node: Attend, formula: Node) -> tuple[Column, Array]:
+        frame, selection = self._frame, self.selection(formula)
+        if node.reducer is Reducer.COUNT:
+            (counts,) = selection.totals()
+            return Column(counts, bound=frame.layout.longest), counts > 0
+        if node.reducer in (Reducer.EXISTS, Reducer.LEFTMOST, Reducer.RIGHTMOST):
+            chosen = selection.end(last=node.reducer is Reducer.RIGHTMOST)
+            found = chosen >= 0
+            return Column(found) if node.reducer is Reducer.EXISTS else frame.at(node.value, None, chosen), found
+        if isinstance(node.value, Key | Const):
+            return reduce(node, selection, frame.at(node.value, None, None), frame.faults)
+        return self._in_blocks(node, formula)
+
+    def _in_blocks(self, node: Attend, formula: Node) -> tuple[Column, Array]:
+        """For a value that reads i: each pair gets an item of its own."""
+        frame = self._frame
+        values: list[object] = []
+        places = np.full(self._size, -1)
+        faults = np.zeros(self._size, np.int64)
+        for i, j, inside in candidates(frame, formula).blocks():
+            keys, rows, low, high, _ = cells(i, j, inside & frame.holds(formula, i, j))
+            if len(rows):
+                own = [Ranges(np.arange(len(keys)), np.arange(len(rows)), low, high)]
+                selection = Selection(lambda _, own=own: own, len(rows), len(keys))  # type: ignore[misc]
+                items = frame.at(node.value, rows.repeat(high - low), keys)
+                result = reduce(node, selection, items, frame.faults)[0].spread(len(rows))
+                places[rows] = np.arange(len(values), len(values) + len(rows))
+                faults[rows] = 0 if result.faults is None else result.faults
+                values += result._replace(faults=None).atoms()
+        return tabled(values or [0], np.maximum(places, 0)).with_faults(faults), places >= 0  # type: ignore[arg-type]
+
+    def _failing_formula(self, condition: Node) -> Node:
+        if condition not in self._failing:
+            atoms = {atom: self._fails(atom) for atom in formula(condition) if not is_connective(atom)}
+            sound = all(fails is self._graph.false for fails in atoms.values())
+            self._failing[condition] = self._graph.false if sound else self._formulas.failing(condition, atoms)
+        return self._failing[condition]
+
+    def _fails(self, atom: Node) -> Node:
+        """The formula for where an atom of a condition is a fault."""
+        formulas, columns = self._formulas, self._frame.columns
+        parts = formulas.parts(atom)
+        leaves = {
+            part: columns[part.sequence if isinstance(part, Key) else part] for part in parts if not is_operation(part)
+        }
+        faulty = [formulas.fault_test(leaf) for leaf, column in leaves.items() if column.faults is not None]
+        signed = literal(formulas.test(atom))
+        if signed is not None and (compared := signed[0].compared):
+            spreads = compared.op in (Op.EQ, Op.NE) or comparable(columns[compared.key], columns[compared.query], True)
+        else:
+            spreads = signed is None or signed[0].window is not None or atom in leaves
+        if spreads:
+            return formulas.any_of(faulty) if faulty else self._graph.false
+        return formulas.fault_test(atom) if faulty or not all(map(_never_fails, parts)) else self._graph.false
+
+
+def _never_fails(node: Node) -> bool:
+    if not (isinstance(node, Apply) and node.pairwise) or node.op in _TOTAL:
+        return True
+    return node.op in _TOTAL_ON_NUMBERS and all(arg.kind in Kind.WHOLE for arg in node.args)

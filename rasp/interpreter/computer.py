@@ -1,0 +1,49 @@
+"""Computes one sequence from those that a frame already holds."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from rasp.graph.nodes import Apply, Attend, Const, Node, Token
+from rasp.interpreter.attention import Attention
+from rasp.interpreter.column import Column, constant, faults_where, spread
+from rasp.interpreter.elementwise import apply
+from rasp.interpreter.faults import MIXED, placed
+from rasp.interpreter.frame import Frame
+from rasp.words import Words
+
+
+class Computer:
+    """Call it with numpy's warnings off: faults are tracked apart from the values."""
+
+    def __init__(self, frame: Frame, words: Words) -> None:
+        self._frame = frame
+        self._words = words
+        self._attend = Attention(frame)
+
+    def __call__(self, node: Node) -> Column:
+        frame = self._frame
+        if isinstance(node, Apply):
+            column = apply(node, [frame.columns[arg] for arg in node.args], frame.faults)
+        elif isinstance(node, Attend):
+            column = self._attend(node)
+        elif isinstance(node, Const):
+            return constant(node.value)
+        elif isinstance(node, Token):
+            return Column(self._words.codes, self._words.symbols)
+        else:
+            return Column(frame.layout.positions, bound=frame.layout.longest)
+        if column.table is not None and len({type(value) is str for value in column.table}) > 1:
+            column = self._unmixed(node, column)
+        return column if column.faults is None else placed(column, frame.layout.positions)
+
+    def _unmixed(self, node: Node, column: Column) -> Column:
+        """Makes a fault of each word on which the sequence mixes strings and numbers."""
+        layout = self._frame.layout
+        sound = np.ones(layout.size, bool) if column.faults is None else spread(column.faults == 0, layout.size)
+        strings = column.strings()
+        has_string, has_number = (np.logical_or.reduceat(sound & part, layout.starts) for part in (strings, ~strings))
+        mixed = faults_where(layout.per_index(has_string & has_number), self._frame.faults.code(node, MIXED))
+        # What stands in for a fault must not keep the column from being all strings or all numbers.
+        data = spread(column.data, layout.size)
+        return column._replace(data=np.where(sound, data, data[sound.argmax()])).compacted().with_faults(mixed)

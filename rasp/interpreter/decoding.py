@@ -1,0 +1,77 @@
+"""Runs a decoder a position at a time. Each attention keeps a summary of the past, so no position is computed twice."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from rasp.errors import RaspError
+from rasp.graph.built import Binding, Built
+from rasp.graph.nodes import Apply, Attend, Const, Node, Position, Token, walk
+from rasp.interpreter.faults import fault_error
+from rasp.interpreter.formulas import Formulas
+from rasp.interpreter.memory import Memory, PastChanged
+from rasp.interpreter.scalars import Failure, Value, outcome
+from rasp.words import Atom, Words, show, show_some
+
+
+def decode(built: Built, formulas: Formulas, prompt: Words, afresh: Callable[[Binding, Words], Atom]) -> Iterator[Atom]:
+    """`afresh` gives a sequence's value at the end of a word."""
+    assert built.next is not None
+    root, origin, alphabet = built.next.node, built.next.origin, built.alphabet
+    symbols = {key: symbol for symbol in alphabet or () for key in (symbol, str(symbol))}
+    word = prompt.tokens()
+    stepper: _Stepper | None = _Stepper(formulas, root)
+    value: Value = False
+    while True:
+        try:
+            while stepper is not None and stepper.position < len(word):
+                value = stepper.step(word[stepper.position])
+        except PastChanged:
+            stepper = None
+        if stepper is None:
+            value = afresh(built.next, Words(tuple(word), np.arange(len(word)), np.array([len(word)])))
+        if isinstance(value, Failure):
+            raise fault_error(value.node, value.cause, value.position, root, origin)
+        if alphabet is not None:
+            if str(value) not in symbols and value not in symbols:
+                raise RaspError(
+                    f"`{built.next.name}` gave {show(value)} at position {len(word) - 1}, which is not in the alphabet",
+                    origin,
+                    hint=f"the alphabet is {show_some(alphabet)}",
+                )
+            value = symbols[str(value) if str(value) in symbols else value]
+        word.append(value)
+        yield value
+
+
+class _Stepper:
+    def __init__(self, formulas: Formulas, root: Node) -> None:
+        self.position = 0
+        self._root = root
+        order = list(walk([root], inputs=formulas.needs))
+        self._values: dict[Node, Value] = {node: node.value for node in order if isinstance(node, Const)}
+        self._steps = [
+            (node, Memory(formulas, node, self._values) if isinstance(node, Attend) else None)
+            for node in order
+            if not isinstance(node, Const)
+        ]
+        self._textual: dict[Node, bool] = {}
+
+    def step(self, token: Atom) -> Value:
+        values, position, textual = self._values, self.position, self._textual
+        for node, memory in self._steps:
+            if memory is not None:
+                value = memory.step(position)
+            elif isinstance(node, Apply):
+                value = outcome(node, [values[arg] for arg in node.args], position)
+            else:
+                assert isinstance(node, Token | Position)
+                values[node] = token if isinstance(node, Token) else position
+                continue
+            if type(value) is not Failure and textual.setdefault(node, type(value) is str) != (type(value) is str):
+                raise PastChanged
+            values[node] = value
+        self.position += 1
+        return values[self._root]

@@ -1,0 +1,191 @@
+"""A condition as a Boolean formula over tests, taken apart once for all the words that it will meet."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from rasp.graph.conditions import Comparison, Window, comparison, conjuncts, formula, is_connective, offsets
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, walk_pairwise
+from rasp.graph.operators import NEGATED
+
+
+@dataclass(frozen=True, eq=False, slots=True, repr=False)
+class Test(Apply):
+    """An atom of a formula. It has the value of its argument, which simplification cannot look into."""
+
+    reads_i: bool = True
+    reads_j: bool = True
+    compared: Comparison | None = None
+    window: Window | None = None
+
+
+@dataclass(frozen=True, eq=False, slots=True, repr=False)
+class Faulty(Apply):
+    """Whether its argument is a fault."""
+
+
+@dataclass(frozen=True)
+class Conjunction:
+    queries: tuple[Node, ...]  # read only i
+    keys: tuple[Node, ...]  # read only j
+    comparisons: Mapping[Node, Comparison]
+    rest: tuple[Node, ...]
+
+
+def is_operation(node: Node) -> bool:
+    return isinstance(node, Apply) and node.pairwise
+
+
+def literal(node: Node) -> tuple[Test, bool] | None:
+    """The test that `node` is, and True, or the one that it negates, and False."""
+    negated = isinstance(node, Apply) and node.op is Op.NOT
+    inner = node.inputs[0] if negated else node
+    return (inner, not negated) if isinstance(inner, Test) else None
+
+
+class Formulas:
+    """Its answers are kept, since programs share conditions and run on many words."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.test = cache(self._test)
+        self.fault_test = cache(self._fault_test)
+        self.of = cache(self._of)
+        self.windows = cache(self._windows)
+        self.conjunction = cache(self._conjunction)
+        self.branches = cache(self._branches)
+        self.tests = cache(self._tests)
+        self.parts = cache(lambda node: list(walk_pairwise(node)))
+
+    def read(self, root: Node) -> list[Node]:
+        """The sequences that a pairwise expression reads, on either side."""
+        parts = self.parts(root)
+        return [part.sequence if isinstance(part, Key) else part for part in parts if not is_operation(part)]
+
+    def needs(self, node: Node) -> Sequence[Node]:
+        """The sequences to compute before this one."""
+        if not isinstance(node, Attend):
+            return node.inputs
+        holds = self.of(node.condition)
+        sides = [
+            side for test in self.tests(holds) if test.compared for side in (test.compared.key, test.compared.query)
+        ]
+        reads = [read for part in (*node.inputs, holds) for read in self.read(part)]
+        return [*reads, *sides, self.graph.true, self.graph.false]
+
+    def _test(self, atom: Node) -> Node:
+        if isinstance(atom, Const):
+            return atom
+        compared = comparison(self.graph, atom)
+        if compared is None:
+            return _test(atom, not isinstance(atom, Key), atom.pairwise)
+        if compared.op is Op.NE and (window := offsets(self.graph, Comparison(compared.key, Op.EQ, compared.query))):
+            return self.negation(_test(self.graph.apply(Op.NOT, atom), window=window))
+        window = offsets(self.graph, compared)
+        return _test(atom, compared=None if window else compared, window=window)
+
+    def _fault_test(self, node: Node) -> Node:
+        faulty = Faulty(Kind.BOOL, True, None, Op.TRUTH, (node,), None, False)
+        return _test(faulty, not isinstance(node, Key), node.pairwise)
+
+    def _of(self, condition: Node) -> Node:
+        """The formula that equals the condition wherever that has no fault."""
+        return self._rebuilt(condition, self.test)[condition]
+
+    def _rebuilt(self, root: Node, replacement: Callable[[Node], Node]) -> dict[Node, Node]:
+        done: dict[Node, Node] = {}
+        for node in formula(root):
+            if isinstance(node, Apply) and is_connective(node):
+                done[node] = self.graph.apply(node.op, *(done[arg] for arg in node.args))
+            else:
+                done[node] = replacement(node)
+        return done
+
+    def _tests(self, node: Node) -> list[Test]:
+        return [part for part in formula(node) if isinstance(part, Test)]
+
+    def negation(self, node: Node) -> Node:
+        return self.graph.apply(Op.NOT, node)
+
+    def any_of(self, nodes: Iterable[Node]) -> Node:
+        return self.negation(self.graph.all_of(map(self.negation, nodes)))
+
+    def assuming(self, node: Node, known: Mapping[Node, bool]) -> Node:
+        return self._rebuilt(node, lambda test: self.graph.const(known[test]) if test in known else test)[node]
+
+    def failing(self, condition: Node, atoms: Mapping[Node, Node]) -> Node:
+        """The formula for where the condition is a fault, given that for each of its atoms."""
+        holds = self._rebuilt(condition, self.test)
+        fails = dict(atoms)
+        for node in holds:
+            if isinstance(node, Apply) and is_connective(node):
+                parts = [self.any_of(fails[arg] for arg in node.args)]
+                if node.op is not Op.NOT and not node.strict:
+                    for arg in node.args:
+                        undeciding = holds[arg] if node.op is Op.AND else self.negation(holds[arg])
+                        parts.append(self.any_of([fails[arg], undeciding]))
+                fails[node] = self.graph.all_of(parts)
+        return fails[condition]
+
+    def _windows(self, node: Node) -> list[tuple[Window, Node]]:
+        """Disjoint windows in order, each with what is left of the formula inside it."""
+        windows = {test: test.window for test in self.tests(node) if test.window is not None}
+        edges = {edge for window in windows.values() for edge in (window.first, window.last + 1)}
+        cuts = sorted(edges | {-math.inf, math.inf})
+        found: list[tuple[Window, Node]] = []
+        for first, after in zip(cuts, cuts[1:]):
+            inside = self.assuming(node, {test: w.first <= first <= w.last for test, w in windows.items()})
+            if found and found[-1][1] is inside:
+                first = found.pop()[0].first
+            found.append((Window(first, after - 1), inside))
+        return [(window, inside) for window, inside in found if inside is not self.graph.false]
+
+    def _conjunction(self, node: Node) -> Conjunction | None:
+        """None if it never holds. What its plain tests imply is taken out of the rest."""
+        known: dict[Node, bool] = {}
+        plain: dict[Node, tuple[Test, bool]] = {}
+        while True:
+            parts = conjuncts(self.graph, node)
+            found = {part: signed for part in parts if (signed := literal(part))}
+            if self.graph.false in parts or any(known.setdefault(*signed) != signed[1] for signed in found.values()):
+                return None
+            if not found:
+                break
+            plain |= found
+            node = self.assuming(self.graph.all_of(part for part in parts if part not in found), known)
+        queries: list[Node] = []
+        keys: list[Node] = []
+        comparisons = {}
+        for part, (test, holds) in plain.items():
+            if compared := test.compared:
+                comparisons[part] = (
+                    compared if holds else Comparison(compared.key, NEGATED[compared.op], compared.query)
+                )
+            elif test.reads_i and test.reads_j:
+                parts.append(part)
+            else:
+                (queries if test.reads_i else keys).append(part)
+        return Conjunction(tuple(queries), tuple(keys), comparisons, tuple(parts))
+
+    def _branches(self, node: Node, part: Node, overlapping: bool) -> list[Node]:
+        """Simpler formulas whose union is `node`, by taking apart its conjunct `part`."""
+        if overlapping:
+            others = [other for other in conjuncts(self.graph, node) if other is not part]
+            failures = conjuncts(self.graph, self.negation(part))
+            return [self.graph.all_of([self.negation(failure), *others]) for failure in failures]
+        test = min(self.tests(part), key=lambda test: (test.reads_j, test.reads_i))
+        return [self.graph.all_of([side, node]) for side in (test, self.negation(test))]
+
+
+def _test(
+    atom: Node,
+    reads_i: bool = True,
+    reads_j: bool = True,
+    compared: Comparison | None = None,
+    window: Window | None = None,
+) -> Test:
+    return Test(Kind.BOOL, True, atom.origin, Op.TRUTH, (atom,), None, False, reads_i, reads_j, compared, window)

@@ -1,0 +1,124 @@
+"""Runs a built program on words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rasp.graph.built import Binding, Built
+from rasp.graph.nodes import Const, Node, walk
+from rasp.interpreter.column import Array, Column, constant, faults_where
+from rasp.interpreter.computer import Computer
+from rasp.interpreter.formulas import Formulas
+from rasp.interpreter.frame import Frame
+from rasp.interpreter.layout import Layout
+from rasp.words import Atom, Words, blame
+
+_BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
+_PLANS_KEPT = 32
+
+
+@dataclass(frozen=True)
+class _Plan:
+    constants: dict[Node, Column]
+    steps: list[tuple[Node, list[Node]]]  # each node, and those that nothing reads after it
+
+
+class Interpreter:
+    """Keeps what it has worked out about the program, so one interpreter should serve many words."""
+
+    def __init__(self, built: Built) -> None:
+        self._built = built
+        self._formulas = Formulas(built.graph.copy())
+        self._plans: dict[tuple[Node, ...], _Plan] = {}
+
+    def run(self, binding: Binding, words: Words, only_last: bool = False) -> Iterator[tuple[Array, Array]]:
+        """For a group of words at a time: the values end to end, and where each word ends.
+
+        With `only_last`, faults before a word's end do not count.
+        """
+        node = binding.node
+        for first, group in _groups(words):
+            frame = self._evaluate((node,), group)
+            layout = frame.layout
+            column = frame.columns[node].spread(layout.size)
+            if column.faults is not None:
+                last = layout.indices + 1 == layout.word_ends
+                faults = faults_where(last, column.faults) if only_last else column.faults
+                if faults is not None:
+                    word = first + int(layout.ends.searchsorted((faults != 0).argmax(), side="right"))
+                    raise blame(frame.faults.error(faults, node, binding.origin), word, len(words.lengths))
+            yield column.array(), layout.ends
+
+    def run_past_faults(self, node: Node, words: Words) -> Iterator[tuple[Array, Array]]:
+        """For a group of words at a time: the values end to end, and where a fault makes them meaningless."""
+        for _, group in _groups(words):
+            column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
+            yield column.array(), np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
+
+    def arrays(self, nodes: Sequence[Node], word: Words) -> list[Array]:
+        """Each as `run` would give it, or with None at its faults. Only a fault of the program's output raises."""
+        frame, output = self._evaluate(tuple(nodes), word), self._built.output
+        if output is not None and output.node in nodes and (faults := frame.columns[output.node].faults) is not None:
+            raise frame.faults.error(faults, output.node, output.origin)
+        columns = (frame.columns[node].spread(frame.layout.size) for node in nodes)
+        return [column.array() if column.faults is None else np.array(column.atoms(), object) for column in columns]
+
+    def continuation(self, prompt: Words) -> Iterator[Atom]:
+        """The endless tokens with which a decoder goes on from one word."""
+        from rasp.interpreter.decoding import decode
+
+        return decode(self._built, self._formulas, prompt, self._last_value)
+
+    def _last_value(self, binding: Binding, word: Words) -> Atom:
+        node = binding.node
+        frame = self._evaluate((node,), word)
+        last = frame.columns[node].take(np.array([frame.layout.size - 1]))
+        if last.faults is not None and last.faults.any():
+            raise frame.faults.error(last.faults, node, binding.origin)
+        value: Atom = last.atoms()[0]
+        return value
+
+    def _plan(self, roots: tuple[Node, ...]) -> _Plan:
+        if (plan := self._plans.get(roots)) is not None:
+            return plan
+        inputs: dict[Node, Sequence[Node]] = {}
+        order = list(walk(roots, inputs=lambda node: inputs.setdefault(node, self._formulas.needs(node))))
+        steps: dict[Node, list[Node]] = {node: [] for node in order if not isinstance(node, Const)}
+        last_readers = {read: node for node in order for read in inputs[node] if read in steps}
+        for node in last_readers.keys() - roots:
+            steps[last_readers[node]].append(node)
+        constants: dict[Node, Column] = {node: constant(node.value) for node in order if isinstance(node, Const)}
+        if len(self._plans) >= _PLANS_KEPT:
+            self._plans.clear()
+        plan = self._plans[roots] = _Plan(constants, list(steps.items()))
+        return plan
+
+    def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
+        plan = self._plan(roots)
+        frame = Frame(Layout(words.lengths), self._formulas)
+        compute = Computer(frame, words)
+        columns = frame.columns
+        columns.update(plan.constants)
+        with np.errstate(all="ignore"):
+            for node, dead in plan.steps:
+                columns[node] = compute(node)
+                for read in dead:
+                    del columns[read]
+        return frame
+
+
+def _groups(words: Words) -> Iterator[tuple[int, Words]]:
+    """Each with the index of its first word."""
+    if len(words.lengths) == 1:
+        yield 0, words
+        return
+    ends = words.lengths.cumsum()
+    first = start = 0
+    while first < len(ends):
+        after = max(first + 1, int(ends.searchsorted(start + _BATCH_TOKENS, side="right")))
+        end = int(ends[after - 1])
+        yield first, Words(words.symbols, words.codes[start:end], words.lengths[first:after])
+        first, start = after, end

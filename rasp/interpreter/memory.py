@@ -1,0 +1,165 @@
+"""What an attention keeps of earlier positions while a decoder generates.
+
+Positions are filed by their side of the condition's equalities. Within a file, those that the rest of the condition
+cannot tell apart share one tally. So a step costs as much as there are classes in one file, however long the word is.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from rasp.graph.conditions import MASKS, Window, conjuncts, formula
+from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer
+from rasp.interpreter.column import identity
+from rasp.interpreter.formulas import Formulas, Test, literal
+from rasp.interpreter.scalars import Failure, Tally, Value, outcome
+
+Values = Mapping[Node, Value]  # the sequences at one position
+_Classes = dict[object, tuple[Values, Tally]]  # each with one of its positions; the most recently met comes last
+_PICKING = frozenset({Reducer.LEFTMOST, Reducer.RIGHTMOST})
+_LATEST_SUFFICES = frozenset({Reducer.RIGHTMOST, Reducer.EXISTS})
+
+
+class PastChanged(Exception):
+    """The newest position may make faults of earlier ones."""
+
+
+class _Expression:
+    def __init__(self, formulas: Formulas, root: Node) -> None:
+        self._root = root
+        parts = formulas.parts(root)
+        self._operations = [part for part in parts if isinstance(part, Apply) and part.pairwise]
+        self._keys = {part: part.sequence for part in parts if isinstance(part, Key)}
+        self.at_i = [part for part in parts if not part.pairwise]
+        self.at_j = list(self._keys.values())
+
+    def __call__(self, i: Values, j: Values, position: int) -> Value:
+        done = {node: i[node] for node in self.at_i}
+        for key, sequence in self._keys.items():
+            done[key] = j[sequence]
+        for node in self._operations:
+            args = [done[arg] for arg in node.args]
+            done[node] = args[0] if isinstance(node, Test) else outcome(node, args, position)
+        return done[self._root]
+
+
+class Memory:
+    def __init__(self, formulas: Formulas, node: Attend, now: Values) -> None:
+        """`now` always holds each sequence's value at the newest position."""
+        self._node, self._now = node, now
+        holds = formulas.of(node.condition)
+        self._condition, self._value = _Expression(formulas, node.condition), _Expression(formulas, node.value)
+        self._remembered = formulas.needs(node)
+        # A strict connective lets a fault through from outside the mask.
+        self._strict = any(isinstance(part, Apply) and part.strict for part in formula(node.condition))
+        masks = [test for test in formulas.tests(holds) if test.window is not None]
+        self._fragile = {read for part in ([node.condition] if self._strict else masks) for read in formulas.read(part)}
+        windows = [(window & MASKS["j<=i"], inside) for window, inside in formulas.windows(holds)]
+        self._parts = [_Part(formulas, node, window, inside) for window, inside in windows if not window.empty]
+
+    def step(self, position: int) -> Value:
+        node, now = self._node, self._now
+        if _any_fault(now, self._fragile) or (self._strict and type(self._condition(now, now, position)) is Failure):
+            raise PastChanged
+        newest = {read: now[read] for read in self._remembered}
+        tally = Tally(node.reducer)
+        failures = [failure for part in self._parts if (failure := part.step(newest, now, position, tally))]
+        if failures or not tally.count:
+            return failures[0] if failures else now[node.default]
+        return self._value(now, tally.item, position) if node.reducer in _PICKING else tally.result(node, position)
+
+
+class _Part:
+    """One window of the condition."""
+
+    def __init__(self, formulas: Formulas, node: Attend, window: Window, inside: Node) -> None:
+        self._reducer, self._window = node.reducer, window
+        queries: list[Node] = []
+        keys: list[Node] = []
+        rest, self._equalities = [], []
+        for part in conjuncts(formulas.graph, inside):
+            test, holds = literal(part) or (None, False)
+            if test and not (test.reads_i and test.reads_j):
+                (queries if test.reads_i else keys).append(part)
+            elif test and test.compared and test.compared.op is (Op.EQ if holds else Op.NE):
+                self._equalities.append(test.compared)
+            else:
+                rest.append(part)
+        self._whole = _Expression(formulas, inside)
+        self._query, self._key, self._rest = (
+            _Expression(formulas, formulas.graph.all_of(parts)) for parts in (queries, keys, rest)
+        )
+        self._value = _Expression(formulas, node.value)
+        # Sequences keep to strings or to numbers, so a comparison that has no fault for one class has none for any.
+        self._latest_suffices = (
+            node.reducer in _LATEST_SUFFICES
+            and len(rest) == 1
+            and bool((signed := literal(rest[0])) and signed[0].compared)
+        )
+        self._late_value = node.reducer not in _PICKING and not isinstance(node.value, Key | Const)
+        self._recent: deque[tuple[int, Values]] = deque()
+        self._files: dict[tuple[Any, ...], _Classes] = {}
+        self._doubtful: _Classes = {}  # positions with a fault or a NaN, which only the whole condition can judge
+
+    def step(self, newest: Values, now: Values, position: int, tally: Tally) -> Failure | None:
+        """Adds the selected positions to `tally`, or gives the condition's fault."""
+        window, recent = self._window, self._recent
+        recent.append((position, newest))
+        if window.first == -math.inf and recent[0][0] <= position + window.last:
+            self._admit(*recent.popleft(), now)
+        elif recent[0][0] < position + window.first:
+            recent.popleft()
+        if not self._query(now, now, position):
+            return None
+        for test, classes in self._candidates(now, position):
+            for j, own in classes:
+                holds = test(now, j, position)
+                if isinstance(holds, Failure):
+                    return holds
+                if not holds:
+                    continue
+                if self._late_value:
+                    tally.add(self._value(now, j, position), own.position, own.count)
+                else:
+                    tally.merge(own)
+                if test is self._rest and self._latest_suffices:
+                    break
+        return None
+
+    def _candidates(self, now: Values, position: int) -> Iterator[tuple[_Expression, Iterable[tuple[Values, Tally]]]]:
+        """Classes with the test that they have yet to pass."""
+        if self._window.first > -math.inf:
+            inside = [(at, j) for at, j in self._recent if at <= position + self._window.last]
+            yield self._whole, ((j, self._counted(Tally(self._reducer), at, j, now)) for at, j in inside)
+            return
+        if _any_fault(now, self._whole.at_i):
+            yield self._whole, chain.from_iterable(file.values() for file in self._files.values())
+        elif file := self._files.get(tuple([now[compared.query] for compared in self._equalities])):
+            yield self._rest, reversed(file.values())
+        if self._doubtful:
+            yield self._whole, self._doubtful.values()
+
+    def _admit(self, position: int, j: Values, now: Values) -> None:
+        if not self._key(now, j, position):
+            return
+        label = tuple([j[compared.key] for compared in self._equalities])
+        if _any_fault(j, self._whole.at_j) or any(value != value for value in label):
+            classes, told = self._doubtful, self._whole.at_j
+        else:
+            classes, told = self._files.setdefault(label, {}), self._rest.at_j
+        values = [j[read] for read in (told + self._value.at_j if self._late_value else told)]
+        key = tuple([None if isinstance(value, Failure) else identity(value) for value in values])
+        member, tally = classes.pop(key) if key in classes else (j, Tally(self._reducer))
+        classes[key] = member, self._counted(tally, position, j, now)
+
+    def _counted(self, tally: Tally, position: int, j: Values, now: Values) -> Tally:
+        tally.add(j if self._reducer in _PICKING else self._late_value or self._value(now, j, position), position)
+        return tally
+
+
+def _any_fault(values: Values, nodes: Iterable[Node]) -> bool:
+    return Failure in map(type, map(values.__getitem__, nodes))
