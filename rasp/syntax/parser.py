@@ -1,0 +1,145 @@
+"""Feeds the grammar's tokens to Lark's LALR parser, supplying the semicolons that may be left out."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import zlib
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import lark
+from lark import Lark, Token, UnexpectedToken
+
+import rasp.grammar
+from rasp.errors import RaspError, Source, Span
+from rasp.syntax.mistakes import Unfinished, unexpected
+from rasp.syntax.reductions import Misshapen, Reductions
+from rasp.syntax.tree import Statement
+
+__all__ = ["MAX_NESTING", "Unfinished", "bracket_balance", "parse"]
+
+MAX_NESTING = 2000
+
+_RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on", "off"})
+_OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
+_CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
+_COMMANDS = frozenset({"SET_EXAMPLE", "SHOW_EXAMPLE", "SWITCH", "EXIT"})
+
+
+def _cache_path(grammar: str) -> str | bool:
+    """Lark unpickles its cache, so it must not lie in a folder that others can write."""
+    with suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rasp")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        version = f"{lark.__version__}-{sys.implementation.cache_tag}-{zlib.crc32(grammar.encode()):08x}"
+        return str(folder / f"grammar-{version}")
+    return False
+
+
+@cache
+def _grammar() -> tuple[Lark, re.Pattern[str], dict[str, str]]:
+    """The parser, one pattern for all its terminals, and the terminal of each keyword."""
+    grammar = Path(rasp.grammar.__file__).with_name("rasp.lark").read_text(encoding="utf-8")
+    options = {"parser": "lalr", "lexer": "basic", "keep_all_tokens": True, "maybe_placeholders": False}
+    try:
+        parser = Lark(grammar, transformer=Reductions(), cache=_cache_path(grammar), **options)
+    except OSError:
+        parser = Lark(grammar, transformer=Reductions(), **options)
+    keywords = {terminal.pattern.value: terminal.name for terminal in parser.terminals}
+    keywords = {word: name for word, name in keywords.items() if word.isalpha() and word.isascii()}
+    terminals = sorted(parser.terminals, key=lambda terminal: -terminal.priority)
+    signs = (f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in terminals if t.name not in keywords.values())
+    pattern = re.compile(r"\s*(?:" + "|".join(signs) + r"|(?P<END>\Z)|(?P<STRAY>.))")
+    return parser, pattern, keywords | dict.fromkeys(_RESERVED, "RESERVED")
+
+
+def bracket_balance(line: str) -> int:
+    """How many more brackets the line opens than it closes, outside its strings and comments."""
+    kinds = [match.lastgroup for match in _grammar()[1].finditer(line)]
+    if "HASH" in kinds:
+        del kinds[kinds.index("HASH") :]
+    return sum((kind in _OPENING) - (kind in _CLOSING) for kind in kinds)
+
+
+def parse(source: Source) -> tuple[Statement, ...]:
+    """The statements up to the end of the text, or up to `exit`."""
+    try:
+        return _Reader(source).read()
+    except Misshapen as fault:
+        rest = re.sub(r"#.*", "", source.text[fault.end :])
+        error = Unfinished if fault.may_go_on and not rest.strip() else RaspError
+        raise error(fault.message, Span(source, fault.start, fault.end), fault.hint) from None
+
+
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.parser = _grammar()[0].parse_interactive("")
+        self.previous = Token("SEMICOLON", "", 0, end_pos=0)
+        self.open: list[Token] = []
+        self.command: str | None = None
+
+    def read(self) -> tuple[Statement, ...]:
+        _, pattern, keywords = _grammar()
+        text, offset = self.source.text, 0
+        while True:
+            match = pattern.match(text, offset)
+            assert match is not None and match.lastgroup is not None
+            kind = match.lastgroup
+            start, offset = match.span(kind)
+            if kind in ("SELECTING", "REDUCING", "HASH") and kind not in self.parser.choices():
+                kind = "COMMENT" if kind == "HASH" else "NAME" if text[start].isalpha() else kind
+            if kind == "COMMENT":
+                offset = text.find("\n", start) % (len(text) + 1)
+                continue
+            word = text[start:offset]
+            if kind == "NAME":
+                kind = keywords.get(word, kind)
+            if kind == "END" or (self.command == "EXIT" and self._ends_statement(kind, start)):
+                return self._finish()
+            self._take(Token(kind, word, start, end_pos=offset))
+
+    def _ends_statement(self, kind: str, start: int) -> bool:
+        """Whether a statement may end before this token."""
+        return kind in ("RBRACE", "SEMICOLON") or self.source.text.find("\n", self.previous.end_pos, start) >= 0
+
+    def _take(self, token: Token) -> None:
+        kind, start = token.type, token.start_pos or 0
+        if self.command and not self.open and self._ends_statement(kind, start) and self._feed(_SEMICOLON):
+            self.command = None
+        if not self._feed(token):
+            expected = set(self.parser.choices())
+            if not (self._ends_statement(kind, start) and self._feed(_SEMICOLON) and self._feed(token)):
+                raise unexpected(self.source, token, self.previous, self.open, expected)
+        if kind in _OPENING:
+            self.open.append(token)
+            if len(self.open) > MAX_NESTING:
+                message = f"brackets are nested deeper than the limit of {MAX_NESTING:,}"
+                raise RaspError(message, Span(self.source, start, start + 1), "give the inner parts names")
+        elif kind in _CLOSING:
+            self.open.pop()
+        elif kind in _COMMANDS:
+            self.command = kind
+        self.previous = token
+
+    def _feed(self, token: Token) -> bool:
+        if token.type not in self.parser.choices():
+            return False
+        try:
+            self.parser.feed_token(token)
+        except UnexpectedToken:
+            return False
+        return True
+
+    def _finish(self) -> tuple[Statement, ...]:
+        expected, end = set(self.parser.choices()), Token("$END", "")
+        if self.open or not self._feed(_SEMICOLON):
+            raise unexpected(self.source, end, self.previous, self.open, expected)
+        statements: tuple[Statement, ...] = self.parser.feed_token(end)
+        return statements
+
+
+_SEMICOLON = Token("SEMICOLON", ";")
