@@ -13,9 +13,9 @@ __all__ = ["Info", "check", "describe", "require_dialect"]
 
 
 def check(built: Built) -> Info:
-    """Raises a RaspError at the first broken rule, and otherwise describes the output."""
+    """Raises a RaspError at the first broken rule, and otherwise describes the output, with a decoder's step."""
     require_declared_dialect(built)
     require_decoder_rules(built)
-    info = describe(built, built.output.node if built.output else built.graph.true)
+    info = describe(built, *(binding.node for binding in (built.output, built.next) if binding))
     # A bound on one pass says nothing about the verdict after a chain of thought.
     return replace(info, classes=()) if built.next else info

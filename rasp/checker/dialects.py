@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 
 from rasp.checker.blame import blame
 from rasp.checker.brasp import Brasp
@@ -15,10 +16,10 @@ from rasp.graph.nodes import Node
 _RULES: dict[str, type[Rules]] = {"brasp": Brasp, "crasp": Crasp}
 
 
-def smallest_dialect(built: Built, node: Node) -> tuple[str, frozenset[str]]:
+def smallest_dialect(built: Built, nodes: Sequence[Node]) -> tuple[str, frozenset[str]]:
     for dialect, rules in _RULES.items():
         options = set()
-        for breach in rules(built).breaches(node):
+        for breach in chain.from_iterable(map(rules(built).breaches, nodes)):
             if breach.option is None:
                 break
             options.add(breach.option)

@@ -22,12 +22,13 @@ class Info:
     classes: tuple[str, ...]  # what follows, strongest first: "star-free", "regular", "AC0", "TC0"
 
 
-def describe(built: Built, node: Node) -> Info:
-    """Of one pass over a word, even in a decoder."""
-    dialect, options = smallest_dialect(built, node)
+def describe(built: Built, *nodes: Node) -> Info:
+    """Of the sequences together, in one pass over a word, even in a decoder."""
+    dialect, options = smallest_dialect(built, nodes)
     depths: dict[Node, int] = {}
-    for part in walk([node]):
+    for part in walk(nodes):
         depths[part] = max((depths[operand] for operand in part.inputs), default=0) + isinstance(part, Attend)
+    depth = max(depths.values(), default=0)
     averages = any(isinstance(part, Attend) and part.reducer in _AVERAGING for part in depths)
     follows = {
         "star-free": dialect == "brasp" and not options,
@@ -38,9 +39,9 @@ def describe(built: Built, node: Node) -> Info:
     return Info(
         dialect,
         options,
-        depths[node],
-        causal=Causality(built.graph).looks_ahead(node) is None,
-        attention="average-hard" if averages else "unique-hard" if depths[node] else "none",
+        depth,
+        causal=not any(map(Causality(built.graph).looks_ahead, nodes)),
+        attention="average-hard" if averages else "unique-hard" if depth else "none",
         classes=tuple(name for name, holds in follows.items() if holds),
     )
 

@@ -1,0 +1,227 @@
+"""A graph as a program in the papers' notation, with the same values on every word that raises no error."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count
+
+from rasp.errors import RaspError
+from rasp.graph.built import Built
+from rasp.graph.conditions import split
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Position, Reducer, Token, walk
+from rasp.graph.spelling import Phrase, Spelling
+
+# Sizes count nodes. A shared expression is named unless it is trivial, and any expression once it is long.
+_TRIVIAL = 3
+_LONG = 40
+_MAX_SIZE = 1 << 16
+_INLINE_ENTRIES = 8
+
+_TOKEN_NAMES = {Op.STR: "tokens", Op.INT: "tokens_int", Op.FLOAT: "tokens_float", Op.TRUTH: "tokens_bool"}
+_RESERVED = re.compile(r"i|j|min|max|tokens|Q_\w+")
+_FETCHING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
+
+
+def print_program(built: Built, node: Node | None = None, spelling: Spelling | None = None) -> str:
+    """The whole program, or what `node` needs with `node` as its output. Each statement is one line."""
+    printer = _Printer(built, spelling or Spelling())
+    lines = printer.program() if node is None else printer.sequence(node)
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _predefined(node: Node) -> str | None:
+    match node:
+        case Token():
+            return "tokens_asis"
+        case Apply(args=(Token(),)):
+            return _TOKEN_NAMES.get(node.op)
+    return None
+
+
+def _is_leaf(node: Node) -> bool:
+    return isinstance(node, Const | Position) or _predefined(node) is not None
+
+
+def _conjoined(node: Node) -> tuple[Node, ...]:
+    return node.args if isinstance(node, Apply) and node.pairwise and node.op is Op.AND else ()
+
+
+class _Printer:
+    def __init__(self, built: Built, spelling: Spelling) -> None:
+        self._built = built
+        self._spelling = spelling
+        self._lines: list[str] = []
+        self._taken = set(built.sequences)
+        self._suffixes: dict[str, count[int]] = {}
+        self._tables: dict[Lookup, Phrase] = {}
+        self._names: dict[Node, str] = {}
+        self._phrases: dict[tuple[Node, str], Phrase] = {}  # at i, and where there is no attention in it, at j
+
+    def program(self) -> list[str]:
+        built = self._built
+        roles = {role: binding for role, binding in (("next", built.next), ("output", built.output)) if binding}
+        wanted = {name: binding.node for name, binding in built.sequences.items()}
+        wanted |= {binding.name: binding.node for binding in roles.values()}
+        names = self._define(wanted)
+        dialect = [built.dialect, *sorted(built.options)] if built.dialect else []
+        return [
+            *self._directive("dialect", map(self._spelling.name, dialect)),
+            *self._directive("alphabet", (self._spelling.atom(token).text for token in built.alphabet or ())),
+            *(self._spelling.fill("directive", role, self._spelling.name(names[roles[role].name])) for role in roles),
+            *self._directive("halt", (self._spelling.atom(token).text for token in built.halt)),
+            *self._lines,
+        ]
+
+    def sequence(self, node: Node) -> list[str]:
+        own = (name for name, binding in self._built.sequences.items() if binding.node is node)
+        self._define({next(own, None) or self._fresh("result"): node})
+        alphabet = (self._spelling.atom(token).text for token in self._built.alphabet or ())
+        return [*self._directive("alphabet", alphabet), *self._lines]
+
+    def _directive(self, word: str, items: Iterable[str]) -> list[str]:
+        return [self._spelling.fill("directive", word, text)] if (text := ", ".join(items)) else []
+
+    def _define(self, wanted: dict[str, Node]) -> dict[str, str]:
+        """Writes the definitions, and returns the name that each wanted one ended up with."""
+        self._taken.update(wanted)
+        names = {name: self._fresh(name) if _RESERVED.fullmatch(name) else name for name in wanted}
+        final = {node: names[name] for name, node in reversed(wanted.items()) if not _is_leaf(node)}
+        bindings = self._built.bindings[::-1]
+        stems = {binding.node: binding.name for binding in bindings}
+        own = {binding.node: binding.name for binding in bindings if not binding.origin.span.source.library}
+        nodes = list(walk(wanted.values()))
+        uses = Counter(operand for node in nodes for operand in node.inputs)
+        in_attention: set[Node] = set()
+        for node in reversed(nodes):
+            if isinstance(node, Attend) or (node in in_attention and node not in final and node not in own):
+                in_attention.update(node.inputs)
+        sizes: dict[Node, int] = {}
+        for node in nodes:
+            size = 1 if _is_leaf(node) else sum(sizes[operand] for operand in node.inputs) + (type(node) is not Key)
+            if size > _MAX_SIZE:
+                raise RaspError("this condition is too long to write as one expression", node.origin)
+            self._write(node)
+            unwieldy = size > _LONG or (uses[node] > 1 and size > _TRIVIAL)
+            nested = isinstance(node, Attend) and node in in_attention
+            if not (node.pairwise or _is_leaf(node)) and (node in final or node in own or unwieldy or nested):
+                self._name(node, final.get(node) or self._fresh(own.get(node) or stems.get(node, "step")))
+                size = 1
+            sizes[node] = size
+        for name, node in wanted.items():
+            if self._names.get(node) != names[name]:
+                self._statement(names[name], node)
+        return names
+
+    def _fresh(self, stem: str) -> str:
+        name = stem = f"my_{stem}" if _RESERVED.fullmatch(stem) else stem
+        while name in self._taken:
+            name = f"{stem}_{next(self._suffixes.setdefault(stem, count(1)))}"
+        self._taken.add(name)
+        return name
+
+    def _statement(self, name: str, node: Node) -> None:
+        self._lines.append(self._spelling.fill("define", self._spelling.name(name), self._phrases[node, "i"].text))
+
+    def _name(self, node: Node, name: str) -> None:
+        self._statement(name, node)
+        self._names[node] = name
+        for at in "ij":
+            self._phrases[node, at] = self._read(name, at)
+
+    def _read(self, name: str, at: str) -> Phrase:
+        return Phrase(self._spelling.fill("at", self._spelling.name(name), at))
+
+    def _write(self, node: Node) -> None:
+        if isinstance(node, Attend):
+            self._phrases[node, "i"] = self._attention(node)
+        elif isinstance(node, Key):
+            self._phrases[node, "i"] = self._phrases[node.sequence, "j"]
+        else:
+            for at in "ij":
+                if all((operand, at) in self._phrases for operand in node.inputs):
+                    self._phrases[node, at] = self._expression(node, at)
+
+    def _expression(self, node: Node, at: str) -> Phrase:
+        spelling = self._spelling
+        if name := _predefined(node):
+            return self._read(name, at)
+        if isinstance(node, Const):
+            return spelling.atom(node.value)
+        if not isinstance(node, Apply):
+            return Phrase(at)
+        first, operands = node.args[0], [self._phrases[arg, at] for arg in node.args]
+        match node:
+            case Apply(op=Op.EQ, args=(_, Const(value=str(symbol)))) if self._is_token_test(first, symbol):
+                return Phrase(spelling.fill("Q", spelling.name(symbol), at))
+            case Apply(op=Op.NOT, args=(Attend(reducer=Reducer.EXISTS) as exists,)) if exists not in self._names:
+                return self._forall(exists) or spelling.join(Op.NOT, *operands)
+            case Apply(op=Op.IN, table=Lookup() as table):
+                return spelling.join(Op.IN, *operands, self._table(table, keys_only=True))
+            case Apply(table=Lookup() as table):
+                return spelling.join(Op.INDEX, self._table(table, keys_only=False), *operands)
+            case Apply(op=Op.TRUTH) if first.kind in Kind.NUMBER:
+                return spelling.join(Op.NE, *operands, spelling.atom(0))
+            case Apply(op=Op.TRUTH):
+                return spelling.join(Op.NOT, spelling.join(Op.IN, *operands, spelling.items([0, ""])))
+        return spelling.join(node.op, *operands)
+
+    def _is_token_test(self, node: Node, symbol: str) -> bool:
+        declared = symbol in map(str, self._built.alphabet or ())
+        return _predefined(node) == "tokens" and declared and symbol.isascii() and symbol.isalnum()
+
+    def _table(self, table: Lookup, keys_only: bool) -> Phrase:
+        if table not in self._tables:
+            if keys_only:
+                literal = self._spelling.items(table.entries)
+            elif table.size is None:
+                literal = self._spelling.entries(table.entries)
+            else:
+                literal = self._spelling.items(table.entries[index] for index in range(table.size))
+            if keys_only and len(table.entries) <= _INLINE_ENTRIES:
+                return literal
+            self._tables[table] = Phrase(self._spelling.name(self._fresh("table")))
+            self._lines.append(self._spelling.fill("bind", self._tables[table].text, literal.text))
+        return self._tables[table]
+
+    def _condition(self, node: Attend) -> tuple[Node | None, list[Node]]:
+        """The mask, if there is one, and the conjuncts of the score."""
+        graph = self._built.graph
+        parts = [part for part in walk([node.condition], [graph.true], _conjoined) if not _conjoined(part)]
+        comparisons = (part for part in parts if isinstance(part, Apply) and graph.key(graph.position) in part.args)
+        mask = next((part for part in comparisons if split(graph, part).window.mask not in (None, "none")), None)
+        return mask, [part for part in parts if part is not mask]
+
+    def _all(self, parts: Iterable[Node | None]) -> Phrase:
+        phrases = [self._phrases[part, "i"] for part in parts if part] or [self._spelling.atom(True)]
+        return self._spelling.conjunction(phrases)
+
+    def _head(self, mask: Node | None, score: list[Node]) -> Phrase:
+        return Phrase(", ".join(self._all(parts).text for parts in ([mask], score) if parts))
+
+    def _forall(self, exists: Attend) -> Phrase | None:
+        mask, score = self._condition(exists)
+        match score[-1:]:
+            case [Key(sequence=Apply(op=Op.NOT, args=(claim,)))]:
+                operand = self._phrases.get((claim, "j"))
+            case [Apply(op=Op.NOT, args=(claim,))]:
+                operand = self._phrases[claim, "i"]
+            case _:
+                return None
+        return operand and self._spelling.join("forall j", self._head(mask, score[:-1]), operand)
+
+    def _attention(self, node: Attend) -> Phrase:
+        join = self._spelling.join
+        mask, score = self._condition(node)
+        if node.reducer in (Reducer.COUNT, Reducer.EXISTS):
+            return join(f"{node.reducer} j", self._head(mask, []), self._all(score))
+        head, value, default = self._head(mask, score), self._all([node.value]), self._all([node.default])
+        if node.reducer in _FETCHING:
+            return join(f"{node.reducer} j", head, value, default)
+        if node.value.kind is Kind.STR:  # several strings have no mean, so there is at most one
+            return join("leftmost j", head, value, default)
+        reduced = join(f"{node.reducer} j", head, value)
+        if node.default is self._built.graph.const(0):
+            return reduced
+        return join(Op.IF, join("exists j", self._head(mask, []), self._all(score)), reduced, default)
