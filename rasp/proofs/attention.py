@@ -1,0 +1,83 @@
+"""Unique hard attention on bimachines: the one step that programs and weights have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rasp.proofs.automata import Budget, Codes, explore, number_rows
+from rasp.proofs.bimachine import Bimachine, aligned, coded, join
+
+BEFORE, HERE, AFTER = PLACES = (-1, 0, 1)
+
+
+@dataclass(frozen=True)
+class Offers:
+    """By query and key: how highly a position ranks, or 0 if it is hidden, and the number of the value it offers."""
+
+    ranks: Codes
+    values: Codes
+
+
+def attend(
+    queries: Bimachine, keys: Bimachine, offers: Mapping[int, Offers], rightmost: bool, budget: Budget
+) -> Bimachine:
+    """The number of the value that the best position offers, or None if all are hidden.
+
+    `offers` has an entry for each place, relative to the position that attends, that is not hidden altogether.
+    """
+    left, right, (query, key) = aligned([queries, keys], budget)
+    base = 1 + max((int(offer.values.max()) for offer in offers.values()), default=0)
+    winners = []
+    for place, offer in sorted(offers.items()):
+        bids = np.where(offer.ranks > 0, offer.ranks.astype(np.int64) * base + offer.values, 0)
+        if place == HERE:
+            winner = Bimachine(left, right, coded(bids[query.codes, key.codes])).minimised()
+        elif place == BEFORE:
+            winner = _best_before(Bimachine(left, right, key), query.codes, bids, base, rightmost, budget)
+        else:
+            mirror = Bimachine(left, right, key).mirrored()
+            winner = _best_before(mirror, query.codes.T, bids, base, not rightmost, budget).mirrored()
+        winners.append(winner)
+
+    def best(bids: tuple[int, ...]) -> int | None:
+        bid = max(bids[::-1] if rightmost else bids, key=lambda bid: bid // base, default=0)
+        return bid % base if bid else None
+
+    return join(winners, left.shape[1], budget).map(best)
+
+
+def anywhere(flags: Bimachine, budget: Budget) -> Bimachine:
+    """Whether any position of the word holds a true value."""
+    ranks = np.array([[int(bool(flag)) for flag in flags.values]])
+    offers = dict.fromkeys(PLACES, Offers(ranks, ranks))
+    return attend(flags.map(lambda _: None), flags, offers, False, budget).map(bool)
+
+
+def _best_before(keys: Bimachine, queries: Codes, bids: Codes, base: int, nearest: bool, budget: Budget) -> Bimachine:
+    """Extends the left automaton with the best bid so far, for every query and every state of the right automaton,
+    since it knows neither yet. A bid is rank * base + value."""
+    kinds = number_rows(bids)
+    distinct = coded(bids[np.unique(kinds, return_index=True)[1]])
+    ranks = np.array(distinct.values) // base
+    # Memories hold 1 + the bid's code, which keeps them narrow, and 0 while there is no bid.
+    offered = np.where(ranks[distinct.codes] > 0, distinct.codes + 1, 0).T.astype(np.min_scalar_type(len(ranks)))
+    held = np.array([0, *ranks])
+    challenge = held + nearest
+    shape = (len(keys.right), offered.shape[1])
+    budget.allow(cells=keys.right.size * shape[1])
+    targets, earlier = keys.left.tolist(), keys.right.T
+
+    def successors(state: tuple[int, bytes]) -> Iterable[tuple[int, bytes]]:
+        old = np.frombuffer(state[1], offered.dtype).reshape(shape)[earlier]
+        new = offered[keys.cells.codes[state[0]]]
+        return zip(targets[state[0]], [memory.tobytes() for memory in np.where(challenge[new] > held[old], new, old)])
+
+    start = (0, np.zeros(shape, offered.dtype).tobytes())
+    states, left = explore(start, successors, budget, width=keys.right.size + shape[0] * shape[1])
+    memories = np.frombuffer(b"".join(memory for _, memory in states), offered.dtype).reshape(-1, *shape)
+    asked = kinds[queries[[state for state, _ in states]]]
+    found = coded(memories[np.arange(len(states))[:, None, None], earlier, asked], [0, *distinct.values])
+    return Bimachine(left, keys.right, found).minimised()

@@ -1,0 +1,203 @@
+"""Looks for a word on which two things differ: among all short words, then long ones. Letters are numbers here."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate, combinations, groupby, islice, permutations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_SEARCH_LENGTH = 2048
+
+Letters = tuple[int, ...]
+# For each word: whether they differ on it, and whether either accepts it.
+Trial = Callable[[list[Letters]], tuple[NDArray[np.bool_], NDArray[np.bool_]]]
+
+_BATCH_TOKENS = 1 << 16
+_SHORT_TOKENS = 1 << 21  # all words of 16 letters over two
+_WORK = 4_000_000_000  # for the short words, in the unit of `cost`
+_REMEMBERED = 256
+_SHRINKING_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Searched:
+    """How far a search looked."""
+
+    all_up_to: int  # every word of this length or less
+    longest: int  # the longest word tried
+    words: int
+
+
+class Search:
+    def __init__(self, trial: Trial, letters: int, cost: int, max_len: int, seed: int) -> None:
+        """`cost` estimates the nanoseconds that a token takes. No clock is read, so a search can be repeated."""
+        self._trial = trial
+        self._letters = range(letters)
+        self._max_len = max_len
+        self._tokens = min(max(_WORK // cost, 1 << 12, letters), _SHORT_TOKENS)
+        self._random = random.Random(seed)
+        self._all_up_to = self._longest = self._words = 0
+        # Samples of rejected and of accepted words. Those of the rarer kind lie near the language's edge.
+        self._samples: tuple[list[Letters], list[Letters]] = ([], [])
+        self._counts = [0, 0]
+
+    @property
+    def searched(self) -> Searched:
+        return Searched(self._all_up_to, self._longest, self._words)
+
+    def difference(self) -> Letters | None:
+        allowed = self._tokens
+        for length in range(1, self._max_len + 1):
+            allowed -= length * len(self._letters) ** length
+            if allowed < 0:
+                break
+            if word := self._first(product(self._letters, repeat=length)):
+                return word
+            self._all_up_to = length
+        least = self._all_up_to + 1
+        while least <= self._max_len:
+            lengths = range(least, min(2 * least, self._max_len + 1))
+            # Softmax, and conditions with no structure, take quadratic time.
+            count = max(4, self._tokens // 16 // least // (1 + least // 512))
+            words = [*islice(self._regular(lengths), count), *self._irregular(lengths, count)]
+            if word := self._first(sorted(words, key=len)):
+                return self._shrunk(word)
+            least = lengths.stop
+        return None
+
+    def _first(self, words: Iterable[Letters]) -> Letters | None:
+        words = iter(words)
+        for first in words:
+            batch = [first, *islice(words, _BATCH_TOKENS // len(first))]
+            differ, accepted = self._trial(batch)
+            self._words += len(batch)
+            self._longest = max(self._longest, *map(len, batch))
+            if differ.any():
+                return batch[differ.argmax()]
+            for verdict, samples in enumerate(self._samples):
+                indices = np.flatnonzero(accepted == verdict).tolist()
+                self._counts[verdict] += len(indices)
+                samples += [batch[index] for index in self._random.sample(indices, min(len(indices), 16))]
+                if len(samples) > _REMEMBERED:
+                    samples[:] = self._random.sample(samples, _REMEMBERED)
+        return None
+
+    def _regular(self, lengths: range) -> Iterator[Letters]:
+        """Runs of equal length, such as a^k b^k c^k, at every length."""
+        for runs in range(1, 4):
+            for letters in permutations(self._letters, runs):
+                for length in lengths[-lengths.start % runs :: runs]:
+                    yield tuple(letter for letter in letters for _ in range(length // runs))
+
+    def _irregular(self, lengths: range, count: int) -> Iterator[Letters]:
+        makers = (self._biased, self._blocks, self._blocks, self._nested, self._doubled, self._grown, self._grown)
+        for index in range(count):
+            length = lengths[-1 - index % len(lengths)] if count >= len(lengths) else self._random.choice(lengths)
+            word = self._random.choice(makers)(length)
+            if self._random.random() < 0.3:
+                start = self._random.randrange(len(word) + 1)
+                word[start : start + self._random.randrange(2)] = self._piece(0, 1)
+            yield tuple(word[: self._max_len] or self._piece(1, 1))
+        yield tuple(self._biased(lengths[-1]))
+
+    def _piece(self, least: int, most: int) -> list[int]:
+        return self._random.choices(self._letters, k=self._random.randint(least, most))
+
+    def _biased(self, length: int) -> list[int]:
+        sharpness = self._random.choice((0, 0, 1, 4, 16))
+        weights = [self._random.uniform(0.01, 1) ** sharpness for _ in self._letters]
+        return self._random.choices(self._letters, weights, k=length)
+
+    def _blocks(self, length: int) -> list[int]:
+        """A few pieces, each repeated about as often as the others, or some multiple of that."""
+        choice = self._random.choice
+        pieces = [
+            self._piece(1, choice((1, 1, 2, 4))) * choice((1, 1, 1, 2, 3)) for _ in range(choice((1, 2, 2, 3, 4)))
+        ]
+        times = max(1, length // sum(map(len, pieces)))
+        word = self._piece(0, choice((0, 2)))
+        for piece in pieces:
+            word += piece * (times + choice((0, 0, 0, 1))) + self._piece(0, choice((0, 0, 2)))
+        return word
+
+    def _nested(self, length: int) -> list[int]:
+        """Balanced brackets, for some pairing of the letters."""
+        pairs = [self._piece(2, 2) for _ in range(self._random.choice((1, 1, 2, 3)))]
+        eagerness = self._random.uniform(0.3, 0.9)
+        word: list[int] = []
+        due: list[int] = []
+        while len(word) + len(due) < length:
+            if not due or self._random.random() < eagerness:
+                opening, closing = self._random.choice(pairs)
+                word.append(opening)
+                due.append(closing)
+            else:
+                word.append(due.pop())
+        return word + due[::-1]
+
+    def _doubled(self, length: int) -> list[int]:
+        half = self._biased(length // 2)
+        return half + self._piece(length % 2, length % 2) + half[:: self._random.choice((1, -1))]
+
+    def _grown(self, length: int) -> list[int]:
+        """A word of the rarer verdict, with pieces of it pumped, or others like it put inside."""
+        samples = [word for word in self._samples[self._counts[1] < self._counts[0]] if len(word) < length]
+        if not samples:
+            return self._biased(length)
+        word = list(self._random.choice(samples))
+        pumping = self._random.random() < 0.5
+        while len(word) < length:
+            start = self._random.randrange(len(word))
+            if pumping:
+                piece = word[start : start + self._random.randint(1, 4)]
+                word[start:start] = piece * self._random.randint(1, 1 + (length - len(word)) // len(piece))
+            else:
+                start = self._random.choice((start, len(word)))
+                word[start:start] = self._random.choice(samples)
+        return word
+
+    def _shrunk(self, word: Letters) -> Letters:
+        for _ in range(_SHRINKING_ROUNDS):
+            for candidates in (_without_a_stretch(word), _with_shorter_runs(word)):
+                untried = (shorter for shorter in candidates if len(shorter) > self._all_up_to)
+                if shorter := self._first(
+                    sorted(set(islice(untried, 64 + self._tokens // 16 // len(word))), key=_order)
+                ):
+                    word = shorter
+                    break
+            else:
+                break
+        return word
+
+
+def _order(word: Letters) -> tuple[int, Letters]:
+    return len(word), word
+
+
+def _without_a_stretch(word: Letters) -> Iterator[Letters]:
+    size = len(word)
+    while size > 1:
+        size = size // 2 if size > 8 else size - 1
+        yield word[size:]
+        yield word[:-size]
+        for start in range(1, len(word) - size, max(1, size // 4)):
+            yield word[:start] + word[start + size :]
+
+
+def _with_shorter_runs(word: Letters) -> Iterator[Letters]:
+    """Takes as much from two or three runs at once, which keeps counts in step."""
+    ends = list(accumulate(len(list(run)) for _, run in groupby(word)))
+    runs = list(zip([0, *ends], ends))
+    for count in (2, 3):
+        for chosen in combinations(runs, count):
+            cut = min(end - start for start, end in chosen)
+            while cut:
+                shorter = list(word)
+                for start, _ in reversed(chosen):
+                    del shorter[start : start + cut]
+                yield tuple(shorter)
+                cut //= 2

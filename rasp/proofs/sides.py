@@ -1,0 +1,168 @@
+"""Programs, models and patterns behind one face, for `verify` to compare. An output is "output" or "next"."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasp.checker import describe
+from rasp.errors import RaspError
+from rasp.graph.built import Built
+from rasp.graph.nodes import walk
+from rasp.interpreter import Interpreter
+from rasp.proofs.automata import Budget, Codes, Undecided
+from rasp.proofs.bimachine import Bimachine
+from rasp.proofs.dfa import Dfa, verdict_machine
+from rasp.proofs.of_program import is_boolean, program_machine
+from rasp.proofs.of_weights import TOLERANCES, weights_machine
+from rasp.proofs.patterns import Nfa, Regex
+from rasp.proofs.symbols import choose_alphabet
+from rasp.transformer import forward
+from rasp.transformer.weights import Weights
+from rasp.words import Atom, Words
+
+Tokens = tuple[Atom, ...]
+# The values of words end to end, and where there is a fault in their place.
+Outputs = tuple[NDArray[Any], NDArray[np.bool_]]
+
+
+class Side(ABC):
+    kind: str
+    alphabet: Tokens | None
+    cost: int  # roughly, in nanoseconds per token
+    boolean = True
+    halt: frozenset[str] | None = None  # of a decoder
+    max_len: int | None = None
+    tolerance = TOLERANCES["float64"]
+
+    def name(self, output: str) -> str | None:
+        """What to pass to `run` as the output."""
+        return None
+
+    @abstractmethod
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+        """Raises `Undecided` where there is none."""
+
+    @abstractmethod
+    def run(self, output: str, words: Words) -> Outputs: ...
+
+    def _own(self, tokens: Tokens) -> Tokens:
+        return choose_alphabet(self.alphabet, tokens, f"the {self.kind}")
+
+    def _letters(self, tokens: Tokens) -> Codes:
+        """The place of each token in the side's own alphabet."""
+        places = {str(token): place for place, token in enumerate(self.alphabet or tokens)}
+        return np.array([places[str(token)] for token in tokens])
+
+
+class ProgramSide(Side):
+    kind = "program"
+
+    def __init__(self, built: Built, output: str | None) -> None:
+        self._built = built
+        self._interpreter = Interpreter(built)
+        self._bindings = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
+        self.alphabet = built.alphabet
+        self.boolean = is_boolean(built, self._bindings["output"].node)
+        self.halt = frozenset(map(str, built.halt)) if built.next else None
+        self.cost = 20 * sum(1 for _ in walk(binding.node for binding in self._bindings.values()))
+
+    def name(self, output: str) -> str:
+        return self._bindings[output].name
+
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+        node = self._bindings[output].node
+        if (dialect := describe(self._built, node).dialect) != "brasp":
+            raise Undecided(f"`{self.name(output)}` is in {dialect}, not brasp")
+        return program_machine(self._built.graph, node, self._own(tokens), budget)
+
+    def run(self, output: str, words: Words) -> Outputs:
+        own = Words(self.alphabet or words.symbols, self._letters(words.symbols)[words.codes], words.lengths)
+        values, faults = zip(*self._interpreter.run_past_faults(self._bindings[output].node, own))
+        alike = len({group.dtype.kind for group in values}) == 1
+        return np.concatenate(values, dtype=None if alike else object), np.concatenate(faults)
+
+
+class ModelSide(Side):
+    kind = "model"
+
+    def __init__(self, weights: Weights) -> None:
+        self._weights = weights
+        self.alphabet = weights.alphabet
+        self.boolean = weights.readouts["output"].kind == "boolean"
+        self.halt = frozenset(map(str, weights.halt)) if "next" in weights.readouts else None
+        self.max_len = weights.max_len
+        self.tolerance = TOLERANCES[weights.dtype.name]
+        self.cost = 500 * sum(len(layer.heads) + 1 for layer in weights.layers) + weights.parameter_count // 8
+
+    def name(self, output: str) -> str:
+        return output
+
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+        return weights_machine(self._weights, self._weights.readouts[output], self._letters(tokens).tolist(), budget)
+
+    def run(self, output: str, words: Words) -> Outputs:
+        codes = self._letters(words.symbols)[words.codes]
+        values = forward.run(self._weights, codes, words.lengths, self._weights.readouts[output], None)
+        return values, np.zeros(len(codes), bool)
+
+
+class PatternSide(Side):
+    """Its value at a position is its verdict on the word so far."""
+
+    kind = "pattern"
+    cost = 300
+
+    def __init__(self, pattern: Regex | Dfa) -> None:
+        self._pattern = pattern
+        self.alphabet = pattern.alphabet
+        self._start: Any = 0
+        self._step: Callable[[Any, str], Any]
+        self._accepts: Callable[[Any], bool]
+        if isinstance(pattern, Dfa):
+            columns = {str(token): letter for letter, token in enumerate(pattern.alphabet)}
+            self._step = lambda state, token: pattern.transitions[state][columns[token]]
+            self._accepts = pattern.accepting.__contains__
+        else:
+            nfa = Nfa(pattern.pattern)
+            self._start = nfa.start
+            self._step, self._accepts = lru_cache(1 << 14)(nfa.after), lru_cache(1 << 14)(nfa.accepting)
+
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+        whole = self._pattern
+        dfa = whole if isinstance(whole, Dfa) else whole.to_dfa(self.alphabet or tokens, budget.states)
+        machine = verdict_machine(np.array(dfa.transitions), [state in dfa.accepting for state in dfa.states])
+        return machine.restricted(self._letters(tokens))
+
+    def run(self, output: str, words: Words) -> Outputs:
+        tokens = iter(np.array(list(map(str, words.symbols)), object)[words.codes].tolist())
+        verdicts = []
+        for length in words.lengths.tolist():
+            state = self._start
+            for _, token in zip(range(length), tokens):
+                state = self._step(state, token)
+                verdicts.append(self._accepts(state))
+        return np.array(verdicts), np.zeros(len(verdicts), bool)
+
+
+def side_of(thing: Any, other: Any, output: str | None) -> Side:
+    if isinstance(thing, Regex | Dfa):
+        return PatternSide(thing)
+    if isinstance(weights := getattr(thing, "_weights", None), Weights):
+        return ModelSide(weights)
+    if not isinstance(built := getattr(thing, "_built", None), Built):
+        hint = "use rasp.load, rasp.parse, rasp.load_model or rasp.regex"
+        raise RaspError(
+            f"verify compares programs, models, patterns and automata, not {type(thing).__name__}", hint=hint
+        )
+    if output is None and isinstance(weights := getattr(other, "_weights", None), Weights):
+        # A model of this very program says which sequence it was compiled from. That only picks what to compare.
+        compiled = weights.header.get("output")
+        if weights.header.get("source") == built.source.text and compiled in built.sequences:
+            output = None if built.output and built.output.name == compiled else compiled
+    return ProgramSide(built, output)

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+
+from rasp.model import Model
+from rasp.proofs import regex, verify
+from rasp.proofs.automata import Budget, Undecided
+from rasp.proofs.of_weights import weights_machine
+from rasp.transformer.weights import Weights
+from tests.proofs.languages import values_of, words_up_to
+from tests.support import plain_forward
+
+WIDTH = 4
+
+
+def random_weights(rng, pool):
+    def tensor(*shape):
+        return rng.choice(pool, shape) * (rng.random(shape) < 0.5)
+
+    kind = rng.choice(["boolean", "integer", "symbol"]).item()
+    classes = 3 if kind == "symbol" else 1
+    header = {
+        "format": 1,
+        "alphabet": ["a", "b"],
+        "bos": bool(rng.integers(2)),
+        "max_len": None,
+        "positions": [{"mod": 2, "rest": 1}, {"power": 0}, {"mod": 3, "rest": 0}][: rng.integers(4)],
+        "layers": [],
+        "readouts": {"output": {"kind": kind} | ({"labels": ["x", "y", "z"]} if kind == "symbol" else {})},
+    }
+    shapes = {"embed.W_E": (2 + header["bos"], WIDTH), "readouts.output.W": (WIDTH, classes)}
+    shapes["readouts.output.b"] = (classes,)
+    if header["positions"]:
+        shapes["embed.W_pos"] = (len(header["positions"]), WIDTH)
+    for layer in range(2):
+        header["layers"].append([])
+        for head in range(rng.integers(3 - layer)):
+            mask, weighting = rng.choice(list(plain_forward.MASKS)), rng.choice(["leftmost", "rightmost"])
+            header["layers"][-1].append({"mask": mask.item(), "weighting": weighting.item()})
+            parts = {"Q": (WIDTH, 2), "K": (WIDTH, 2), "V": (WIDTH, 2), "O": (2, WIDTH)}
+            shapes |= {f"layers.{layer}.heads.{head}.W_{part}": shape for part, shape in parts.items()}
+        if rng.integers(3):
+            parts = {"W_in": (WIDTH, 3), "b_in": (3,), "W_out": (3, WIDTH), "b_out": (WIDTH,)}
+            shapes |= {f"layers.{layer}.ffn.{part}": shape for part, shape in parts.items()}
+    dtype = rng.choice(["float32", "float64"])
+    return Weights(header, {name: tensor(*shape).astype(dtype) for name, shape in shapes.items()})
+
+
+@pytest.mark.parametrize(("pool", "least"), [([1, -1, 2, 0.5], 36), ([1, -1, 1, -1, 1, 2, 0.1, -0.3], 12)])
+def test_random_weights_against_the_textbook_pass(pool, least):
+    rng, decided = np.random.default_rng(0), 0
+    for _ in range(40):
+        weights = random_weights(rng, pool)
+        try:
+            machine = weights_machine(weights, weights.readouts["output"], [0, 1], Budget(500))
+        except Undecided:
+            continue
+        decided += 1
+        for word in words_up_to("ab", 3) + ["".join(rng.choice(["a", "b"], 12)) for _ in range(10)]:
+            expected = plain_forward.run((weights.header, weights.tensors), word)
+            assert values_of(machine, list(map("ab".index, word))) == expected
+    assert decided >= least
+
+
+def contains_a(weighting="rightmost", tensors=(), **header):
+    """The dimensions are: a, the constant 1, a was seen, and one that nothing reads."""
+    unit = np.eye(4)
+    header = {
+        "format": 1,
+        "alphabet": ["a", "b"],
+        "bos": False,
+        "max_len": None,
+        "positions": [],
+        "layers": [[{"mask": "j<=i", "weighting": weighting}]],
+        "readouts": {"output": {"kind": "boolean"}},
+    } | header
+    head = {"Q": unit[:, [1]], "K": unit[:, [0]], "V": unit[:, [0]], "O": unit[[2]]}
+    given = {"embed.W_E": [[1, 1, 0, 0], [0, 1, 0, 0]], "readouts.output.W": unit[:, [2]], "readouts.output.b": [-0.5]}
+    given |= {f"layers.0.heads.0.W_{part}": tensor for part, tensor in head.items()}
+    return Model(Weights(header, {name: np.array(tensor, float) for name, tensor in (given | dict(tensors)).items()}))
+
+
+CONTAINS_A = regex(".*a.*", "ab")
+
+
+def test_the_stored_source_is_not_believed():
+    model = contains_a(source='@alphabet "a", "b"\ny(i) := Q_b(i)', output="y")
+    assert verify(model, CONTAINS_A).proved
+
+
+def test_rounding_that_cannot_matter_is_no_obstacle():
+    assert verify(contains_a(tensors={"readouts.output.W": [[0.1], [0.1], [0.7], [0]]}), CONTAINS_A).proved
+
+
+@pytest.mark.parametrize(
+    ("model", "reason"),
+    [
+        (contains_a("average"), "average attention"),
+        (contains_a(positions=[{"power": 1}], tensors={"embed.W_pos": [[0, 0, 0, 1]]}), "not periodic"),
+        (contains_a(tensors={"embed.table": np.zeros((9, 4))}), "not periodic"),
+        (contains_a(tensors={"readouts.output.W": [[0.1], [0.2], [0.3], [0]], "readouts.output.b": [-0.5]}), "rounded"),
+        (contains_a(tensors={"layers.0.heads.0.W_O": [[0, 0, 1, 1e308]]}), "overflow"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_decided_is_never_proved(model, reason):
+    result = verify(model, model, search_length=8)
+    assert (result.equal, result.proved) == (True, False)
+    assert reason in result.reason
+    assert "proved" not in str(result)
+
+
+def test_words_past_max_len_do_not_count():
+    short = regex("b{0,5}a.*|.*a.{0,9}", "ab")
+    assert len(verify(contains_a(max_len=17), short).counterexample) == 17
+    result = verify(contains_a(max_len=16), short)
+    assert result.proved
+    assert "up to the model's max_len of 16" in str(result)

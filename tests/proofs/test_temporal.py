@@ -1,0 +1,97 @@
+import random
+
+import pytest
+
+import rasp
+from rasp.proofs import ltl, regex, verify
+from tests.proofs.languages import words_up_to
+
+MIRRORS = {"Y": "X", "Z": "WX", "O": "F", "H": "G", "S": "U", "T": "R"}
+
+
+def until(p, q):
+    return [any(q[k] and all(p[i:k]) for k in range(i, len(p))) for i in range(len(p))]
+
+
+def negated(p):
+    return [not value for value in p]
+
+
+def meaning(operator, p, q):
+    """By the textbook definitions."""
+    if operator in MIRRORS:
+        return meaning(MIRRORS[operator], p[::-1], q[::-1])[::-1]
+    return {
+        "!": negated(p),
+        "&": list(map(min, p, q)),
+        "|": list(map(max, p, q)),
+        "->": list(map(max, negated(p), q)),
+        "<->": [a == b for a, b in zip(p, q)],
+        "X": [*p[1:], False],
+        "WX": [*p[1:], True],
+        "F": [any(p[i:]) for i in range(len(p))],
+        "G": [all(p[i:]) for i in range(len(p))],
+        "U": until(p, q),
+        "W": [value or all(p[i:]) for i, value in enumerate(until(p, q))],
+        "R": negated(until(negated(p), negated(q))),
+        "M": until(q, list(map(min, p, q))),
+    }[operator]
+
+
+def random_formula(rng, depth):
+    if depth == 0:
+        atom = rng.choice(["a", "b", "c", "a", "b", "true"])
+        return atom, lambda word: [atom in (token, "true") for token in word]
+    (left, p), (right, q) = random_formula(rng, depth - 1), random_formula(rng, rng.randrange(depth))
+    unary = rng.random() < 0.4
+    operator = rng.choice(("! X WX F G Y Z O H" if unary else "& | -> <-> U W R M S T").split())
+    text = f"{operator} {left}" if unary else f"({left} {operator} {right})"
+    return text, lambda word: meaning(operator, p(word), q(word))
+
+
+def test_random_formulas():
+    rng, words = random.Random(0), words_up_to("abc", 4)
+    for _ in range(60):
+        formula, truth = random_formula(rng, 4)
+        at, position = rng.choice([("first", 0), ("last", -1)])
+        verdicts = rasp.parse(ltl(formula, "abc", at=at)).accepts_batch(words)
+        assert verdicts.tolist() == [truth(word)[position] for word in words], formula
+
+
+def test_the_source_is_readable():
+    assert ltl("G(a -> F b)", "ab").splitlines() == [
+        "# G(a -> F b)",
+        "# The verdict is its truth at the first position.",
+        "@dialect brasp",
+        '@alphabet "a", "b"',
+        "",
+        "eventually1(i) := exists [j >= i] Q_b(j)",
+        "always1(i) := forall [j >= i] (Q_a(j) -> eventually1(j))",
+        "holds(i) := always1(i)",
+        "verdict(i) := leftmost [True] holds(j) : False",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("formula", "pattern"),
+    [("a", "a.*"), ("a S b", ".*ba*"), ("aUb", "a*b.*"), ("GFa", ".*a"), ("a | b & X b", "a.*|bb.*"), ("Y'b'", ".*b.")],
+)
+def test_past_formulas_are_read_at_the_end_and_others_at_the_start(formula, pattern):
+    assert verify(rasp.parse(ltl(formula)), regex(pattern, "ab")).proved
+
+
+def test_any_token_can_be_quoted():
+    assert rasp.parse(ltl("'(' U \"G{}\"", ["(", "G{}"])).accepts(["(", "G{}"])
+
+
+def test_depth_needs_no_recursion():
+    assert rasp.parse(ltl("!(b | " * 2000 + "a" + ")" * 2000, "ab")).accepts("a")
+
+
+@pytest.mark.parametrize(
+    ("formula", "cause"),
+    [("a U", "ends too soon"), ("", "ends too soon"), ("a b", "from here"), ("A", "from here"), ("F c", "alphabet")],
+)
+def test_refusals(formula, cause):
+    with pytest.raises(rasp.RaspError, match=cause):
+        ltl(formula, "ab")
