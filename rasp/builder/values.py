@@ -1,0 +1,126 @@
+"""What a name can hold while a program is built."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from rasp.errors import Source
+from rasp.graph.nodes import Node
+from rasp.syntax.tree import Def
+from rasp.words import Atom
+
+# An atom, a list, a dict, or one of the classes below.
+Value = Any
+
+
+@dataclass(frozen=True, slots=True)
+class Sop:
+    """A whole sequence."""
+
+    node: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    """A Boolean for each pair of positions: `node` reads i, and j through `Key`."""
+
+    node: Node
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Variable:
+    """A position variable, such as the `i` of a definition or the `j` of an attention."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class At:
+    """A value at a position. `node` reads `query` as its i, and `key` as its j. With one variable there is no key."""
+
+    node: Node
+    query: Variable
+    key: Variable | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Application:
+    """`target(word)`. It is only for display, so the builder never runs it."""
+
+    target: Sop | Selector
+    word: str | tuple[Atom, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """The third argument of `select`."""
+
+    op: str
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    names: dict[str, Value] = field(default_factory=dict)
+    parent: Scope | None = None
+
+    def holder(self, name: str) -> Scope | None:
+        scope: Scope | None = self
+        while scope is not None and name not in scope.names:
+            scope = scope.parent
+        return scope
+
+    def visible(self) -> dict[str, Value]:
+        return (self.parent.visible() if self.parent else {}) | self.names
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Function:
+    definition: Def
+    source: Source
+    scope: Scope
+    defaults: dict[str, Value]
+
+    @property
+    def name(self) -> str:
+        return self.definition.name.name
+
+    @property
+    def parameters(self) -> list[str]:
+        return [name.name for name, _ in self.definition.parameters]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Builtin:
+    """A function written in Python. `run` takes a `Site`, then the arguments, of which `required` must be given."""
+
+    name: str
+    parameters: list[str]
+    required: int
+    run: Callable[..., Value]
+
+
+_NOUNS = {
+    bool: "a Boolean",
+    int: "a number",
+    float: "a number",
+    str: "a string",
+    list: "a list",
+    dict: "a dict",
+    Sop: "a sequence",
+    Selector: "a selector",
+    At: "a value at a position",
+    Application: "a sequence run on a word",
+    Comparison: "a comparison sign",
+    Function: "a function",
+    Builtin: "a function",
+}
+
+
+def noun(value: Value) -> str:
+    return _NOUNS[type(value)]
+
+
+def is_atom(value: Value) -> bool:
+    return isinstance(value, int | float | str)

@@ -1,0 +1,1 @@
+"""Pages, drawings and LaTeX, as strings."""
