@@ -1,0 +1,5 @@
+import sys
+
+from rasp.shell.cli import main
+
+sys.exit(main())

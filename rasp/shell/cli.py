@@ -1,0 +1,57 @@
+"""The `rasp` command: runs one subcommand, and turns whatever happens into an exit status."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from rasp.errors import RaspError
+from rasp.shell.arguments import parse_arguments
+from rasp.shell.terminal import DONE, FAILED, complain, note
+
+# As a shell reports a program that SIGINT or SIGPIPE ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+        return status
+    except OSError as error:
+        # Python flushes again as it leaves, and would report that failure too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        complain(RaspError(f"cannot go on: {error.strerror or error}"))
+        return FAILED
+
+
+def _dispatch(argv: list[str]) -> int:
+    try:
+        handler, options = parse_arguments(argv)
+        module, function = handler.split(".")
+        status: int | None = getattr(import_module(f"rasp.shell.{module}"), function)(options)
+        return status or DONE
+    except SystemExit as leaving:  # argparse, after --help
+        return int(leaving.code or DONE)
+    except RaspError as error:
+        complain(error)
+    except MemoryError:
+        complain(RaspError("out of memory", hint="try a shorter word, or a smaller model"))
+    except KeyboardInterrupt:
+        note("interrupted")
+        return INTERRUPTED
+    except OSError:
+        raise
+    except Exception:
+        # Left to Python, the status would be 1, which says that `verify` found a difference.
+        sys.excepthook(*sys.exc_info())
+        note("this is a bug in rasp")
+    return FAILED

@@ -1,0 +1,75 @@
+"""`rasp verify`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from typing import Any
+
+from rasp import proofs
+from rasp.errors import RaspError
+from rasp.model import Model
+from rasp.program import Program
+from rasp.shell.arguments import given
+from rasp.shell.languages import Comparable, open_comparable
+from rasp.shell.runners import ProgramRunner
+from rasp.shell.tables import cell, json_line, sequence_table
+from rasp.shell.terminal import DIFFERENT, DONE, Progress, say
+
+_POSITIONS_SHOWN = 200
+
+
+def verify(options: Namespace) -> int:
+    sides = open_comparable(options.a), open_comparable(options.b)
+    with Progress("verifying"):
+        result = proofs.verify(*sides, **given(options, "output", "alphabet", "max_states", "search_length", "seed"))
+    if options.json:
+        say(json_line(_record(result)))
+    else:
+        say(str(result), *_traces(result, sides, (options.a, options.b)))
+    return DONE if result.equal else DIFFERENT
+
+
+def verify_compiled(program: Program, model: Model, output: str | None) -> bool:
+    # As the compiler saw it: --alphabet may have tokens that the program does not declare.
+    program = Program(replace(program._built, alphabet=model.alphabet, output=program._built.select(output)))
+    with Progress("verifying"):
+        result = proofs.verify(program, model)
+    say(str(result), *_traces(result, (program, model), ("the program", "the model")))
+    return result.equal
+
+
+def _record(result: proofs.Verification) -> dict[str, Any]:
+    fields = ("equal", "proved", "compared", "counterexample", "shortest", "reason", "max_len")
+    difference = result.difference
+    return {name: getattr(result, name) for name in fields} | {
+        "difference": difference and {"position": difference.position, "values": difference.values},
+        "searched": result.searched and asdict(result.searched),
+    }
+
+
+def _traces(
+    result: proofs.Verification, sides: tuple[Comparable, Comparable], titles: tuple[str, str]
+) -> Iterator[str]:
+    if result.difference is None or result.counterexample is None:
+        return
+    word, difference = result.counterexample, result.difference
+    start = max(0, min(difference.position - _POSITIONS_SHOWN // 2, len(word) - _POSITIONS_SHOWN))
+    shown = slice(start, start + _POSITIONS_SHOWN)
+    for side, title, name, values in zip(sides, titles, difference.outputs, difference.values):
+        rows: dict[str, list[Any]] = {"tokens": word}
+        fault = None
+        if isinstance(side, Program):
+            try:
+                rows = ProgramRunner(side, name if name in side._built.sequences else None).trace(word)
+            except RaspError as error:
+                fault = error.message
+        rows[name or "matches"] = values
+        yield ""
+        yield title + (f", from position {start:,}" if start else "")
+        yield from sequence_table(((label, row[shown]) for label, row in rows.items()), "  ")
+        yield from [f"  fault: {fault}"] if fault else []
+    one, other = (cell(values[difference.position]) for values in difference.values)
+    yield ""
+    yield f"at position {difference.position:,}, {titles[0]} gives {one} and {titles[1]} gives {other}"
