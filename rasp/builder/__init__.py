@@ -1,0 +1,23 @@
+"""Runs a program's functions, loops and loads, and leaves the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from rasp.builder.session import Listener, Session
+from rasp.builder.values import Value
+from rasp.errors import Source
+from rasp.graph.built import Built
+from rasp.syntax import text_source
+
+__all__ = ["Session", "build", "evaluate_expression"]
+
+
+def build(source: Source, listen: Listener | None = None) -> Built:
+    session = Session(source.name, interactive=False)
+    session.run(source, listen)
+    return session.built()
+
+
+def evaluate_expression(text: str, names: Mapping[str, Value]) -> Value:
+    return Session().evaluate(text_source(text, "<expression>"), names)

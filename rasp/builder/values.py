@@ -31,18 +31,18 @@ class Selector:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Variable:
-    """A position variable, such as the `i` of a definition or the `j` of an attention."""
+    """A position variable, such as the `i` of a definition or the `j` of an attention. Inner ones count higher."""
 
     name: str
+    serial: int
 
 
 @dataclass(frozen=True, slots=True)
 class At:
-    """A value at a position. `node` reads `query` as its i, and `key` as its j. With one variable there is no key."""
+    """A value at a position. With two variables, `node` reads the outer as its i and the inner as its j."""
 
     node: Node
-    query: Variable
-    key: Variable | None = None
+    variables: tuple[Variable, ...]
 
 
 @dataclass(frozen=True, slots=True)

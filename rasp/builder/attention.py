@@ -1,0 +1,100 @@
+"""Every way to write attention, as the graph's one attention node."""
+
+from __future__ import annotations
+
+from rasp.builder.operators import node_for, sequence
+from rasp.builder.positions import aligned, too_many_positions
+from rasp.builder.site import Site
+from rasp.builder.values import At, Comparison, Selector, Sop, Value, Variable, noun
+from rasp.graph.conditions import split
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
+
+CONDITION_WORDS = ("count", "exists", "forall")
+
+
+def attend(site: Site, word: str, binder: Variable, conditions: list[Value], value: Value, default: Value) -> At:
+    """The papers' forms. `default` is None for those that take none."""
+    graph, origin = site.graph, site.origin
+    free = {variable for part in (*conditions, value, default) if isinstance(part, At) for variable in part.variables}
+    outer = tuple(sorted(free - {binder}, key=lambda variable: variable.serial))
+    if len(outer) > 1:
+        raise too_many_positions(site, (*outer, binder))
+
+    def node(part: Value) -> Node:
+        only_binder = isinstance(part, At) and part.variables == (binder,)
+        return graph.key(part.node) if only_binder else aligned(site, part, ())
+
+    tests, operand = list(map(node, conditions)), node(value)
+    if word in CONDITION_WORDS:
+        tests.append(graph.apply(Op.NOT, operand, origin=origin) if word == "forall" else operand)
+        reducer = Reducer.COUNT if word == "count" else Reducer.EXISTS
+        found = graph.attend(reducer, graph.all_of(tests, origin), origin=origin)
+        return At(graph.apply(Op.NOT, found, origin=origin) if word == "forall" else found, outer)
+    if default is None and operand.kind is Kind.STR:
+        raise site.error(f"`{word}` takes numbers, not strings", "`tokens_int` holds the tokens as integers")
+    fallback = None if default is None else node(default)
+    if fallback is not None and word in ("leftmost", "rightmost"):
+        operand, fallback = _truth_values(graph, operand, fallback)
+    return At(graph.attend(Reducer(word), graph.all_of(tests, origin), operand, fallback, origin), outer)
+
+
+def _truth_values(graph: Graph, value: Node, default: Node) -> tuple[Node, Node]:
+    """The papers write 0 and 1 for False and True."""
+    spelled = {graph.const(0): graph.false, graph.const(1): graph.true}
+    pair = spelled.get(value, value), spelled.get(default, default)
+    return pair if all(node.kind is Kind.BOOL for node in pair) else (value, default)
+
+
+def select(site: Site, keys: Value, queries: Value, comparison: Value) -> Selector:
+    if not isinstance(comparison, Comparison):
+        raise site.error("the third argument of `select` is one of == != < <= > >=")
+    key = site.graph.key(sequence(site, keys, "the keys of `select`"))
+    return Selector(node_for(site, Op(comparison.op), [key, sequence(site, queries, "the queries of `select`")]))
+
+
+def aggregate(site: Site, selector: Value, values: Value, default: Value = 0) -> Sop:
+    if not isinstance(selector, Selector):
+        raise site.error(f"the first argument of `aggregate` must be a selector, not {noun(selector)}")
+    graph = site.graph
+    value = graph.key(sequence(site, values, "the values of `aggregate`"))
+    fallback = sequence(site, default, "the default of `aggregate`")
+    # The mean of one value is that value, and saying so keeps integers and Booleans what they are.
+    reducer = Reducer.LEFTMOST if _at_most_one(graph, selector.node) else Reducer.MEAN
+    return Sop(graph.attend(reducer, selector.node, value, fallback, site.origin))
+
+
+def _at_most_one(graph: Graph, condition: Node) -> bool:
+    parts = split(graph, condition)
+    return (
+        parts.window.first == parts.window.last
+        or any(equality.key is graph.position for equality in parts.equalities)
+        or any(
+            isinstance(test, Apply)
+            and test.op is Op.EQ
+            and test.args[0] is graph.position
+            and isinstance(test.args[1], Const)
+            for test in parts.keys
+        )
+    )
+
+
+def value_at(site: Site, container: Sop, position: Value) -> Sop:
+    """`s[k]`: a negative position counts from the end, and one that is not there gives 0."""
+    graph, origin = site.graph, site.origin
+    value, wanted = graph.key(container.node), sequence(site, position)
+    if position in (0, -1):
+        unused = graph.false if value.kind is Kind.BOOL else graph.const("" if value.kind is Kind.STR else 0)
+        return Sop(graph.attend(Reducer.RIGHTMOST if position else Reducer.LEFTMOST, graph.true, value, unused, origin))
+    length = graph.attend(Reducer.COUNT, graph.true, origin=origin)
+    negative = node_for(site, Op.LT, [wanted, graph.const(0)])
+    target = node_for(site, Op.IF, [negative, node_for(site, Op.ADD, [length, wanted]), wanted])
+    condition = node_for(site, Op.EQ, [graph.key(graph.position), target])
+    absent = graph.false if value.kind is Kind.BOOL else None
+    return Sop(graph.attend(Reducer.LEFTMOST, condition, value, absent, origin))
+
+
+def value_somewhere(site: Site, container: Sop, item: Value) -> Sop:
+    """`x in s`."""
+    condition = node_for(site, Op.EQ, [site.graph.key(container.node), sequence(site, item)])
+    return Sop(site.graph.attend(Reducer.EXISTS, condition, origin=site.origin))

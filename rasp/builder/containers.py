@@ -1,0 +1,171 @@
+"""Lists, dicts and strings: their operators, indexing and membership."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import reduce
+
+from rasp.builder.attention import value_at, value_somewhere
+from rasp.builder.operators import apply, varies
+from rasp.builder.site import Site
+from rasp.builder.values import At, Sop, Value, is_atom, noun
+from rasp.graph.nodes import Kind, Lookup, Op
+from rasp.graph.operators import COMPARISONS
+from rasp.words import Atom
+
+
+def binary(site: Site, op: Op, left: Value, right: Value) -> Value:
+    """An arithmetic operator or a comparison."""
+    if varies(left) or varies(right) or (is_atom(left) and is_atom(right)):
+        return apply(site, op, left, right)
+    if op in COMPARISONS:
+        return _compare(site, op, left, right)
+    if op is Op.ADD and isinstance(left, list) and isinstance(right, list):
+        site.allocate(len(left) + len(right))
+        return left + right
+    items, times = (left, right) if isinstance(left, list) else (right, left)
+    if op is Op.MUL and isinstance(items, list) and isinstance(times, int):
+        site.allocate(len(items) * times)
+        return items * times if items and times > 0 else []
+    return apply(site, op, left, right)
+
+
+def _compare(site: Site, op: Op, left: Value, right: Value) -> Value:
+    """As Python does, without its recursion: the first difference decides."""
+    ordering = op not in (Op.EQ, Op.NE)
+    if ordering and not (isinstance(left, list) and isinstance(right, list)):
+        return apply(site, op, left, right)
+    difference = _first_difference(site, left, right)
+    if difference is None:
+        return op in (Op.EQ, Op.LE, Op.GE)
+    if ordering and not all(map(is_atom, difference)):
+        raise site.error(f"`{op}` does not order lists that hold {' and '.join(map(noun, difference))}")
+    return site.compute(op, difference) if ordering else op is Op.NE
+
+
+def _first_difference(site: Site, left: Value, right: Value) -> tuple[Value, Value] | None:
+    pending = [(left, right)]
+    while pending:
+        left, right = pending.pop()
+        if left is right:
+            continue
+        if isinstance(left, list) and isinstance(right, list):
+            site.allocate(min(len(left), len(right)))
+            pending += [(len(left), len(right)), *reversed(list(zip(left, right)))]
+        elif isinstance(left, dict) and isinstance(right, dict):
+            site.allocate(len(left))
+            if left.keys() != right.keys():
+                return left, right
+            pending += [(left[key], right[key]) for key in left]
+        elif left != right:
+            return left, right
+    return None
+
+
+def index(site: Site, container: Value, key: Value) -> Value:
+    if isinstance(container, Sop) and (isinstance(key, int | float | Sop)):
+        return value_at(site, container, key)
+    if isinstance(container, At):
+        return apply(site, Op.INDEX, container, key)
+    if not isinstance(container, list | dict | str):
+        if isinstance(container, Sop) and isinstance(key, At):
+            raise site.error("a sequence is read at a position with round brackets", "write s(j), not s[j]")
+        raise site.error(f"{noun(container)} cannot be indexed by {noun(key)}")
+    if isinstance(key, Sop | At):
+        return _look_up(site, container, key)
+    if not is_atom(key):
+        raise site.error(f"{noun(container)} cannot be indexed by {noun(key)}")
+    if isinstance(container, dict):
+        if key in container:
+            return container[key]
+    elif not isinstance(key, str) and -len(container) <= key < len(container) and key == int(key):
+        return container[int(key)]
+    return site.compute(Op.LOOKUP, [key], Lookup({}, None if isinstance(container, dict) else len(container)))
+
+
+def _entries(container: Value) -> Iterable[tuple[Atom, Value]]:
+    if isinstance(container, dict):
+        return container.items()
+    return [*enumerate(container), *enumerate(container, -len(container))]
+
+
+def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
+    if not isinstance(container, dict) and key.node.kind is Kind.STR:
+        raise site.error(f"{noun(container)} is indexed by numbers, not strings", "`tokens_int` holds integers")
+    tables = site.workshop.tables
+    if id(container) in tables:
+        return apply(site, Op.LOOKUP, key, table=tables[id(container)][1])
+    site.allocate(len(container))
+    entries = {name: entry for name, entry in _entries(container) if is_atom(entry)}
+    varying = [(name, entry) for name, entry in _entries(container) if isinstance(entry, Sop | At)]
+    if not entries and not varying:
+        hint = 'for a table of two keys, join them: {"A0": "B"}[state(i) + read(i)]' if container else None
+        raise site.error(f"a sequence can fetch only numbers and strings, and {noun(container)} here has none", hint)
+    table = site.workshop.lookup(entries, None if isinstance(container, dict) else len(container))
+    if not varying:
+        tables[id(container)] = container, table
+    result = apply(site, Op.LOOKUP, key, table=table)
+    for name, entry in varying:
+        result = apply(site, Op.IF, apply(site, Op.EQ, key, name), entry, result)
+    return result
+
+
+def cut(site: Site, container: Value, bounds: list[Value]) -> Value:
+    if not isinstance(container, list | str):
+        raise site.error(f"only a list or a constant string can be sliced, not {noun(container)}")
+    if not all(isinstance(bound, int | None) for bound in bounds) or bounds[2:] == [0]:
+        raise site.error("the bounds of a slice are integers, and its step is not 0")
+    part = container[slice(*bounds)]
+    site.allocate(len(part))
+    return part
+
+
+def contains(site: Site, item: Value, container: Value) -> Value:
+    if isinstance(container, Sop) and (is_atom(item) or isinstance(item, Sop)):
+        return value_somewhere(site, container, item)
+    if isinstance(container, str) and isinstance(item, str):
+        return item in container
+    if isinstance(container, dict) and is_atom(item):
+        return item in container
+    if isinstance(container, str) and isinstance(item, Sop | At):
+        size = len(container)
+        site.allocate(size * size * (1 + size // 24) // 2)
+        container = ["", *(container[start:end] for start in range(size) for end in range(start + 1, size + 1))]
+    if not isinstance(container, list | dict) or not (is_atom(item) or isinstance(item, Sop | At | list | dict)):
+        hint = "`in` binds most loosely here: bracket it, as in (x in xs) or p" if varies(container) else None
+        raise site.error(f"`in` cannot look for {noun(item)} in {noun(container)}", hint)
+    site.workshop.budget.steps += len(container) // 16
+    if isinstance(item, list | dict):
+        return any(_first_difference(site, item, entry) is None for entry in container)
+    if is_atom(item):
+        found = item in container
+    else:
+        found = apply(site, Op.IN, item, table=site.workshop.lookup(dict.fromkeys(filter(is_atom, container), True)))
+    equal = (apply(site, Op.EQ, item, entry) for entry in container if isinstance(entry, Sop | At))
+    return reduce(lambda either, other: apply(site, Op.OR, either, other), equal, found)
+
+
+def items_of(site: Site, value: Value) -> Iterable[Value]:
+    """What a `for` goes through."""
+    if isinstance(value, list | dict):
+        return value
+    hint = "for its characters, write [text[k] for k in range(len(text))]" if isinstance(value, str) else None
+    raise site.error(f"`for` goes through a list or a dict, not {noun(value)}", hint)
+
+
+def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
+    if count == 1:
+        return [value]
+    if not isinstance(value, list | dict | str):
+        raise site.error(f"{noun(value)} cannot be unpacked into {count} names")
+    if len(value) != count:
+        raise site.error(f"there are {count} names for {len(value)} values")
+    return value
+
+
+def as_word(site: Site, value: Value) -> str | tuple[Atom, ...]:
+    if not (isinstance(value, str) or (isinstance(value, list) and all(map(is_atom, value)))):
+        raise site.error(f"an input is a string, or a list of strings and numbers, not {noun(value)}")
+    if not value:
+        raise site.error("the word is empty", "a word has at least one token")
+    return value if isinstance(value, str) else tuple(value)

@@ -1,0 +1,220 @@
+"""Evaluates expressions. Each method is a task of `rasp.builder.frames`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rasp.builder import containers
+from rasp.builder.attention import CONDITION_WORDS, attend
+from rasp.builder.calls import bind_arguments, call_builtin, call_sequence
+from rasp.builder.frames import Frame, Task
+from rasp.builder.names import look_up, require_bindable
+from rasp.builder.operators import apply, truthy, varies
+from rasp.builder.positions import boolean, positioned
+from rasp.builder.site import Site, Undefined
+from rasp.builder.values import At, Builtin, Comparison, Function, Scope, Selector, Sop, Value, is_atom, noun
+from rasp.graph.nodes import Kind, Op
+from rasp.syntax import tree
+
+
+class Expressions(ABC):
+    def __init__(self) -> None:
+        self._rules: dict[type, Callable[[Frame, Any], Task | Value]] = {
+            tree.Literal: lambda _, literal: literal.value,
+            tree.Comparator: lambda _, sign: Comparison(sign.op),
+            tree.Name: look_up,
+            tree.Bracketed: self._bracketed,
+            tree.Unary: self._unary,
+            tree.Binary: self._binary,
+            tree.Connective: self._connective,
+            tree.Chain: self._chain,
+            tree.Conditional: self._conditional,
+            tree.ListOf: self._list,
+            tree.DictOf: self._dict,
+            tree.Comprehension: self._comprehension,
+            tree.Subscript: self._subscript,
+            tree.Slice: self._slice,
+            tree.Call: self._call,
+            tree.Attention: self._attention,
+        }
+
+    @abstractmethod
+    def block(self, frame: Frame, statements: Sequence[tree.Statement]) -> Task: ...
+
+    def value(self, frame: Frame, expression: tree.Expression) -> Task | Value:
+        return self._rules[type(expression)](frame, expression)
+
+    def _bracketed(self, frame: Frame, node: tree.Bracketed) -> Task:
+        return (yield self.value(frame, node.inner))
+
+    def _boolean(self, frame: Frame, node: tree.Expression) -> Task:
+        return boolean(frame.site(node), (yield self.value(frame, node)))
+
+    def _positioned(self, frame: Frame, node: tree.Expression, as_boolean: bool = False) -> Task:
+        site = frame.site(node)
+        value = positioned(site, (yield self.value(frame, node)))
+        return boolean(site, value) if as_boolean else value
+
+    def _unary(self, frame: Frame, node: tree.Unary) -> Task:
+        site = frame.site(node)
+        if node.op == "not":
+            operand = yield (self.value if node.classic else self._boolean)(frame, node.operand)
+            return apply(site, Op.NOT, operand) if varies(operand) else not truthy(site, operand)
+        operand = yield self.value(frame, node.operand)
+        return apply(site, Op.NEG, operand) if node.op == "-" else apply(site, Op.ADD, 0, operand)
+
+    def _binary(self, frame: Frame, node: tree.Binary) -> Task:
+        left = yield self.value(frame, node.left)
+        right = yield self.value(frame, node.right)
+        return _combine(frame.site(node), node.op, left, right)
+
+    def _connective(self, frame: Frame, node: tree.Connective) -> Task:
+        site = frame.site(node)
+        left = yield self._boolean(frame, node.left)
+        if node.op == "->":
+            left = apply(site, Op.NOT, left)
+        if node.op != "<->" and left is (node.op != "and"):
+            return left
+        right = yield self._boolean(frame, node.right)
+        return apply(site, {"and": Op.AND, "<->": Op.EQ}.get(node.op, Op.OR), left, right)
+
+    def _chain(self, frame: Frame, node: tree.Chain) -> Task:
+        site, result = frame.site(node), None
+        left = yield self.value(frame, node.operands[0])
+        for op, operand in zip(node.ops, node.operands[1:]):
+            right = yield self.value(frame, operand)
+            link = _combine(site, op, left, right)
+            result, left = link if result is None else apply(site, Op.AND, result, link), right
+        return result
+
+    def _conditional(self, frame: Frame, node: tree.Conditional) -> Task:
+        site = frame.site(node)
+        condition = yield self.value(frame, node.condition)
+        if not isinstance(condition, Sop | At):
+            holds = truthy(site.at(node.condition), condition)
+            return (yield self.value(frame, node.then if holds else node.otherwise))
+        if not node.classic:
+            boolean(site.at(node.condition), condition)
+        branches = []
+        for branch in (node.then, node.otherwise):
+            try:
+                branches.append((yield self.value(frame, branch)))
+            except Undefined as fault:
+                branches.append(Sop(fault.node) if isinstance(condition, Sop) else At(fault.node, ()))
+        if not node.classic and any(varies(branch) and branch.node.kind is Kind.BOOL for branch in branches):
+            branches = [bool(branch) if type(branch) is int and branch in (0, 1) else branch for branch in branches]
+        return apply(site, Op.IF, condition, *branches)
+
+    def _list(self, frame: Frame, node: tree.ListOf) -> Task:
+        frame.site(node).allocate(len(node.items))
+        return (yield self._values(frame, node.items))
+
+    def _values(self, frame: Frame, expressions: Sequence[tree.Expression | None]) -> Task:
+        frame.workshop.budget.steps += len(expressions) // 4
+        values = []
+        for expression in expressions:
+            values.append(None if expression is None else (yield self.value(frame, expression)))
+        return values
+
+    def _dict(self, frame: Frame, node: tree.DictOf) -> Task:
+        frame.site(node).allocate(4 * len(node.entries))
+        frame.workshop.budget.steps += len(node.entries) // 2
+        entries = {}
+        for key, value in node.entries:
+            name = _dict_key(frame, key, (yield self.value(frame, key)))
+            entries[name] = yield self.value(frame, value)
+        return entries
+
+    def _comprehension(self, frame: Frame, node: tree.Comprehension) -> Task:
+        site, inner = frame.site(node), frame.within({})
+        for name in node.names:
+            require_bindable(frame, name)
+        over = containers.items_of(site.at(node.over), (yield self.value(frame, node.over)))
+        keys, values = [], []
+        for item in over:
+            frame.workshop.budget.steps += 1
+            for name, part in zip(node.names, containers.unpack(site, item, len(node.names))):
+                inner.scope.names[name.name] = part
+            if node.key is not None:
+                keys.append(_dict_key(frame, node.key, (yield self.value(inner, node.key))))
+            values.append((yield self.value(inner, node.value)))
+        site.allocate(len(values))
+        return values if node.key is None else dict(zip(keys, values))
+
+    def _subscript(self, frame: Frame, node: tree.Subscript) -> Task:
+        container = yield self.value(frame, node.container)
+        return containers.index(frame.site(node), container, (yield self.value(frame, node.key)))
+
+    def _slice(self, frame: Frame, node: tree.Slice) -> Task:
+        container = yield self.value(frame, node.container)
+        return containers.cut(frame.site(node), container, (yield self._values(frame, node.bounds)))
+
+    def _call(self, frame: Frame, node: tree.Call) -> Task:
+        site = frame.site(node)
+        function = yield self.value(frame, node.function)
+        arguments = yield self._values(frame, node.arguments)
+        if isinstance(node.function, tree.Name) and not isinstance(function, Function | Builtin):
+            function = _behind_variable(frame, node.function.name, arguments) or function
+        if isinstance(function, Function):
+            keywords = yield self._values(frame, [value for _, value in node.keywords])
+            named = list(zip((name for name, _ in node.keywords), keywords))
+            scope = Scope(bind_arguments(site, function, arguments, named), function.scope)
+            inner = frame.enter(site, scope, function.source)
+            if function.definition.body:
+                yield self.block(inner, function.definition.body)
+            return (yield self.value(inner, function.definition.result))
+        if node.keywords:
+            raise site.at(node.keywords[0][0]).error("only a function made by `def` takes named arguments")
+        if isinstance(function, Builtin):
+            return call_builtin(site, function, arguments)
+        if isinstance(function, Sop | Selector):
+            return call_sequence(site, function, arguments, frame.defining is not None)
+        hint = "a constant needs no position" if is_atom(function) and frame.defining else None
+        raise site.at(node.function).error(f"{noun(function)} cannot be called", hint)
+
+    def _attention(self, frame: Frame, node: tree.Attention) -> Task:
+        site = frame.site(node)
+        if frame.defining and node.binder == frame.defining.position.name:
+            raise site.error(
+                f"`{node.binder}` is both this definition's position and the one attended to",
+                f"name the attended position, as in {node.word} k [k <= {node.binder}]",
+            )
+        binder = frame.workshop.variable(node.binder)
+        inner = frame.within({node.binder: At(site.graph.position, (binder,))})
+        conditions = []
+        for part in (node.mask, node.score):
+            if part is not None:
+                conditions.append((yield self._positioned(inner, part, as_boolean=True)))
+        value = yield self._positioned(inner, node.value, node.word in CONDITION_WORDS)
+        default = None if node.default is None else (yield self._positioned(frame, node.default))
+        return attend(site, node.word, binder, conditions, value, default)
+
+
+def _combine(site: Site, op: str, left: Value, right: Value) -> Value:
+    if op == "in":
+        return containers.contains(site, left, right)
+    if op == "not in":
+        return apply(site, Op.NOT, containers.contains(site, left, right))
+    if op not in ("and", "or"):
+        return containers.binary(site, Op(op), left, right)
+    if varies(left) or varies(right):
+        return apply(site, Op(op), left, right, strict=True)
+    return right if truthy(site, left) == (op == "and") else left
+
+
+def _dict_key(frame: Frame, node: tree.Expression, key: Value) -> Value:
+    if not is_atom(key):
+        raise frame.site(node).error(f"the key of a dict is a number or a string, not {noun(key)}")
+    return key
+
+
+def _behind_variable(frame: Frame, name: str, arguments: list[Value]) -> Value:
+    """Classic programs name variables `select` and `aggregate`, and go on calling the built-ins."""
+    if name not in ("select", "aggregate") or not any(isinstance(value, Comparison | Selector) for value in arguments):
+        return None
+    scope = frame.scope
+    while scope.parent is not None:
+        scope = scope.parent
+    return scope.names[name]

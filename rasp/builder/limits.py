@@ -1,0 +1,39 @@
+"""How much work building a program may take."""
+
+from __future__ import annotations
+
+from rasp.errors import Origin, RaspError
+from rasp.graph.graph import Graph
+
+MAX_STEPS = 3_000_000
+MAX_CALL_DEPTH = 5_000
+MAX_ITEMS = 2_000_000  # in one list
+MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an integer, count as an item
+MAX_NODES = 400_000
+
+
+class Budget:
+    def __init__(self, graph: Graph) -> None:
+        self.steps = 0
+        self._items = 0
+        self._graph = graph
+        self._most_nodes = len(graph) + MAX_NODES
+
+    @property
+    def spent(self) -> bool:
+        return self.steps > MAX_STEPS or len(self._graph) > self._most_nodes
+
+    def refusal(self, origin: Origin) -> RaspError:
+        hint = "look for a loop or a recursion that runs away"
+        if self.steps > MAX_STEPS:
+            return RaspError(f"building the program takes more than the limit of {MAX_STEPS:,} steps", origin, hint)
+        return RaspError(f"the program has more than the limit of {MAX_NODES:,} operations", origin, hint)
+
+    def allocate(self, items: int, origin: Origin) -> None:
+        """Call it before making the list."""
+        if items > MAX_ITEMS:
+            raise RaspError(f"the list would be longer than the limit of {MAX_ITEMS:,} items", origin)
+        self._items += max(items, 0)
+        if self._items > MAX_TOTAL_ITEMS:
+            message = f"the program's lists, dicts and strings pass the limit of {MAX_TOTAL_ITEMS:,} items in all"
+            raise RaspError(message, origin, "make a large table once, outside loops and functions")

@@ -1,0 +1,65 @@
+"""What a name means, and what to say when it means nothing."""
+
+from __future__ import annotations
+
+from rasp.builder.builtins import NEVER_BOUND
+from rasp.builder.frames import Frame
+from rasp.builder.values import Sop, Value
+from rasp.errors import RaspError, did_you_mean
+from rasp.graph.nodes import Op
+from rasp.syntax import tree
+
+SYMBOL_PREFIX = "Q_"
+
+
+def look_up(frame: Frame, name: tree.Name) -> Value:
+    if holder := frame.scope.holder(name.name):
+        return holder.names[name.name]
+    if symbol := symbol_of(name):
+        site = frame.site(name)
+        graph = site.graph
+        frame.workshop.symbols.append((symbol, site.origin))
+        return Sop(graph.apply(Op.EQ, graph.apply(Op.STR, graph.token), graph.const(symbol), origin=site.origin))
+    raise _unknown(frame, name)
+
+
+def symbol_of(name: tree.Name) -> str:
+    """The `a` of `Q_a`, or nothing."""
+    return name.name.removeprefix(SYMBOL_PREFIX) if name.name.startswith(SYMBOL_PREFIX) else ""
+
+
+def require_bindable(frame: Frame, name: tree.Name) -> None:
+    if name.name in NEVER_BOUND:
+        raise frame.site(name).error(
+            f"`{name.name}` is built in, and cannot be given another value", "use another name"
+        )
+
+
+def _unknown(frame: Frame, name: tree.Name) -> RaspError:
+    site, text, definition = frame.site(name), name.name, frame.defining
+    if definition is None and text in ("i", "j"):
+        return site.error(f"`{text}` is not defined", "positions have names only in a definition: y(i) := ...")
+    if definition is not None:
+        if text == definition.name.name:
+            return site.error(
+                f"a definition cannot use itself: there is no earlier `{text}`",
+                "attention cannot recur; define it once without itself, then redefine it in a loop",
+            )
+        binders = [part for part in tree.parts(definition.value) if isinstance(part, tree.Attention)]
+        binders = [part for part in binders if part.binder == text and part.start < name.start]
+        for part in binders:
+            if part.default is not None and part.default.start <= name.start < part.default.end:
+                return site.error(
+                    f"the default cannot read `{text}`: it is used when there is no such `{text}`",
+                    f"read `{definition.position.name}` instead, or use a constant",
+                )
+        if binders:
+            word = binders[-1].word
+            return site.error(
+                f"`{text}` is outside the `{word}` that binds it",
+                f"bracket the condition: {word} [...] (a({text}) and b({text}))",
+            )
+        if text in ("i", "j", "k"):
+            hint = f"this definition's position is `{definition.position.name}`; others come from count {text} [...]"
+            return site.error(f"`{text}` is outside any attention that binds it", hint)
+    return site.error(f"`{text}` is not defined", did_you_mean(text, frame.scope.visible()))

@@ -1,0 +1,90 @@
+"""Operators on whatever a name can hold: computed now on constants, and added to the graph on sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from rasp.builder.positions import aligned, positioned, variables_of
+from rasp.builder.site import Site
+from rasp.builder.values import At, Selector, Sop, Value, is_atom, noun
+from rasp.graph.nodes import Kind, Lookup, Node, Op
+from rasp.graph.operators import COMPARISONS
+from rasp.syntax import tree
+
+_ON_SELECTORS = (Op.AND, Op.OR, Op.NOT)
+_NEVER_EQUAL = "a string never equals a number, so this comparison is the same everywhere"
+_TOKENS_ARE_STRINGS = "`tokens` holds strings, even for numeric input; `tokens_int` holds integers"
+
+
+def varies(value: Value) -> bool:
+    return isinstance(value, At | Sop | Selector)
+
+
+def apply(site: Site, op: Op, *values: Value, table: Lookup | None = None, strict: bool = False) -> Value:
+    """A position-wise operator. An atom beside a sequence stands for that constant at every position."""
+    types = set(map(type, values)) - {bool, int, float, str}
+    if not types:
+        return site.compute(op, values, table)
+    if types == {Sop}:
+        return Sop(node_for(site, op, [sequence(site, value) for value in values], table, strict))
+    if types == {At}:
+        variables = variables_of(site, values)
+        return At(node_for(site, op, [aligned(site, value, variables) for value in values], table, strict), variables)
+    if op in _ON_SELECTORS and all(isinstance(value, Selector) for value in values):
+        return Selector(node_for(site, op, [value.node for value in values], table, strict))
+    if At in types:
+        for value, operand in zip(values, _operand_sites(site, len(values))):
+            positioned(operand, value)
+    hint = "selectors combine only with each other, by `and`, `or` and `not`" if Selector in types else None
+    raise site.error(f"`{_spelling(op)}` does not apply to {' and '.join(map(noun, values))}", hint)
+
+
+def node_for(site: Site, op: Op, args: Sequence[Node], table: Lookup | None = None, strict: bool = False) -> Node:
+    """Refuses what would fail at every position of every word."""
+    strings = [arg.kind is Kind.STR for arg in args]
+    mixed = any(strings) and any(arg.kind in Kind.NUMBER for arg in args)
+    node = site.graph.apply(op, *args, table=table, strict=strict, origin=site.origin)
+    if mixed and op in (Op.EQ, Op.NE):
+        site.workshop.warnings.append(site.error(_NEVER_EQUAL, _TOKENS_ARE_STRINGS))
+    elif (
+        (mixed and (op in COMPARISONS or op in (Op.MIN, Op.MAX)))
+        or (any(strings) and op in (Op.ROUND, Op.DIV))
+        or (op is Op.INDEX and args[0].kind in Kind.NUMBER)
+        or (node.kind is Kind.NONE and table is None and all(arg.kind for arg in args))
+    ):
+        held = " and ".join("strings" if string else "numbers" for string in strings)
+        raise site.error(f"`{_spelling(op)}` does not apply to {held}", _TOKENS_ARE_STRINGS if any(strings) else None)
+    return node
+
+
+def sequence(site: Site, value: Value, role: str = "this") -> Node:
+    """Where a whole sequence is due."""
+    if isinstance(value, Sop):
+        return value.node
+    if is_atom(value):
+        return site.graph.const(value)
+    hint = "leave out the position: write `a` for `a(i)`" if isinstance(value, At) else None
+    raise site.error(f"{role} must be a sequence or a constant, not {noun(value)}", hint)
+
+
+def truthy(site: Site, value: Value) -> bool:
+    """Of what is known while the program is built."""
+    if not (is_atom(value) or isinstance(value, list | dict)):
+        raise site.error(f"{noun(value)} is neither true nor false")
+    return bool(value)
+
+
+def _spelling(op: Op) -> str:
+    return {Op.NEG: "-", Op.INDEX: "[ ]", Op.LOOKUP: "[ ]"}.get(op, op.value)
+
+
+def _operand_sites(site: Site, count: int) -> list[Site]:
+    operands: Sequence[tree.Expression] = ()
+    match site.tree:
+        case tree.Binary(left=left, right=right) | tree.Connective(left=left, right=right):
+            operands = (left, right)
+        case tree.Conditional(condition=condition, then=then, otherwise=otherwise):
+            operands = (condition, then, otherwise)
+        case tree.Call(arguments=operands) | tree.Chain(operands=operands):
+            pass
+    return [site.at(operand) for operand in operands] if len(operands) == count else [site] * count

@@ -1,0 +1,177 @@
+"""A program being built, a statement at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+
+from rasp.builder import directives, loading
+from rasp.builder.builtins import builtins
+from rasp.builder.events import Event, Warned
+from rasp.builder.frames import Frame, finish
+from rasp.builder.limits import Budget
+from rasp.builder.site import Workshop
+from rasp.builder.statements import LAST_VALUE, File, Statements, is_exit
+from rasp.builder.values import Scope, Sop, Value
+from rasp.errors import RaspError, Source, Span, did_you_mean
+from rasp.graph.built import Binding, Built
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Kind
+from rasp.graph.values import Values
+from rasp.syntax import parse, tree
+from rasp.syntax.precedence import precedence_warnings
+from rasp.words import Atom, show, show_some
+
+Listener = Callable[[Event], None]
+
+
+class Session:
+    """An interactive one undoes a statement that fails, and takes on the directives of the files that it loads."""
+
+    def __init__(self, source_name: str = "<repl>", interactive: bool = True) -> None:
+        self._interactive = interactive
+        self._workshop = Workshop()
+        self._warnings: dict[tuple[str, object], RaspError] = {}
+        self._predefined = Scope(builtins(self.graph))
+        self._statements = Statements(self._predefined)
+        source, library = loading.library("classic")
+        frame = Frame(self._workshop, self._predefined, source)
+        self._statements.files = [File(frame)]
+        finish(self._statements.block(frame, library), frame.site(library[0]))
+        self._predefined.names.pop(LAST_VALUE)
+        self._source = Source(source_name, "")
+        self._statements.files = [File(Frame(self._workshop, Scope(parent=self._predefined), self._source))]
+
+    @property
+    def graph(self) -> Graph:
+        return self._workshop.graph
+
+    @property
+    def names(self) -> dict[str, Value]:
+        """The user's top-level names, in the order of their last bindings."""
+        return {name: bound.value for name, bound in self._file.bound.items()}
+
+    @property
+    def predefined(self) -> Mapping[str, Value]:
+        return self._predefined.names
+
+    @property
+    def _file(self) -> File:
+        return self._statements.files[0]
+
+    def run(self, source: Source, listen: Listener | None = None) -> None:
+        """Stops at the first error, and at `exit`."""
+        statements = parse(source)
+        frame = self._begin(source, listen)
+        self._source = source
+        directives.require_well_formed(frame, (part for part in statements if isinstance(part, tree.Directive)))
+        self._workshop.warnings += precedence_warnings(source, statements)
+        for statement in statements:
+            self._warn()
+            with self._undone_on_failure() if self._interactive else nullcontext():
+                finish(self._statements.block(frame, [statement]), frame.site(statement))
+                if self._interactive and isinstance(statement, tree.Load) and (loaded := self._statements.last_loaded):
+                    self._file.directives += [written for written in loaded.directives if written[1].name != "dialect"]
+                    self._file.symbols += loaded.symbols
+                if statement is statements[-1] or is_exit(statement):
+                    self._settle()
+            if is_exit(statement):
+                break
+        self._warn()
+
+    def evaluate(self, source: Source, names: Mapping[str, Value] | None = None) -> Value:
+        """One expression. It binds nothing."""
+        statements = parse(source)
+        if len(statements) != 1 or not isinstance(statements[0], tree.Show):
+            raise RaspError("one expression is due here", Span(source, 0, len(source.text)))
+        frame = self._begin(source, None).within(dict(names or {}))
+        with self._undone_on_failure():
+            value = finish(self._statements.value(frame, statements[0].value), frame.site(statements[0]))
+            self._settle()
+        return value
+
+    def built(self) -> Built:
+        sequences = {
+            name: Binding(name, bound.value.node, bound.origin)
+            for name, bound in self._file.bound.items()
+            if isinstance(bound.value, Sop)
+        }
+        own = [binding for binding in sequences.values() if self._interactive or not binding.origin.calls]
+        last = next(reversed(own or list(sequences.values())), None)
+        halt = self._directive("halt")
+        return Built(
+            self.graph,
+            self._source,
+            tuple(self._statements.bindings),
+            sequences,
+            self._alphabet(),
+            *directives.dialect(self._directive("dialect")),
+            output=directives.named_sequence(self._directive("output"), sequences) or last,
+            next=directives.named_sequence(self._directive("next"), sequences),
+            halt=self._halt_tokens(),
+            halt_origin=halt[0].site(halt[1]).origin if halt else None,
+            warnings=tuple(self._warnings.values()),
+        )
+
+    def _begin(self, source: Source, listen: Listener | None) -> Frame:
+        self._workshop.budget = Budget(self.graph)
+        self._statements.listen = listen or (lambda event: None)
+        self._file.frame = Frame(self._workshop, self._file.frame.scope, source)
+        return self._file.frame
+
+    @contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        file, scope, bindings = self._file.copy(), self._file.frame.scope, self._statements.bindings
+        names, count = dict(scope.names), len(bindings)
+        try:
+            yield
+        except BaseException:
+            self._statements.files, scope.names = [file], names
+            for record in (self._workshop.booleans, self._workshop.symbols, self._workshop.warnings):
+                record.clear()
+            del bindings[count:]
+            raise
+
+    def _warn(self) -> None:
+        for warning in self._workshop.warnings:
+            identity = (warning.message, warning.origin and warning.origin.span)
+            if identity not in self._warnings:
+                self._warnings[identity] = warning
+                self._statements.listen(Warned(warning))
+        self._workshop.warnings.clear()
+
+    def _directive(self, name: str) -> directives.Written | None:
+        return next((written for written in reversed(self._file.directives) if written[1].name == name), None)
+
+    def _alphabet(self) -> tuple[Atom, ...] | None:
+        tokens = directives.tokens(self._statements, self._directive("alphabet"))
+        return (
+            *tokens.values(),
+            *(symbol for symbol in dict.fromkeys(self._file.symbols) if symbol not in tokens),
+        ) or None
+
+    def _halt_tokens(self) -> tuple[Atom, ...]:
+        declared = {str(token): token for token in self._alphabet() or ()}
+        tokens = directives.tokens(self._statements, self._directive("halt"))
+        return tuple(declared.get(spelling, token) for spelling, token in tokens.items())
+
+    def _settle(self) -> None:
+        """Answers the questions that waited for the alphabet."""
+        alphabet, workshop = self._alphabet(), self._workshop
+        spellings = set(map(str, alphabet or ()))
+        for symbol, origin in workshop.symbols:
+            if alphabet is not None and symbol not in spellings:
+                close = did_you_mean(f"Q_{symbol}", (f"Q_{spelling}" for spelling in spellings))
+                hint = close if len(symbol) > 1 and close else f"the alphabet is {show_some(alphabet)}"
+                raise RaspError(f"{show(symbol)} is not in the alphabet", origin, hint)
+        values = Values(alphabet)
+        for node, origin in workshop.booleans:
+            facts = values[node]
+            if facts.values is None or not set(facts.values) <= {0, 1}:
+                what = "a token or other string" if Kind.STR in facts.kind else "a count or other number"
+                hint = (
+                    f"only a number that is always 0 or 1 may stand for one; compare it, as in {origin.span.text} > 0"
+                )
+                raise RaspError(f"{what} is not a Boolean", origin, hint)
+        workshop.symbols.clear()
+        workshop.booleans.clear()

@@ -1,0 +1,90 @@
+"""Where an operation happens, and what it may touch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from rasp.builder.limits import Budget
+from rasp.builder.values import Value, Variable
+from rasp.errors import Origin, RaspError, Source, Span
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Lookup, Node, Op
+from rasp.graph.operators import Fault, evaluate
+from rasp.syntax.tree import Tree
+from rasp.words import Atom
+
+
+class Undefined(RaspError):
+    """Constants with no result, such as 1 / 0. Where only some positions take that branch, `node` stands for it."""
+
+    node: Node
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return RaspError, (self.message, self.origin, self.hint)
+
+
+@dataclass
+class Workshop:
+    """The graph being built, and the questions that wait for the alphabet."""
+
+    graph: Graph = field(default_factory=Graph)
+    booleans: list[tuple[Node, Origin]] = field(default_factory=list)  # numbers that stand for Booleans
+    symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
+    warnings: list[RaspError] = field(default_factory=list)
+    tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
+
+    def __post_init__(self) -> None:
+        self.budget = Budget(self.graph)
+        self._serials = count()
+        self._lookups: dict[object, Lookup] = {}
+
+    def variable(self, name: str) -> Variable:
+        return Variable(name, next(self._serials))
+
+    def lookup(self, entries: Mapping[Atom, Atom], size: int | None = None) -> Lookup:
+        """Equal tables are one object, so that the nodes which read them are shared."""
+        identity = (size, tuple(entries.items()), tuple(map(type, entries.values())))
+        if identity not in self._lookups:
+            self._lookups[identity] = Lookup(entries, size)
+        return self._lookups[identity]
+
+
+class Site:
+    """One part of the syntax tree, as it runs."""
+
+    __slots__ = ("calls", "graph", "source", "tree", "workshop")
+
+    def __init__(self, workshop: Workshop, source: Source, calls: tuple[Span, ...], tree: Tree) -> None:
+        self.workshop, self.graph, self.source, self.calls, self.tree = workshop, workshop.graph, source, calls, tree
+
+    @property
+    def span(self) -> Span:
+        return Span(self.source, self.tree.start, self.tree.end)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.span, self.calls)
+
+    def at(self, tree: Tree) -> Site:
+        return Site(self.workshop, self.source, self.calls, tree)
+
+    def error(self, message: str, hint: str | None = None) -> RaspError:
+        return RaspError(message, self.origin, hint)
+
+    def allocate(self, items: int) -> None:
+        self.workshop.budget.allocate(items, self.origin)
+
+    def compute(self, op: Op, args: Sequence[Atom], table: Lookup | None = None) -> Atom:
+        try:
+            result = evaluate(op, args, table)
+        except Fault as fault:
+            error = Undefined(str(fault), self.origin)
+            error.node = self.graph.apply(op, *map(self.graph.const, args), table=table, origin=self.origin)
+            raise error from None
+        if isinstance(result, str) and len(result) > 64:
+            self.allocate(len(result) // 8)
+        elif isinstance(result, int) and result.bit_length() > 512:
+            self.allocate(result.bit_length() // 64)
+        return result

@@ -1,0 +1,186 @@
+"""Runs statements, and keeps the record of what they bound."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rasp.builder import containers, loading
+from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
+from rasp.builder.expressions import Expressions
+from rasp.builder.frames import Frame, Task
+from rasp.builder.names import require_bindable, symbol_of
+from rasp.builder.positions import aligned, positioned
+from rasp.builder.values import At, Function, Scope, Sop, Value, noun
+from rasp.errors import Origin
+from rasp.graph.built import Binding
+from rasp.syntax import tree
+from rasp.syntax.precedence import precedence_warnings
+
+LAST_VALUE = "out"
+
+
+@dataclass(eq=False)
+class File:
+    """The top level of a file, or of the REPL."""
+
+    frame: Frame
+    bound: dict[str, Bound] = field(default_factory=dict)  # in the order of their last bindings
+    listed: set[str] = field(default_factory=set)  # last bound outside any loop
+    directives: list[tuple[Frame, tree.Directive]] = field(default_factory=list)
+    symbols: list[str] = field(default_factory=list)  # from bare lines such as Q_a(i)
+    loops: int = 0
+
+    def copy(self) -> File:
+        return File(self.frame, dict(self.bound), set(self.listed), list(self.directives), list(self.symbols))
+
+
+def is_exit(statement: tree.Statement) -> bool:
+    return isinstance(statement, tree.Command) and statement.words == ("exit",)
+
+
+class Statements(Expressions):
+    def __init__(self, predefined: Scope) -> None:
+        super().__init__()
+        self.predefined = predefined
+        self.files: list[File] = []  # the one that is run, then those being loaded
+        self.bindings: list[Binding] = []
+        self.listen: Callable[[Event], None] = lambda event: None
+        self.last_loaded: File | None = None
+        self._actions: dict[type, Callable[[Frame, Any], Task | None]] = {
+            tree.Show: self._show,
+            tree.Assign: self._assign,
+            tree.Define: self._define,
+            tree.Def: self._def,
+            tree.For: self._for,
+            tree.Load: self._load,
+            tree.Draw: self._draw,
+            tree.Directive: lambda frame, directive: self.files[-1].directives.append((frame, directive)),
+            tree.Command: self._command,
+        }
+
+    def block(self, frame: Frame, statements: Sequence[tree.Statement]) -> Task:
+        for statement in statements:
+            if is_exit(statement) and len(self.files) > 1:
+                return
+            yield self._actions[type(statement)](frame, statement)
+
+    def _in_view(self, frame: Frame) -> bool:
+        return frame is self.files[0].frame and not self.files[0].loops
+
+    def _bind(self, frame: Frame, name: str, value: Value, origin: Origin) -> None:
+        frame.scope.names[name] = value
+        file = self.files[-1]
+        if frame is file.frame:
+            file.bound.pop(name, None)
+            file.bound[name] = Bound(name, value, origin)
+            (file.listed.discard if file.loops else file.listed.add)(name)
+
+    def _name(self, frame: Frame, name: tree.Name, value: Value) -> None:
+        require_bindable(frame, name)
+        origin = frame.site(name).origin
+        self._bind(frame, name.name, value, origin)
+        if isinstance(value, Sop):
+            self.bindings.append(Binding(name.name, value.node, origin))
+        if self._in_view(frame):
+            self.listen(Bound(name.name, value, origin))
+
+    def _show(self, frame: Frame, statement: tree.Show) -> Task:
+        match statement.value:
+            case tree.Call(function=tree.Name() as name, arguments=(tree.Name(name="i" | "j"),)) if (
+                frame is self.files[-1].frame and symbol_of(name) and not frame.scope.holder(name.name)
+            ):
+                self.files[-1].symbols.append(symbol_of(name))
+                return
+        value = frame.scope.names[LAST_VALUE] = yield self.value(frame, statement.value)
+        if self._in_view(frame):
+            self.listen(Shown(_mentioned(statement.value), value, frame.site(statement).origin))
+
+    def _assign(self, frame: Frame, statement: tree.Assign) -> Task:
+        value = frame.scope.names[LAST_VALUE] = yield self.value(frame, statement.value)
+        for name, part in zip(statement.names, containers.unpack(frame.site(statement), value, len(statement.names))):
+            self._name(frame, name, part)
+
+    def _define(self, frame: Frame, statement: tree.Define) -> Task:
+        require_bindable(frame, statement.position)
+        site = frame.site(statement.value)
+        own = (frame.workshop.variable(statement.position.name),)
+        inner = frame.within({own[0].name: At(site.graph.position, own)}, statement)
+        value = positioned(site, (yield self.value(inner, statement.value)))
+        if isinstance(value, At) and value.variables not in ((), own):
+            raise site.error(
+                "a definition sees only its own position, but this reads a value at another",
+                "pass the function a whole sequence: `a` for `a(j)`",
+            )
+        sequence = frame.scope.names[LAST_VALUE] = Sop(aligned(site, value, own))
+        self._name(frame, statement.name, sequence)
+
+    def _def(self, frame: Frame, statement: tree.Def) -> Task:
+        defaults = {}
+        for name, default in statement.parameters:
+            require_bindable(frame, name)
+            if default is not None:
+                defaults[name.name] = yield self.value(frame, default)
+        self._name(frame, statement.name, Function(statement, frame.source, frame.scope, defaults))
+
+    def _for(self, frame: Frame, statement: tree.For) -> Task:
+        site, file = frame.site(statement.over), self.files[-1]
+        for name in statement.names:
+            require_bindable(frame, name)
+        origins = [frame.site(name).origin for name in statement.names]
+        items = containers.items_of(site, (yield self.value(frame, statement.over)))
+        file.loops += 1
+        try:
+            for item in items:
+                for name, origin, part in zip(statement.names, origins, containers.unpack(site, item, len(origins))):
+                    self._bind(frame, name.name, part, origin)
+                yield self.block(frame, statement.body)
+        finally:
+            file.loops -= 1
+
+    def _load(self, frame: Frame, statement: tree.Load) -> Task:
+        site = frame.site(statement)
+        source, statements = loading.find(site, statement.path)
+        open_files = [loading.identity(file.frame.source) for file in self.files]
+        if loading.identity(source) in open_files:
+            cycle = [file.frame.source.name for file in self.files[open_files.index(loading.identity(source)) :]]
+            raise site.error(f"files load each other in a cycle: {' -> '.join([*cycle, source.name])}")
+        if not source.library:
+            frame.workshop.warnings += precedence_warnings(source, statements)
+        if self._in_view(frame):
+            self.listen(Loading(statement.path))
+        file = File(frame.enter(site, Scope(parent=self.predefined), source))
+        self.files.append(file)
+        try:
+            yield self.block(file.frame, statements)
+        finally:
+            self.files.remove(file)
+        public = [bound for name, bound in file.bound.items() if not name.startswith("_")]
+        for bound in public:
+            self._bind(frame, bound.name, bound.value, bound.origin)
+        if self._in_view(frame):
+            self.last_loaded = file
+            self.listen(Loaded(statement.path, tuple(bound for bound in public if bound.name in file.listed)))
+
+    def _draw(self, frame: Frame, statement: tree.Draw) -> Task:
+        site = frame.site(statement)
+        sequence = yield self.value(frame, statement.sequence)
+        if not isinstance(sequence, Sop):
+            raise site.at(statement.sequence).error(f"`draw` takes a sequence, not {noun(sequence)}")
+        word = None
+        if statement.word is not None:
+            word = containers.as_word(site.at(statement.word), (yield self.value(frame, statement.word)))
+        self.listen(Drawn(_mentioned(statement.sequence), sequence, word, site.origin))
+
+    def _command(self, frame: Frame, statement: tree.Command) -> Task:
+        example = None
+        if statement.example is not None:
+            # A loaded file's example may use the names of the file that is run.
+            console = replace(frame, scope=Scope(frame.scope.names, self.files[0].frame.scope))
+            example = containers.as_word(frame.site(statement.example), (yield self.value(console, statement.example)))
+        self.listen(Commanded(statement.words, example, frame.site(statement).origin))
+
+
+def _mentioned(expression: tree.Expression) -> str:
+    return expression.name if isinstance(expression, tree.Name) else LAST_VALUE

@@ -1,0 +1,27 @@
+import pytest
+
+import rasp
+from tests.support.cases import assert_runs, assert_same, cases
+
+
+@pytest.mark.parametrize("case", cases("notation"))
+def test_the_papers_notation(case):
+    program = rasp.parse(case["source"])
+    assert (program.info.dialect, program.info.depth) == (case["dialect"], case["depth"])
+    assert_runs(program, case["runs"])
+
+
+@pytest.mark.parametrize("case", cases("rejected"))
+def test_refusals_name_their_line(case):
+    with pytest.raises(rasp.RaspError) as refusal:
+        rasp.parse(case["source"])
+    assert refusal.value.line == case["line"]
+
+
+@pytest.mark.parametrize("case", cases("classic"))
+def test_classic_programs(case):
+    if case.get("error"):
+        with pytest.raises(rasp.RaspError):
+            rasp.parse(case["source"]).run(case["input"], output="result")
+    else:
+        assert_same(rasp.parse(case["source"]).run(case["input"], output="result"), case["expected"])
