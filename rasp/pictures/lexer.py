@@ -37,7 +37,7 @@ _COMMAND = (
     r"|(?:exit|quit)\b"
 )
 # After these an operand is due, and only there does `#` count.
-_SIGN = r":=|≔|<->|->|[-+*/%^<>=!&|?:∧∨¬→↔≠≤≥−]"
+_SIGN = r"[:=!<>]=|≔|<->|->|[-+*/%^<>=!&|?:∧∨¬→↔≠≤≥−]"
 _WORD_OPERATOR = r"(?:and|or|not|in)\b"
 
 

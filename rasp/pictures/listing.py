@@ -1,0 +1,76 @@
+"""Source text as coloured lines, and the lines to which a value belongs."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterator
+
+from pygments import token
+
+from rasp.errors import Origin, Source, Span
+from rasp.pictures.lexer import RaspLexer
+from rasp.pictures.text import printable
+
+# Inline, since notebooks drop style sheets. They are legible on light and on dark.
+_COLOURS = {
+    token.Comment: "#7b8491",
+    token.Keyword: "#a24fc4",
+    token.Operator.Word: "#a24fc4",
+    token.Name.Decorator: "#b5651d",
+    token.Name.Function: "#2a74d4",
+    token.Name.Builtin: "#168592",
+    token.String: "#2c8a43",
+    token.Number: "#b5651d",
+}
+
+
+def coloured_lines(text: str) -> list[str]:
+    """The HTML of each line."""
+    lines: list[list[str]] = [[]]
+    for _, kind, piece in RaspLexer().get_tokens_unprocessed(text.rstrip("\n")):
+        colour = _COLOURS.get(kind) or _COLOURS.get(kind.parent)
+        for index, part in enumerate(piece.split("\n")):
+            if index:
+                lines.append([])
+            safe = html.escape(printable(part.replace("\t", "    ")))
+            lines[-1].append(f'<span style="color:{colour}">{safe}</span>' if colour else safe)
+    return ["".join(line) for line in lines]
+
+
+def written_at(origin: Origin | None) -> Span | None:
+    """The innermost place outside the standard library."""
+    places = (origin.span, *reversed(origin.calls)) if origin else ()
+    return next((span for span in places if not span.source.library), None)
+
+
+class Listing:
+    """The files that a page shows. Their lines are indexed from 0, one file after another."""
+
+    def __init__(self) -> None:
+        self._files: dict[Source, tuple[int, list[str]]] = {}  # the index of the first line, and the lines
+        self._length = 0
+
+    def add(self, source: Source) -> int:
+        if source not in self._files:
+            lines = source.text.rstrip("\n").split("\n")
+            self._files[source] = self._length, lines
+            self._length += len(lines)
+        return self._files[source][0]
+
+    def lines(self, origin: Origin | None) -> list[int]:
+        if not (span := written_at(origin)):
+            return []
+        first = self.add(span.source) + span.line - 1
+        return list(range(first, first + span.text.rstrip().count("\n") + 1))
+
+    def find(self, number: int, text: str) -> list[int]:
+        """A model names a line by number and text. It may have been compiled from some other file."""
+        for start, lines in self._files.values():
+            if text and 0 < number <= len(lines) and lines[number - 1].strip().startswith(text):
+                return [start + number - 1]
+        return []
+
+    def html(self) -> Iterator[str]:
+        for source in self._files:
+            lines = "".join(f"<li>{line}</li>" for line in coloured_lines(source.text))
+            yield f"<h3>{html.escape(printable(source.name))}</h3><ol>{lines}</ol>"
