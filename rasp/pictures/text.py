@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rasp.errors import RaspError
+
 
 def printable(text: str) -> str:
     """Control, direction and other invisible characters are written as Python writes them."""
@@ -28,3 +35,16 @@ def shortened(text: str, most: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table_of(trace: Mapping[str, Iterable[Any]]) -> list[tuple[str, list[Any]]]:
+    """Each name with its values as Python's own types. Users may pass a dict of just the rows that they want."""
+    if not isinstance(trace, Mapping) or not all(isinstance(values, Iterable) for values in trace.values()):
+        raise RaspError("a trace maps each name to its values", hint="`program.trace(word)` gives one")
+    rows = [
+        (str(name), [value.item() if isinstance(value, np.generic) else value for value in values])
+        for name, values in trace.items()
+    ]
+    if len({len(values) for _, values in rows}) != 1 or not rows[0][1]:
+        raise RaspError("a trace has at least one row, and its rows have the same length, 1 or more")
+    return rows

@@ -1,0 +1,160 @@
+"""Attention patterns as one SVG drawing, for papers."""
+
+from __future__ import annotations
+
+import html
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from rasp.errors import RaspError, did_you_mean
+from rasp.graph.nodes import Attend, walk
+from rasp.model import Model
+from rasp.pictures import parts, patterns
+from rasp.pictures.patterns import Pattern
+from rasp.pictures.text import cell, shortened
+from rasp.program import Program
+from rasp.words import Atom, Word
+
+MAX_PATTERNS = 200
+_LABELLED = 48  # the longest word with a label for each token
+_BANDS = 128  # the most rows and columns that are drawn
+_LONGEST_LABEL = 10
+_ACROSS = 3  # panels in a row
+_GAP, _LINE, _LETTER = 20, 14, 6.7  # pixels: round a panel, and the height and width of the type
+_INK, _QUIET, _MARK, _GROUND = "#1c2128", "#59616c", "#2a74d4", "#eef3fb"
+
+
+def attention_svg(program: Program | Model, word: Word, name: str | None = None) -> str:
+    """A grid for each attention that the output needs, or for each head of a model: rows i, columns j.
+
+    `name` keeps the attention of one sequence. A model also takes a head's name, such as "layers.0.heads.1".
+    """
+    tokens = patterns.read_word(program, word)
+    found = _of_model(program, tokens, name) if isinstance(program, Model) else _of_program(program, tokens, name)
+    if not found:
+        raise RaspError(f"{f'`{name}`' if name else 'the output'} uses no attention, so there is no pattern to draw")
+    if len(found) > MAX_PATTERNS:
+        raise RaspError(
+            f"there are {len(found):,} attention patterns, and a drawing holds at most {MAX_PATTERNS}",
+            hint="name the sequence whose attention you want",
+        )
+    panels = [_Panel(pattern, tokens) for pattern in found]
+    width = max(panel.width for panel in panels)
+    captions = [panel.caption(width) for panel in panels]
+    top = _LINE * max(map(len, captions)) + 6
+    height = top + max(panel.height for panel in panels)
+    body = []
+    for index, (panel, caption) in enumerate(zip(panels, captions)):
+        x, y = _GAP + index % _ACROSS * (width + _GAP), _GAP + index // _ACROSS * (height + _GAP)
+        body += [f'<g transform="translate({x} {y})">', *caption, *panel.drawing(top), "</g>"]
+    across, down = min(len(panels), _ACROSS), -(-len(panels) // _ACROSS)
+    width, height = _GAP + across * (width + _GAP), _GAP + down * (height + _GAP)
+    opening = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
+        f'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="11" fill="{_INK}">'
+    )
+    return "\n".join([opening, f'<rect width="{width}" height="{height}" fill="#fff"/>', *body, "</svg>", ""])
+
+
+def _of_program(program: Program, tokens: list[Atom], name: str | None) -> list[Pattern]:
+    built, binding = program._built, program._select(name)
+    found = patterns.program_patterns(built, [binding], patterns.evaluate(built, [binding], tokens))
+    others = {other.node for other in built.sequences.values()} - {binding.node}
+    own = [found[node] for node in walk([binding.node], others) if isinstance(node, Attend)]
+    return own if name and own else list(found.values())
+
+
+def _of_model(model: Model, tokens: list[Atom], name: str | None) -> list[Pattern]:
+    heads = [part for _, stage in parts.stages(model) for part in stage if part.head]
+    if name is not None:
+        names = [["layers.{}.heads.{}".format(*part.head or ()), *(use.name for use in part.uses)] for part in heads]
+        heads = [part for part, own in zip(heads, names) if name in own]
+        if not heads:
+            known = [spelling for own in names for spelling in own]
+            raise RaspError(f"the model has no head for `{name}`", hint=did_you_mean(str(name), known))
+    activations = patterns.forward(model, tokens)
+    return [patterns.head_pattern(part, activations) for part in heads]
+
+
+class _Panel:
+    """Tokens stand above the grid and to its left, and the attention's result to its right."""
+
+    def __init__(self, pattern: Pattern, tokens: Sequence[Atom]) -> None:
+        self._pattern = pattern
+        self._size = len(tokens) + pattern.start
+        self._bands = min(self._size, _BANDS)
+        self._labels: list[str] = []
+        self._values: list[str] = []
+        if len(tokens) <= _LABELLED:
+            self._labels = ["start"] * pattern.start + [shortened(cell(token), _LONGEST_LABEL) for token in tokens]
+            self._values = [shortened(cell(value), _LONGEST_LABEL) for value in pattern.values or ()]
+        self._step = (18 if self._size <= 16 else 13) if self._labels else 2 * _BANDS // self._bands
+        self._side = self._step * self._bands
+        self._left = _room(self._labels or [str(len(tokens) - 1)])
+        self._top = max(_LINE, _room(self._labels))
+        self.width = max(200, self._left + self._side + _room(self._values))
+        self.height = self._top + self._side
+
+    def caption(self, width: int) -> list[str]:
+        pattern, letters = self._pattern, int(width / _LETTER)
+        notes = [pattern.detail]
+        if pattern.verb.startswith("finds"):
+            notes.append(f"marked: {pattern.verb.split()[1]}")
+        if self._bands < self._size:
+            notes.append(f"{self._bands} of {self._size:,} rows")
+        lines = [line for note in notes for line in textwrap.wrap(note, letters)]
+        title = _text(0, 10, shortened(pattern.title, letters), 'font-weight="bold"')
+        return [title, *(_text(0, 10 + _LINE * at, line, f'fill="{_QUIET}"') for at, line in enumerate(lines, 1))]
+
+    def drawing(self, top: int) -> Iterator[str]:
+        yield f'<g transform="translate({self._left} {top + self._top})">'
+        yield f'<rect width="{self._side}" height="{self._side}" fill="{_GROUND}"/>'
+        yield f'<g fill="{_MARK}" shape-rendering="crispEdges">'
+        yield from self._marks()
+        yield "</g>"
+        yield from self._labelled() if self._labels else self._numbered()
+        yield "</g>"
+
+    def _marks(self) -> Iterator[str]:
+        """Where a column stands for several keys it shows the strongest, so a lone key never vanishes."""
+        step, firsts = self._step, np.arange(self._bands) * self._size // self._bands
+        for band, query in enumerate(firsts.tolist()):
+            weights = np.maximum.reduceat(self._pattern.rows([query])[0], firsts).astype(float)
+            column = 0
+            for strength, run in groupby(np.round(weights / (weights.max() or 1), 2).tolist()):
+                length = len(list(run))
+                if strength:
+                    shade = f' opacity="{strength}"' * (strength < 1)
+                    yield f'<rect x="{column * step}" y="{band * step}" width="{length * step}" height="{step}"{shade}/>'
+                column += length
+
+    def _labelled(self) -> Iterator[str]:
+        step, side = self._step, self._side
+        rules = "".join(f"M{at} 0V{side}M0 {at}H{side}" for at in range(step, side, step))
+        yield f'<path d="{rules}" stroke="#fff" fill="none"/>'
+        for index, label in enumerate(self._labels):
+            middle = index * step + step // 2
+            yield _text(-5, middle + 4, label, 'text-anchor="end"')
+            if len(label) == 1:
+                yield _text(middle, -5, label, 'text-anchor="middle"')
+            else:
+                yield _text(5, middle + 4, label, 'transform="rotate(-90)"')
+        for index, value in enumerate(self._values):
+            yield _text(side + 6, index * step + step // 2 + 4, value, 'font-weight="bold"')
+
+    def _numbered(self) -> Iterator[str]:
+        last = str(self._size - self._pattern.start - 1)
+        yield _text(0, -5, "0", 'text-anchor="start"')
+        for x, y, text in ((self._side, -5, last), (-5, 9, "0"), (-5, self._side, last)):
+            yield _text(x, y, text, 'text-anchor="end"')
+
+
+def _room(labels: Sequence[str]) -> int:
+    return 8 + round(_LETTER * max(map(len, labels), default=0))
+
+
+def _text(x: int, y: int, text: str, attributes: str) -> str:
+    return f'<text x="{x}" y="{y}" {attributes}>{html.escape(text, quote=False)}</text>'
