@@ -2,12 +2,30 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: test lint
+.PHONY: demo test lint bench
+
+demo: $(VENV)/ready
+	$(BIN)/rasp check examples/dyck1.rasp
+	$(BIN)/rasp run examples/dyck1.rasp "(()())" --trace
+	mkdir -p build
+	$(BIN)/rasp compile examples/dyck1.rasp -o build/dyck1.safetensors
+	$(BIN)/python examples/long_brackets.py examples/dyck1.rasp build/dyck1.safetensors
+
+test: $(VENV)/ready
+	$(BIN)/pytest -q
+
+lint: $(VENV)/ready
+	$(BIN)/pip install --quiet --editable '.[lint]'
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# BENCH passes options: make bench BENCH=--help
+bench: $(VENV)/ready
+	$(BIN)/pip install --quiet --editable '.[plot]'
+	$(BIN)/python -m benchmarks $(BENCH)
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[test]'
 	touch $@
-
-test: $(VENV)/ready
-	$(BIN)/pytest -q
