@@ -1,0 +1,64 @@
+"""Every kind of condition that the interpreter answers without looking at all pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+import rasp
+from benchmarks.measuring import Bench, Row, peak_bytes
+from benchmarks.workloads import random_word
+
+# `walk` has about √n values and `spread` about n, in no order, so that no shape is cheap for want of variety.
+PREAMBLE = """
+@alphabet "a", "b", "c", "d", "e"
+walk(i) := count [j <= i] (tokens(j) == "a") - count [j <= i] (tokens(j) == "b")
+spread(i) := (i * 7919 + walk(i)) % 1000003
+"""
+ATTENTIONS = {
+    "mask": "max j [j > i] spread(j) : 0",
+    "offsets": "min j [i - 1000 <= j and j <= i + 1000] spread(j) : 0",
+    "one side": 'sum [j < i, tokens(j) == "a" or tokens(i) != "b"] walk(j)',
+    "equalities": "rightmost [j < i, walk(j) == walk(i) and tokens(j) == tokens(i)] j : -1",
+    "not equal": "count [j >= i] (spread(j) != spread(i) and tokens(j) != tokens(i))",
+    "or of equalities": "count [j < i] (walk(j) == walk(i) or spread(j) == i or tokens(j) == tokens(i))",
+    "order, count": "count [j < i] (spread(j) < spread(i))",
+    "order, nearest": "rightmost [j < i, spread(j) > spread(i)] j : -1",
+    "order, max": "max j [True, spread(j) < spread(i)] spread(j) : -1",
+    "order and equality": "mean [j > i, walk(j) == walk(i) and spread(j) >= spread(i)] spread(j)",
+    "all together": (
+        'exists [j < i - 2] (not (spread(j) <= spread(i) or tokens(j) == "c") and walk(j) == walk(i) '
+        'or j == i - 7 and tokens(i) == "a")'
+    ),
+}
+SELECTIONS = {
+    "classic, offset": "aggregate(select(indices, indices - 3, ==), spread, 0)",
+    "classic, not, or": "selector_width(not select(walk, walk, ==) or select(indices, indices, <))",
+    "classic, order": "aggregate(select(spread, spread, <) and select(indices, indices, >=), walk, 0)",
+}
+# No index serves it, so its time is quadratic.
+IN_BLOCKS = "count [True] ((spread(i) * spread(j)) % 1009 == walk(j) + i)"
+
+
+def sources() -> dict[str, str]:
+    return {name: f"{PREAMBLE}result(i) := {body}" for name, body in ATTENTIONS.items()} | {
+        name: f"{PREAMBLE}result = {body};" for name, body in SELECTIONS.items()
+    }
+
+
+def shapes(bench: Bench) -> Iterator[Row]:
+    """masks, offsets, one-sided tests, equalities and an order comparison, joined by and, or, not"""
+    length = bench.size(1_000_000)
+    short, long = random_word(length // 10), random_word(length)
+    growths = {}
+    for name, source in sources().items():
+        program = rasp.parse(source)
+        yield bench.growth(name, program.run, short, long)
+        growths[name] = peak_bytes(partial(program.run, short)) / peak_bytes(partial(program.run, short[::10]))
+    worst = max(growths, key=growths.__getitem__)
+    yield Row("the worst of these: memory for 10x the tokens", growths[worst], worst, at_most=12)
+    bench.doing("a condition that runs in blocks")
+    program, word = rasp.parse(f"{PREAMBLE}result(i) := {IN_BLOCKS}"), random_word(bench.size(10_000))
+    small, large = (peak_bytes(partial(program.run, part)) for part in (word[::10], word))
+    detail = f"{large / 1e6:.1f} MB at {len(word):,} tokens"
+    yield Row("any other condition: memory for 10x the tokens", large / small, detail, at_most=12)

@@ -1,0 +1,47 @@
+"""From nothing to a first answer: large programs, and the command's start."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import rasp
+from benchmarks.measuring import Bench, BenchmarkError, Row, seconds, timed
+from benchmarks.workloads import ROOT, random_word
+from tests.support.large_programs import LETTERS, real_sized
+
+
+def large_programs(bench: Bench) -> Iterator[Row]:
+    """a classic program as large as real ones, and one of ten times that"""
+    for scale in (1,) if bench.quick else (1, 10):
+        source = real_sized(scale)
+        size = f"{len(source.encode()) / 1000:,.0f} KB"
+        bench.doing(f"a program of {size}")
+        (load,) = bench.best(partial(rasp.parse, source))
+        yield Row(f"{size}: load", load, at_most=2 * scale, unit=" s")
+        programs = [rasp.parse(source) for _ in range(1 if scale > 1 else 3)]
+        word = random_word(48, LETTERS)
+        first = min(timed(partial(program.run, word)) for program in programs)
+        (later,) = bench.best(partial(programs[0].run, word))
+        detail = f"later words take {seconds(later)}"
+        yield Row(f"{size}: a first word of 48 tokens", first, detail, at_most=0.2 * scale, unit=" s")
+
+
+def startup(bench: Bench) -> Iterator[Row]:
+    """`rasp run` on a small program, by the clock on the wall"""
+    for name, word in (("dyck1", "(())"), ("classic/reverse", "hello")):
+        bench.doing(f"rasp run {name}")
+        run = partial(_python, "-m", "rasp", "run", str(ROOT / "examples" / f"{name}.rasp"), word)
+        run()
+        ours, theirs = bench.best(run, partial(_python, "-c", "import numpy"), clock=time.perf_counter)
+        detail = f"{seconds(ours)} against {seconds(theirs)}"
+        yield Row(f"{name}: time against `import numpy`", ours / theirs, detail, at_most=3)
+
+
+def _python(*arguments: str) -> None:
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+    if done.returncode:
+        raise BenchmarkError(f"python {' '.join(arguments)} failed: {done.stderr.strip()}")
