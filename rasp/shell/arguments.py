@@ -14,7 +14,7 @@ _FILE = "a program or a model file"
 _LANGUAGE = "a brasp program, a regular expression, or an automaton in a .json file"
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         hint = f"`{self.prog} --help` lists what it takes"
         if stray := re.match(r"unrecognized arguments: (-[^\s=]+)", message):
@@ -54,7 +54,14 @@ class _Parser(argparse.ArgumentParser):
         self.flag("--trace", help="print a table with a row per sequence")
         self.flag("--json", help="print a line of JSON per word")
         self.flag("--verdict", help="print the verdict alone")
+        self.precision()
+
+    def precision(self) -> None:
         self.number("--precision", "run a model with P fractional bits, outside its guarantee", "P")
+
+    def steps(self) -> None:
+        help = 'a number, or an expression in the length n, such as "n^2"; default: 1000'
+        self.add_argument("--steps", default="1000", help=help)
 
 
 class _Alphabet(argparse.Action):
@@ -84,43 +91,45 @@ def _unmarked(text: str) -> str:
     return text.removeprefix(_LITERAL)
 
 
-def _repl(parser: _Parser) -> None:
+def _repl(parser: Parser) -> None:
     parser.positional("file", "a program to start with", nargs="?")
 
 
-def _run(parser: _Parser) -> None:
+def _run(parser: Parser) -> None:
     parser.positional("file", _FILE)
     parser.words()
     parser.output()
 
 
-def _check(parser: _Parser) -> None:
+def _check(parser: Parser) -> None:
     parser.positional("program", "a .rasp file")
     parser.output()
     parser.flag("--json", help="print the report as JSON")
 
 
-def _compile(parser: _Parser) -> None:
+def _compile(parser: Parser) -> None:
     parser.positional("program", "a .rasp file")
+    parser.output()
+    compiler_options(parser)
+
+
+def compiler_options(parser: Parser) -> None:
     parser.destination("the model file to write; without it, nothing is written", "MODEL")
     parser.add_argument("--attention", choices=["hard", "softmax"], default="hard", help="default: hard")
     parser.number("--max-len", "the longest word to guarantee; default: as long as possible")
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float64", help="default: float64")
     parser.alphabet()
-    parser.output()
     parser.flag("--explain", help="say which line each head, feed-forward block and residual dimension serves")
     parser.flag("--verify", help="prove the weights equal to the program, or else search for a difference")
 
 
-def _generate(parser: _Parser) -> None:
+def _generate(parser: Parser) -> None:
     parser.positional("file", f"a decoder: {_FILE}")
     parser.words()
-    parser.add_argument(
-        "--steps", default="1000", help='a number, or an expression in the length n, such as "n^2"; default: 1000'
-    )
+    parser.steps()
 
 
-def _verify(parser: _Parser) -> None:
+def _verify(parser: Parser) -> None:
     parser.positional("a", "a program, a model file, a regular expression, or an automaton in a .json file")
     parser.positional("b", "another; re:PATTERN is always a regular expression")
     parser.output()
@@ -131,13 +140,13 @@ def _verify(parser: _Parser) -> None:
     parser.flag("--json", help="print the result as JSON")
 
 
-def _dfa(parser: _Parser) -> None:
+def _dfa(parser: Parser) -> None:
     _star_free(parser)
     parser.flag("--dot", help="print it for Graphviz")
     parser.destination("write it to a file; .json and .dot choose the format")
 
 
-def _star_free(parser: _Parser) -> None:
+def _star_free(parser: Parser) -> None:
     parser.positional("language", _LANGUAGE)
     parser.output()
     parser.alphabet()
@@ -145,14 +154,14 @@ def _star_free(parser: _Parser) -> None:
     parser.flag("--json", help="print JSON")
 
 
-def _ltl(parser: _Parser) -> None:
+def _ltl(parser: Parser) -> None:
     parser.positional("formula", 'such as "G(a -> F b)"')
     parser.alphabet()
     parser.add_argument("--at", choices=["first", "last"], help="the position whose truth is the verdict")
     parser.destination("write the program to a file")
 
 
-def _circuit(parser: _Parser) -> None:
+def _circuit(parser: Parser) -> None:
     parser.positional("program", "a brasp or crasp program")
     parser.number("--length", "the words' lengths; default: 4 8 16 32", nargs="+")
     parser.output()
@@ -163,15 +172,17 @@ def _circuit(parser: _Parser) -> None:
     parser.destination("write it to a file; .dot, .v and .json choose the format")
 
 
-def _export(parser: _Parser) -> None:
-    parser.positional("model", "a model file")
+def _export(parser: Parser) -> None:
+    parser.positional("file", "a model file, or a program to compile for the target")
     parser.destination("the folder (huggingface) or file (onnx) to write", "PATH", required=True)
     parser.add_argument(
         "--to", choices=["huggingface", "onnx"], help="default: onnx if PATH ends in .onnx, else huggingface"
     )
+    parser.number("--max-len", "the longest word that the export takes")
+    parser.output()
 
 
-def _draw(parser: _Parser) -> None:
+def _draw(parser: Parser) -> None:
     parser.positional("file", _FILE)
     parser.positional("word", "the word to run; LaTeX of the program itself needs none", nargs="?")
     parser.destination("the file to write; .html, .tex and .svg choose the format")
@@ -181,7 +192,7 @@ def _draw(parser: _Parser) -> None:
 
 
 # Each command's handler as module.function, its arguments, and what it does.
-_COMMANDS: dict[str, tuple[str, Callable[[_Parser], None], str]] = {
+_COMMANDS: dict[str, tuple[str, Callable[[Parser], None], str]] = {
     "run": ("running.run", _run, "Run a program or a model on words; with no word, run a program as a script"),
     "check": ("checking.check", _check, "Check a program, and report its dialect, depth and what follows"),
     "compile": ("compiling.compile_", _compile, "Compile a program to transformer weights"),
@@ -209,7 +220,7 @@ def parse_arguments(argv: list[str]) -> tuple[str, argparse.Namespace]:
         raise RaspError(f"there is no command `{name}`", hint=hint or "`rasp --help` lists the commands")
     handler, add_arguments, purpose = _COMMANDS[name]
     # No abbreviations: a later option would make them ambiguous, and break the scripts that used them.
-    parser = _Parser(prog=f"rasp {name}", description=f"{purpose}.", allow_abbrev=False)
+    parser = Parser(prog=f"rasp {name}", description=f"{purpose}.", allow_abbrev=False)
     add_arguments(parser)
     if "--" in rest:
         cut = rest.index("--")

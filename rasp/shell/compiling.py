@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rasp.model import Model
+from rasp.program import Program
 from rasp.shell.paths import open_program, protect
 from rasp.shell.tables import aligned, cell, report
 from rasp.shell.terminal import DIFFERENT, DONE, Progress, note, say, say_all
@@ -20,24 +21,31 @@ def compile_(options: Namespace) -> int:
     program = open_program(options.program)
     with Progress("compiling"):
         model = program.compile(options.attention, options.max_len, options.dtype, options.alphabet, options.output)
-    say_all(model_report(model))
+    if not present(program, model, options.output, options):
+        return DIFFERENT
+    if options.destination is None:
+        note("nothing was written: -o MODEL saves the model")
+    return DONE
+
+
+def present(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
+    """Reports on the model, and explains, verifies and saves it as asked. False if it differs from the program."""
+    say_all(_report(model))
     if options.explain:
         say_all(_explanation(model))
     if options.verify:
         from rasp.shell.verifying import verify_compiled
 
-        if not verify_compiled(program, model, options.output):
+        if not verify_compiled(program, model, output):
             note("the model differs from its program, so it was not written: this is a bug in rasp")
-            return DIFFERENT
-    if options.destination is None:
-        note("nothing was written: -o MODEL saves the model")
-    else:
+            return False
+    if options.destination is not None:
         model.save(options.destination)
         say(f"wrote {options.destination}")
-    return DONE
+    return True
 
 
-def model_report(model: Model) -> list[str]:
+def _report(model: Model) -> list[str]:
     weights = model._weights
     weightings = Counter(head.weighting for layer in weights.layers for head in layer.heads)
     tokens = " ".join(map(cell, model.alphabet[:_TOKENS_SHOWN]))

@@ -23,7 +23,7 @@ MAX_LINE_LENGTH = 100_000_000
 MAX_BAD_WORDS = 20
 
 _CHUNK = 1 << 16
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 # Answers a batch of words, and prints nothing if it raises.
 Answer = Callable[[list[Word]], None]
@@ -107,7 +107,7 @@ class Inputs:
         number, unfinished, held = 1, [""], 0
         for chunk, share in self._chunks(path):
             text = decoder.decode(chunk, final=not chunk) + ("" if chunk else "\n")
-            stray = _NOT_TEXT.search(text)
+            stray = NOT_TEXT.search(text)
             *lines, rest = text[: stray.start() if stray else None].split("\n")
             if lines:
                 lines[0] = "".join(unfinished) + lines[0]

@@ -11,15 +11,16 @@ from rasp.shell.inputs import Inputs
 from rasp.shell.paths import is_model
 from rasp.shell.runners import Runner, open_runner
 from rasp.shell.tables import cells, json_line, quoted_word, sequence_table, verdict_word
-from rasp.shell.terminal import VALUE, Progress, note, paint, say_all
+from rasp.shell.terminal import DONE, VALUE, Progress, note, paint, say_all
 from rasp.words import Word
 
 
-def run(options: Namespace) -> int | None:
+def run(options: Namespace) -> int:
     at_most_one(options, "verdict", "json")
     at_most_one(options, "verdict", "trace")
     if not options.words and options.inputs is None:
-        return _without_words(options)
+        _without_words(options)
+        return DONE
     runner = open_runner(options.file, options.output, options.precision)
     if runner.halt is not None and options.output is None:
         if options.verdict:

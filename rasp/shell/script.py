@@ -1,0 +1,36 @@
+"""`rasp run FILE` with no word: shows what the file displays."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from rasp.builder import Session
+from rasp.builder.events import Event
+from rasp.checker import check
+from rasp.errors import RaspError
+from rasp.shell.display import Display
+from rasp.shell.drawing import Drawer
+from rasp.shell.example import Examples
+from rasp.shell.terminal import Progress
+from rasp.syntax import read_source
+
+
+def run_script(path: str) -> bool:
+    """Whether it displayed anything. What came before an error is shown, and then the error is raised."""
+    source, fault = read_source(path), None
+    session = Session(source.name, interactive=False)
+    # Nothing is shown until the end, because the alphabet may be declared anywhere.
+    events: list[Event] = []
+    with Progress("running"):
+        try:
+            session.run(source, events.append)
+            check(session.built())
+        except RaspError as error:
+            fault = error
+        display = Display(Examples(session.graph), Drawer(session.built), definitions=False)
+        with suppress(RaspError):
+            display.examples.alphabet = session._alphabet()
+        display.show(events)
+    if fault:
+        raise fault
+    return display.has_shown
