@@ -145,6 +145,11 @@ class Model:
             f"parameters={self.parameter_count} dtype={weights.dtype} max_len={self.max_len}>"
         )
 
+    def _repr_html_(self) -> str:
+        from rasp.pictures.notebook import model_html
+
+        return model_html(self)
+
     def _read(self, words: Iterable[Word]) -> Words:
         if isinstance(words, str) or not isinstance(words, Iterable):
             raise RaspError(f"a batch is a list of words, not {type(words).__name__}")
