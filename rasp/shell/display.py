@@ -13,10 +13,9 @@ from rasp.errors import Origin, RaspError
 from rasp.graph.nodes import Attend, Node, walk
 from rasp.interpreter import Evaluation
 from rasp.shell import classic, grids
-from rasp.shell.example import SELECTOR, SOP, Examples
+from rasp.shell.example import SELECTOR, SOP, Example, Examples
 from rasp.shell.tables import counted, sequence_table
 from rasp.shell.terminal import LABEL, is_screen, paint, say, say_all, warn
-from rasp.words import Word
 
 MAX_LINES = 10_000  # of one list or dict
 MAX_DEPTH = 20  # of lists in lists
@@ -32,7 +31,7 @@ _TITLE = 36
 class Display:
     """A script shows only what it asks for; the REPL shows `definitions` too."""
 
-    def __init__(self, examples: Examples, draw: Callable[[Drawn, Word], None], definitions: bool) -> None:
+    def __init__(self, examples: Examples, draw: Callable[[Drawn, Example], None], definitions: bool) -> None:
         self.examples = examples
         self._draw = draw
         self._definitions = definitions
@@ -40,6 +39,7 @@ class Display:
         self._screen = self._full = is_screen(sys.stdout)
         self._on = {SOP: True, SELECTOR: True}
         self._outside_load: dict[str, bool] | None = None
+        self._last_names: dict[Sop | Selector, str] = {}
         self.has_shown = False
 
     def show(self, events: Iterable[Event]) -> None:
@@ -54,6 +54,9 @@ class Display:
         return self._screen and self._full
 
     def _show(self, event: Event) -> None:
+        for named in event.bound if isinstance(event, Loaded) else [event] if isinstance(event, Bound) else ():
+            if isinstance(named.value, Sop | Selector):
+                self._last_names[named.value] = named.name
         match event:
             case Warned(warning):
                 warn(warning, self._remarks)
@@ -67,7 +70,7 @@ class Display:
                 self._end_load()
             case Drawn(name, sequence, word, origin):
                 word = self.examples.word() if word is None else word
-                self._value(name, Application(sequence, word if isinstance(word, str) else tuple(word)), origin)
+                self._value(name, Application(sequence, word), origin)
                 self._draw(event, word)
             case Shown(name, value, origin) | Bound(name, value, origin):
                 if self._definitions or isinstance(event, Shown):
@@ -76,7 +79,7 @@ class Display:
     def _end_load(self) -> None:
         self._on, self._outside_load = self._outside_load or self._on, None
 
-    def _obey(self, words: tuple[str, ...], example: Word | None) -> None:
+    def _obey(self, words: tuple[str, ...], example: Example | None) -> None:
         kinds = [kind for kind in (SOP, SELECTOR) if kind in words] or [SOP, SELECTOR]
         if example is not None:
             self.examples.chosen |= dict.fromkeys(kinds, example)
@@ -125,14 +128,18 @@ class Display:
             yield name, value, indent
             return
         opening, closing = "{}" if isinstance(value, dict) else "[]"
-        yield indent + classic.heading(type(value).__name__, f"{name} =  {opening}")
-        inner = indent + ("    " if self._tabular else "\t\t\t" if isinstance(value, dict) else "\t\t")
+        margin = "" if self._tabular else "     "
+        yield indent + margin + classic.heading(type(value).__name__, f"{name} =  {opening}").lstrip(" ")
+        inner = indent + ("  " if self._tabular else "\t\t\t" if isinstance(value, dict) else "\t\t")
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if depth >= MAX_DEPTH:
                 yield f"{inner}..."
                 break
-            yield from self._parts(f"{name}[{classic.atom(key)}]", item, inner, depth + 1)
-        yield f"{indent}     {closing}"
+            own = self._last_names.get(item) if isinstance(item, Sop | Selector) else None
+            if own and isinstance(value, dict):
+                yield f"{inner}{classic.atom(key)} : "
+            yield from self._parts(own or f"{name}[{classic.atom(key)}]", item, inner, depth + 1)
+        yield indent + margin + closing
 
     def _print(self, name: str, value: Value, origin: Origin, indent: str) -> None:
         def show(lines: Iterable[str]) -> None:
@@ -164,7 +171,7 @@ class Display:
         message = f"`{name}` fails on the running example {example}: {error.message}"
         warn(RaspError(message, error.origin, hint), self._remarks)
 
-    def _on_word(self, name: str | None, target: Sop | Selector, word: Word, origin: Origin) -> Iterator[str]:
+    def _on_word(self, name: str | None, target: Sop | Selector, word: Example, origin: Origin) -> Iterator[str]:
         """An application has no name."""
         on = self.examples.evaluation(word)
         if isinstance(target, Selector):

@@ -6,7 +6,9 @@ from rasp.errors import RaspError, Source
 from rasp.graph.built import Built
 from rasp.graph.graph import Graph
 from rasp.interpreter import Evaluation
-from rasp.words import Atom, Word, read_words
+from rasp.words import Atom, read_words
+
+Example = str | tuple[Atom, ...]
 
 SOP, SELECTOR = "s-op", "selector"
 
@@ -20,14 +22,22 @@ class Examples:
 
     def __init__(self, graph: Graph) -> None:
         self.alphabet: tuple[Atom, ...] | None = None
-        self.chosen: dict[str, Word] = {}
+        self.chosen: dict[str, Example] = {}
+        self._default: Example = _GREETING
         self._graph = graph
         self._evaluations: dict[str, Evaluation] = {}
 
-    def word(self, kind: str = SOP) -> Word:
-        return self.chosen[kind] if kind in self.chosen else self._default()
+    def word(self, kind: str = SOP) -> Example:
+        return self.chosen.get(kind, self._default)
 
-    def evaluation(self, word: Word) -> Evaluation:
+    def adopt(self, alphabet: tuple[Atom, ...] | None) -> None:
+        """An example that a new alphabet cannot spell is given up."""
+        if repr(alphabet) != repr(self.alphabet):
+            self.alphabet = alphabet
+            self.chosen = {kind: word for kind, word in self.chosen.items() if self._fits(word)}
+            self._default = self._made_up()
+
+    def evaluation(self, word: Example) -> Evaluation:
         """Those of the running examples are kept, so a new definition costs only its new part."""
         key = self._key(word)
         if key in self._evaluations:
@@ -42,16 +52,21 @@ class Examples:
         """An evaluation that was interrupted may be half done."""
         self._evaluations = {}
 
-    def _key(self, word: Word) -> str:
+    def _key(self, word: Example) -> str:
         return repr((self.alphabet, word))  # 1, 1.0 and True are equal, yet different tokens
 
-    def _default(self) -> Word:
-        if self.alphabet is None:
-            return _GREETING
+    def _fits(self, word: Example) -> bool:
         try:
-            read_words([_GREETING], self.alphabet)
+            read_words([word], self.alphabet)
         except RaspError:
-            size = len(self.alphabet)
-            tokens = tuple(self.alphabet[index % size] for index in (_MORE_TOKENS if size > 2 else _TWO_TOKENS))
-            return "".join(map(str, tokens)) if all(len(str(token)) == 1 for token in self.alphabet) else tokens
-        return _GREETING
+            return False
+        return True
+
+    def _made_up(self) -> Example:
+        if self.alphabet is None or self._fits(_GREETING):
+            return _GREETING
+        # A decoder's longer tokens are usually its own notes, and no part of a prompt.
+        usable = [token for token in self.alphabet if len(str(token)) == 1] or self.alphabet
+        tokens = [str(usable[index % len(usable)]) for index in (_MORE_TOKENS if len(usable) > 2 else _TWO_TOKENS)]
+        by_character = all(len(str(token)) == 1 for token in self.alphabet)
+        return "".join(tokens) if by_character else tuple(tokens)

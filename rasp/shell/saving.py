@@ -79,16 +79,18 @@ def _outline(built: Built) -> str:
 
 def _directives(built: Built) -> Iterator[str]:
     """As they stand now, since the REPL lets a later one replace an earlier one."""
+    last = next(reversed(list(built.sequences.values())), None)
+    implied = built.output == last and not (last and last.origin.calls)
     arguments = {
         "dialect": [built.dialect, *sorted(built.options)] if built.dialect else [],
         "alphabet": list(map(show, built.alphabet or ())),
         "next": [built.next.name] if built.next else [],
         "halt": list(map(show, built.halt)),
-        "output": [built.output.name] if built.output else [],
+        "output": [built.output.name] if built.output and not implied else [],
     }
     return (f"@{name} {', '.join(items)};" for name, items in arguments.items() if items)
 
 
 def _seen_from(folder: str, path: str) -> str:
     is_local = not os.path.isabs(path) and any(map(os.path.isfile, (path, f"{path}.rasp")))
-    return os.path.relpath(os.path.realpath(path), os.path.realpath(folder)) if is_local else path
+    return os.path.relpath(path, os.path.realpath(folder)) if is_local else path

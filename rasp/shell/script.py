@@ -29,7 +29,7 @@ def run_script(path: str) -> bool:
             fault = error
         display = Display(Examples(session.graph), Drawer(session.built), definitions=False)
         with suppress(RaspError):
-            display.examples.alphabet = session._alphabet()
+            display.examples.adopt(session._alphabet())
         display.show(events)
     if fault:
         raise fault

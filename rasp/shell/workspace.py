@@ -15,11 +15,10 @@ from rasp.graph.built import Binding, Built
 from rasp.shell import classic
 from rasp.shell.display import Display
 from rasp.shell.drawing import Drawer
-from rasp.shell.example import Examples
+from rasp.shell.example import Example, Examples
 from rasp.shell.saving import Transcript
 from rasp.shell.terminal import say, warn
 from rasp.syntax import text_source
-from rasp.words import Word
 
 
 class Workspace:
@@ -57,7 +56,7 @@ class Workspace:
             self.is_over |= isinstance(event, Commanded) and event.words == ("exit",)
         before = self.examples.word()
         with suppress(RaspError):  # it comes up again when a command needs the alphabet
-            self.examples.alphabet = self.session._alphabet()
+            self.examples.adopt(self.session._alphabet())
         sets_example = any(isinstance(event, Commanded) and event.example is not None for event in events)
         if self.examples.word() != before and not sets_example:
             self.announce_example()
@@ -81,13 +80,13 @@ class Workspace:
     def value(self, expression: str) -> Value:
         return self.session.evaluate(text_source(expression, classic.CONSOLE))
 
-    def word(self, expression: str | None) -> Word:
+    def word(self, expression: str | None) -> Example:
         if expression is None:
             return self.examples.word()
         word = self.value(expression)
         if not isinstance(word, str | list):
             raise RaspError(f"a word is a string or a list of tokens, not {noun(word)}")
-        return word
+        return word if isinstance(word, str) else tuple(word)
 
     def built(self, name: str | None = None) -> Built:
         """Everything, or as a program of the sequence `name` alone, which is then no decoder."""
