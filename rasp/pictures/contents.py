@@ -33,7 +33,6 @@ class Contents:
         self._stages: list[str] = []
         self._boxes: list[Entry] = []
         self._residual: Entry | None = None
-        self._output_lines: list[int] = []
         self._row("tokens", map(str, tokens))
 
     def data(self) -> Entry:
@@ -54,6 +53,8 @@ class Contents:
             self.listing.add(built.source)
         needed = set(walk([output.node]))
         rows = {name: binding for name, binding in built.sequences.items() if whole or binding.node in needed}
+        if whole and built.next:
+            rows[built.next.name] = built.next
         rows[output.name] = output
         wanted = [*rows.values(), output]
         row_of = {built.graph.token: 0, built.graph.apply(Op.STR, built.graph.token): 0}
@@ -81,16 +82,15 @@ class Contents:
                 uses=[row_of[part] for part in near if part in row_of and part is not node],
                 output=binding is output,
             )
-        self._output_lines = self.listing.lines(output.origin)
-        self._flow_by_depth(pattern_of, output)
+        self._flow_by_depth(pattern_of, [output, built.next] if whole and built.next else [output])
         return evaluation.values(output.node)[-1]
 
-    def _flow_by_depth(self, pattern_of: dict[Node, int], output: Binding) -> None:
+    def _flow_by_depth(self, pattern_of: dict[Node, int], outputs: Sequence[Binding]) -> None:
         """Stands until there are weights."""
         self._stages = ["input"]
         self._box("tokens", "and positions")
         box_of: dict[Node, int] = {}
-        for node in walk([output.node]):
+        for node in walk(output.node for output in outputs):
             if isinstance(node, Attend):
                 sources = [box_of[part] for part in patterns.nearest(node.inputs, ())] or [0]
                 depth = 1 + max(self._boxes[source]["stage"] for source in sources)
@@ -99,8 +99,9 @@ class Contents:
                 links = {"lines": entry["lines"], "pattern": pattern_of[node], "sources": sources, "stage": depth}
                 box_of[node] = self._box(pattern.title, pattern.detail, **links)
         self._stages.append("output")
-        sources = [box_of[part] for part in patterns.nearest([output.node], ())] or [0]
-        self._box(printable(output.name), "", lines=self._output_lines, sources=sources)
+        for output in outputs:
+            sources = [box_of[part] for part in patterns.nearest([output.node], ())] or [0]
+            self._box(printable(output.name), "", lines=self.listing.lines(output.origin), sources=sources)
 
     def add_model(self, model: Model) -> Any:
         """Returns its output at the last position. If it raises, nothing has been added."""

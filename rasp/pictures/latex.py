@@ -63,7 +63,8 @@ _TEMPLATES: dict[str, str] = {
     Op.IF: r"{1} \;\mathbf{{if}}\; {0} \;\mathbf{{else}}\; {2}",
     Op.MIN: r"\min({}, {})",
     Op.MAX: r"\max({}, {})",
-    **{op: rf"\operatorname{{{op}}}({{}})" for op in (Op.ROUND, Op.INDICATOR, Op.STR, Op.INT, Op.FLOAT)},
+    Op.ROUND: r"\operatorname{{round}}({})",
+    Op.INDICATOR: r"\operatorname{{indicator}}({})",
     "leftmost j": r"\mathord{{\blacktriangleleft}}_j\,[{}]\; {} : {}",
     "rightmost j": r"\mathord{{\blacktriangleright}}_j\,[{}]\; {} : {}",
     "max j": r"\operatorname{{max}}_j\,[{}]\; {} : {}",
@@ -124,7 +125,7 @@ def _escaped(text: str) -> str:
 def _character(character: str) -> str:
     if character in _ESCAPES or character.isascii():
         return _ESCAPES.get(character, character)
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     return f"[U+{ord(character):04X}]"  # pdfLaTeX stops at a character for which it has no font

@@ -1,6 +1,6 @@
 """The Pygments lexer for `.rasp`. It only colours: `grammar/rasp.lark` says what parses."""
 
-from pygments.lexer import RegexLexer, bygroups, default, words
+from pygments.lexer import RegexLexer, default, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
 _BUILTINS = (
@@ -56,7 +56,7 @@ class RaspLexer(RegexLexer):
             (r'"[^"\n]*"?', String.Double),
             (r"@\w+", Name.Decorator),
             (_COMMAND, Keyword),
-            (r"(def)(\s+)([^\W\d]\w*)", bygroups(Keyword, Whitespace, Name.Function)),
+            (r"(?<=\bdef )[^\W\d]\w*", Name.Function),
             (r"[^\W\d]\w*(?=[ \t]*\(\w+\)[ \t]*(?::=|≔))", Name.Function),
             (rf"(?:leftmost|rightmost|max|min|count|sum|mean|exists|forall)\b{_MASK_AHEAD}", Keyword),
             (r"[◀▶][\ufe0e\ufe0f]?_?", Keyword),

@@ -28,7 +28,7 @@ def coloured_lines(text: str) -> list[str]:
     """The HTML of each line."""
     lines: list[list[str]] = [[]]
     for _, kind, piece in RaspLexer().get_tokens_unprocessed(text.rstrip("\n")):
-        colour = _COLOURS.get(kind) or _COLOURS.get(kind.parent)
+        colour = _COLOURS.get(kind) or _COLOURS.get(kind.parent or kind)
         for index, part in enumerate(piece.split("\n")):
             if index:
                 lines.append([])

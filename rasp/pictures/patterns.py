@@ -84,7 +84,7 @@ def nearest(roots: Iterable[Node], named: Container[Node]) -> list[Node]:
     return list(filter(stops, walk(roots, inputs=lambda node: () if stops(node) else node.inputs)))
 
 
-def program_patterns(built: Built, wanted: Sequence[Binding], evaluation: Evaluation) -> dict[Attend, Pattern]:
+def program_patterns(built: Built, wanted: Sequence[Binding], evaluation: Evaluation) -> dict[Node, Pattern]:
     """Of every attention that `wanted` need, each after those that it reads."""
     owners = sites(built, wanted)
     nodes = (node for node in walk(binding.node for binding in wanted) if isinstance(node, Attend))

@@ -61,7 +61,8 @@ def attention_svg(program: Program | Model, word: Word, name: str | None = None)
 
 def _of_program(program: Program, tokens: list[Atom], name: str | None) -> list[Pattern]:
     built, binding = program._built, program._select(name)
-    found = patterns.program_patterns(built, [binding], patterns.evaluate(built, [binding], tokens))
+    wanted = [built.next, binding] if built.next and name is None else [binding]
+    found = patterns.program_patterns(built, wanted, patterns.evaluate(built, wanted, tokens))
     others = {other.node for other in built.sequences.values()} - {binding.node}
     own = [found[node] for node in walk([binding.node], others) if isinstance(node, Attend)]
     return own if name and own else list(found.values())
@@ -128,7 +129,8 @@ class _Panel:
                 length = len(list(run))
                 if strength:
                     shade = f' opacity="{strength}"' * (strength < 1)
-                    yield f'<rect x="{column * step}" y="{band * step}" width="{length * step}" height="{step}"{shade}/>'
+                    place = f'x="{column * step}" y="{band * step}"'
+                    yield f'<rect {place} width="{length * step}" height="{step}"{shade}/>'
                 column += length
 
     def _labelled(self) -> Iterator[str]:
