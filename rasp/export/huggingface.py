@@ -1,0 +1,130 @@
+"""A stock Hugging Face checkpoint, tried against the model before it is written."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+from rasp.errors import RaspError
+from rasp.export import gpt2
+from rasp.export.choices import readout_name, tabled_length
+from rasp.export.vocabulary import NEVER, Vocabulary
+from rasp.transformer import forward
+from rasp.transformer.weights import Array, Readout, Weights
+
+_TRIALS = ((16, 128), (2, 1024))  # so many words, of so many tokens
+_TOLERANCE = {"float64": 1e-9, "float32": 1e-4}
+
+
+def write(weights: Weights, path: str | os.PathLike[str], output: str | None, max_len: int | None) -> None:
+    name = "next" if output is None and "next" in weights.readouts else readout_name(weights, output)
+    readout, length = weights.readouts[name], tabled_length(weights, max_len)
+    labelled = _with_labels(readout)
+    vocabulary = Vocabulary(weights, map(str, labelled.labels))
+    converted = gpt2.convert(weights, length, *vocabulary.unembedding(labelled))
+    halt = [vocabulary.ids[str(token)] for token in weights.alphabet if token in weights.halt]
+    special = {
+        "bos_token_id": vocabulary.ids[vocabulary.start] if vocabulary.start else None,
+        "pad_token_id": vocabulary.ids[vocabulary.padding],
+        "eos_token_id": halt or None,
+    }
+    config = GPT2Config(
+        **converted.sizes,
+        **special,
+        architectures=["GPT2LMHeadModel"],
+        dtype="float64",
+        activation_function="relu",
+        layer_norm_epsilon=gpt2.GAIN**2,
+        scale_attn_weights=False,
+        tie_word_embeddings=False,
+        attn_pdrop=0.0,
+        embd_pdrop=0.0,
+        resid_pdrop=0.0,
+    )
+    _try_out(weights, readout, length, _loaded(config, converted), [vocabulary.ids[str(x)] for x in labelled.labels])
+    config.rasp = {"readout": weights.header["readouts"][name], "max_len": length} | {
+        key: weights.header.get(key) for key in ("alphabet", "residual", "source")
+    }
+    tokenizer = PreTrainedTokenizerFast(
+        **vocabulary.tokenizer_arguments(),
+        model_max_length=config.n_positions,
+        padding_side="left" if name == "next" else "right",  # `generate` needs the first, a plain call the second
+    )
+    generation = GenerationConfig(**special, do_sample=False, max_length=config.n_positions)
+    _save(path, [config, generation, tokenizer], safetensors.numpy.save(converted.tensors, {"format": "pt"}))
+
+
+def _with_labels(readout: Readout) -> Readout:
+    """The readout as logits of tokens. False has 0, and loses a tie by coming second."""
+    if readout.kind == "boolean":
+        return Readout("symbol", ("<true>", "<false>"), np.pad(readout.W, ((0, 0), (0, 1))), np.pad(readout.b, (0, 1)))
+    return readout if readout.labels else Readout(readout.kind, ("<value>",), readout.W, readout.b)
+
+
+def _loaded(config: GPT2Config, converted: gpt2.Gpt2) -> GPT2LMHeadModel:
+    with torch.device("meta"):
+        model = GPT2LMHeadModel(config)
+    model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in converted.tensors.items()}, assign=True)
+    return model.eval()
+
+
+def _try_out(weights: Weights, readout: Readout, length: int, model: GPT2LMHeadModel, columns: list[int]) -> None:
+    """GPT-2 rounds a mean differently, and `generate` rounds logits to float32. Refuses weights that feel either."""
+    rng = np.random.default_rng(0)
+    for words, tokens in _TRIALS:
+        odds = rng.dirichlet(np.ones(len(weights.alphabet)), words)
+        codes = np.stack([rng.choice(len(row), min(tokens, length), p=row) for row in odds])
+        expected = forward.run(weights, codes.ravel(), np.full(words, codes.shape[1]), readout, None)
+        with torch.no_grad():
+            logits = model(torch.from_numpy(forward.with_start(weights, codes))).logits.numpy()
+        if not _agrees(readout, logits[:, weights.bos :, columns].reshape(codes.size, -1), expected):
+            raise RaspError(
+                "GPT-2 cannot hold this model exactly: its rounding changes the output on a random word",
+                hint=f'compile in float64 with a small max_len, such as {min(length, 1024)}, or export to "onnx"',
+            )
+
+
+def _agrees(readout: Readout, logits: Array, expected: Array) -> bool:
+    if not (np.abs(logits) < -NEVER).all():
+        return False
+    if readout.kind == "symbol":
+        return np.array_equal(forward.labelled(readout, logits.astype(np.float32).argmax(1)), expected)
+    if readout.kind == "real":
+        return bool(np.abs(logits[:, 0] - expected).max() <= _TOLERANCE[expected.dtype.name] * np.abs(expected).max())
+    return np.array_equal(logits[:, 0] >= 0 if readout.kind == "boolean" else np.rint(logits[:, 0]), expected)
+
+
+def _save(path: str | os.PathLike[str], parts: list[Any], tensors: bytes) -> None:
+    """A new folder appears whole. In one that exists, other files stay, and ours change once all are written."""
+    try:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not target.is_dir():
+            raise RaspError(f"cannot write {path}: a checkpoint is a folder, and that is a file")
+        draft = (target if target.exists() else target.parent) / f".rasp-{os.urandom(8).hex()}.tmp"
+        draft.mkdir()
+        try:
+            (draft / "model.safetensors").write_bytes(tensors)
+            for part in parts:
+                part.save_pretrained(draft)
+            if draft.parent == target:
+                _move_files(draft, target)
+            else:
+                draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    except (OSError, ValueError) as error:
+        raise RaspError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _move_files(draft: Path, target: Path) -> None:
+    """Without config.json nothing loads, so a mix of old and new files is never taken for a checkpoint."""
+    (target / "config.json").unlink(missing_ok=True)
+    for file in sorted(draft.iterdir(), key=lambda file: file.name == "config.json"):
+        file.replace(target / file.name)

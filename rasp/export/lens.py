@@ -1,0 +1,148 @@
+"""A model as TransformerLens's native transformer, with a mask and a weighting for each head."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformer_lens.config import TransformerBridgeConfig
+from transformer_lens.model_bridge import TransformerBridge
+from transformer_lens.model_bridge.sources import build_bridge_from_module
+from transformer_lens.model_bridge.sources.native import NativeAttention, NativeModel
+from transformers import PreTrainedTokenizerFast
+
+from rasp.export import attention
+from rasp.export.choices import check_length, check_size, position_table, readout_name, tabled_length
+from rasp.export.pytorch import Decoder
+from rasp.export.vocabulary import Vocabulary
+from rasp.transformer.weights import Array, Head, Layer, Readout, Weights
+from rasp.words import Atom, read_words
+
+
+def bridge(weights: Weights, output: str | None, max_len: int | None, device: Any) -> TransformerBridge:
+    name, length, vocabulary = readout_name(weights, output), tabled_length(weights, max_len), Vocabulary(weights)
+    readout = weights.readouts[name]
+    if name == "next" and readout.labels:  # Logits by token id, so that `generate` works.
+        labels = (*weights.alphabet, *list(vocabulary.ids)[len(weights.alphabet) :])
+        readout = Readout("symbol", labels, *vocabulary.unembedding(readout))
+    config = _config(weights, len(vocabulary.ids), len(readout.b))
+    positions = length + weights.bos
+    per_layer = 4 * config.n_heads * config.d_head + 2 * config.d_mlp
+    check_size(weights.width * (positions + config.n_layers * per_layer), "TransformerLens")
+
+    model = _native(weights, config, readout, positions)
+    result = build_bridge_from_module(
+        model, architecture="TransformerLensNative", tl_config=config, device=device, model_name="rasp"
+    )
+    # Given to the builder, a tokenizer would get start and end tokens that the model does not have.
+    result.tokenizer = _Tokenizer(**vocabulary.tokenizer_arguments(), model_max_length=positions)
+    result.tokenizer.alphabet, result.tokenizer.max_len = weights.alphabet, length
+    result.cfg.tokenizer_prepends_bos, result.cfg.tokenizer_appends_eos = weights.bos, False
+    if halt := [number for number, token in enumerate(weights.alphabet) if token in weights.halt]:
+        result.cfg.eos_token_id = halt
+    result.residual_labels = list(weights.header["residual"])
+    result.readout_kind, result.readout_labels = readout.kind, list(readout.labels)
+    result.decode = Decoder(readout)
+    return result
+
+
+def _config(weights: Weights, tokens: int, columns: int) -> TransformerBridgeConfig:
+    heads = [head for layer in weights.layers for head in layer.heads]
+    return TransformerBridgeConfig(
+        d_model=weights.width,
+        n_layers=max(1, len(weights.layers)),
+        n_heads=max([1, *(len(layer.heads) for layer in weights.layers)]),
+        d_head=max([1, *(max(head.W_K.shape[1], head.W_V.shape[1]) for head in heads)]),
+        d_mlp=max([1, *(len(layer.ffn.b_in) for layer in weights.layers if layer.ffn)]),
+        n_ctx=1,  # Each native layer allocates a mask of n_ctx² cells, which ours do not use.
+        d_vocab=tokens,
+        d_vocab_out=columns,
+        act_fn="relu",
+        normalization_type=None,
+        attention_dir="causal" if all("<" in head.mask for head in heads) else "bidirectional",
+        default_prepend_bos=weights.bos,
+    )
+
+
+def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout, positions: int) -> NativeModel:
+    with torch.random.fork_rng(devices=[]):  # Making layers draws random weights.
+        model = NativeModel(config)
+        for block, layer in zip(model.layers, weights.layers or [Layer((), None)]):
+            block.attn = _Attention(config, layer.heads)
+        model.pos = nn.Embedding(positions, weights.width)
+        model.head = nn.Linear(weights.width, len(readout.b))
+    config.n_ctx = positions
+    model.to(getattr(torch, weights.dtype.name))
+    for parameter in model.parameters():
+        nn.init.zeros_(parameter)
+
+    def put(parameter: Tensor, array: Array, *corner: int) -> None:
+        place = tuple(slice(start, start + size) for start, size in zip(corner or (0, 0), array.shape))
+        parameter.data[place] = torch.tensor(np.ascontiguousarray(array))
+
+    put(model.tok_embed.weight, weights.W_E)
+    put(model.pos.weight, position_table(weights, positions))
+    put(model.head.weight, readout.W.T)
+    put(model.head.bias, readout.b)
+    for block, layer in zip(model.layers, weights.layers):
+        for index, head in enumerate(layer.heads):
+            for linear, W in ((block.attn.q, head.W_Q), (block.attn.k, head.W_K), (block.attn.v, head.W_V)):
+                put(linear.weight, W.T, index * config.d_head, 0)
+            put(block.attn.o.weight, head.W_O.T, 0, index * config.d_head)
+        if ffn := layer.ffn:
+            for linear, W, b in ((block.mlp.fc_in, ffn.W_in, ffn.b_in), (block.mlp.fc_out, ffn.W_out, ffn.b_out)):
+                put(linear.weight, W.T)
+                put(linear.bias, b)
+    return model.eval()
+
+
+class _Attention(NativeAttention):
+    def __init__(self, config: TransformerBridgeConfig, heads: Sequence[Head]) -> None:
+        super().__init__(config)
+        self._heads = [(head.mask, head.weighting, head.W_Q.shape[1] ** 0.5) for head in heads]
+        self._heads += [("j<=i", "softmax", 1.0)] * (config.n_heads - len(heads))
+
+    def forward(
+        self,
+        hidden_states: Tensor,
+        attention_mask: Tensor | None = None,
+        pattern_fn: Callable[[Tensor], Tensor] | None = None,
+        **unused: Any,
+    ) -> tuple[Tensor, Tensor]:
+        """The bridge shows the second result as `hook_attn_scores`."""
+        batch, length, _ = hidden_states.shape
+        queries, keys, values = (
+            linear(hidden_states).reshape(batch, length, self.n_heads, -1).transpose(1, 2)
+            for linear in (self.q, self.k, self.v)
+        )
+        hidden = torch.zeros(1, 1, 1, length, dtype=torch.bool, device=keys.device)
+        if attention_mask is not None:
+            hidden = self._combine_attention_mask(hidden, attention_mask, batch=batch)
+        hidden = hidden.expand(-1, self.n_heads, -1, -1)
+        scores = [
+            attention.masked_scores(queries[:, index], keys[:, index], mask, hidden[:, index]) / root
+            for index, (mask, _, root) in enumerate(self._heads)
+        ]
+        shares = torch.stack([attention.shares(table, how[1]) for table, how in zip(scores, self._heads)], 1)
+        pattern = shares / attention.mass(shares)
+        hooked = pattern_fn(pattern.clone()) if pattern_fn else pattern
+        mixed = hooked @ values
+        # Where no hook changed the pattern, the value is the exact mean. Gradients always pass through the hook.
+        exact = attention.mean(shares, values).detach() + (mixed - mixed.detach())
+        mixed = torch.where((hooked == pattern).all(-1, keepdim=True), exact, mixed)
+        return self.o(mixed.transpose(1, 2).reshape(batch, length, -1)), torch.stack(scores, 1)
+
+
+class _Tokenizer(PreTrainedTokenizerFast):
+    """Names a token that is not in the alphabet, and refuses a long word, which TransformerLens would cut."""
+
+    alphabet: tuple[Atom, ...]
+    max_len: int
+
+    def __call__(self, text: str | list[str], *arguments: Any, **options: Any) -> Any:
+        read = read_words([text] if isinstance(text, str) else text, self.alphabet)
+        check_length(int(read.lengths.max(initial=0)), self.max_len)
+        return super().__call__(text, *arguments, **options)
