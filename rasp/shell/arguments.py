@@ -121,6 +121,7 @@ def compiler_options(parser: Parser) -> None:
     parser.alphabet()
     parser.flag("--explain", help="say which line each head, feed-forward block and residual dimension serves")
     parser.flag("--verify", help="prove the weights equal to the program, or else search for a difference")
+    parser.max_states()
 
 
 def _generate(parser: Parser) -> None:

@@ -36,7 +36,7 @@ def present(program: Program, model: Model, output: str | None, options: Namespa
     if options.verify:
         from rasp.shell.verifying import verify_compiled
 
-        if not verify_compiled(program, model, output):
+        if not verify_compiled(program, model, output, options):
             note("the model differs from its program, so it was not written: this is a bug in rasp")
             return False
     if options.destination is not None:

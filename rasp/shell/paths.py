@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError
-from rasp.shell.terminal import Progress, note, warn, write
+from rasp.shell.terminal import Progress, say, warn, write
 
 if TYPE_CHECKING:
     from rasp.model import Model
@@ -71,4 +71,4 @@ def deliver(text: str, destination: str | None) -> None:
         write(text)
     elif destination is not None:
         write_atomically(destination, text.encode(errors="backslashreplace"))
-        note(f"wrote {destination}")
+        say(f"wrote {destination}")

@@ -24,7 +24,13 @@ class Runner(ABC):
     precision: int | None = None
 
     def tokens(self, words: Sequence[Word]) -> list[list[Atom]]:
-        read = read_words(words, self.alphabet)
+        try:
+            read = read_words(words, self.alphabet)
+        except RaspError as error:
+            spellings = set(map(str, self.alphabet or ()))
+            if len(words) == 1 and isinstance(word := words[0], str) and word.strip() and set(word) <= spellings:
+                error.hint = f"some tokens have several characters, so put spaces between them; {error.hint}"
+            raise
         tokens, ends = read.tokens(), read.lengths.cumsum().tolist()
         return [tokens[start:end] for start, end in zip([0, *ends], ends)]
 

@@ -11,17 +11,19 @@ from rasp import proofs
 from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
+from rasp.proofs.patterns import Nfa
 from rasp.shell.arguments import given
 from rasp.shell.languages import Comparable, open_comparable
 from rasp.shell.runners import ProgramRunner
 from rasp.shell.tables import cell, json_line, sequence_table
-from rasp.shell.terminal import DIFFERENT, DONE, Progress, say
+from rasp.shell.terminal import DIFFERENT, DONE, Progress, note, say
 
 _POSITIONS_SHOWN = 200
 
 
 def verify(options: Namespace) -> int:
     sides = open_comparable(options.a), open_comparable(options.b)
+    _settle_patterns(sides, options)
     with Progress("verifying"):
         result = proofs.verify(*sides, **given(options, "output", "alphabet", "max_states", "search_length", "seed"))
     if options.json:
@@ -31,11 +33,27 @@ def verify(options: Namespace) -> int:
     return DONE if result.equal else DIFFERENT
 
 
-def verify_compiled(program: Program, model: Model, output: str | None) -> bool:
+def _settle_patterns(sides: tuple[Comparable, Comparable], options: Namespace) -> None:
+    """Gives patterns an alphabet. A mistyped file name reads as a pattern, and must not count as a difference."""
+    patterns = [side.pattern for side in sides if isinstance(side, proofs.Regex)]
+    alphabet = options.alphabet or sides[0].alphabet or sides[1].alphabet
+    if alphabet is None and len(patterns) == 2:
+        options.alphabet = sorted({character for text in patterns for character in Nfa(text).characters()}) or None
+        if options.alphabet:
+            note(f"over the characters that the patterns name: {' '.join(map(cell, options.alphabet))}")
+    for text in {options.a, options.b} & set(patterns):
+        try:
+            proofs.regex(text, alphabet)
+        except RaspError as error:
+            hint = f"there is no file {text}, so it was read as a pattern; re:{text} compares it all the same"
+            raise RaspError(error.message, hint=hint) from None
+
+
+def verify_compiled(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
     # As the compiler saw it: --alphabet may have tokens that the program does not declare.
     program = Program(replace(program._built, alphabet=model.alphabet, output=program._built.select(output)))
     with Progress("verifying"):
-        result = proofs.verify(program, model)
+        result = proofs.verify(program, model, **given(options, "max_states"))
     say(str(result), *_traces(result, (program, model), ("the program", "the model")))
     return result.equal
 
