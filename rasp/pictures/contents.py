@@ -172,7 +172,7 @@ class Contents:
         self._trace.append(entry | links)
 
     def _pattern(self, pattern: patterns.Pattern, lines: list[int], reads: Sequence[int] = ()) -> int:
-        entry: Entry = {"title": pattern.title, "detail": pattern.detail, "verb": pattern.verb, "start": pattern.start}
+        entry: Entry = {key: getattr(pattern, key) for key in ("title", "detail", "verb", "note", "start")}
         if pattern.values is not None:
             entry["column"] = self._column(pattern.values)
         self._patterns.append((pattern, entry | {"lines": lines, "reads": reads}))

@@ -5,10 +5,8 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation
 
 _BUILTINS = (
     "aggregate",
-    "float",
     "indicator",
     "indices",
-    "int",
     "len",
     "length",
     "max",
@@ -17,7 +15,6 @@ _BUILTINS = (
     "round",
     "select",
     "selector_width",
-    "str",
     "tokens",
     "tokens_asis",
     "tokens_bool",

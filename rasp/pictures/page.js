@@ -1,7 +1,7 @@
 
 // Builds the tables and the flow, and follows the pointer. Users' text enters the page only as text nodes.
 
-const WINDOW = data.length <= 64 ? data.length : 16; // positions in a table at once
+const WINDOW = data.length <= 64 ? data.length : 20; // positions in a table at once
 const MOST_ROWS = 200; // in a table, until all are asked for
 const MOST_EDGES = 1500;
 const MOST_ATTENTIONS = 12; // described at once
@@ -137,7 +137,8 @@ function drawPatterns() {
     const canvas = Object.assign(element("canvas"), { pattern: index, width: 1, height: 1 });
     canvas.style.width = canvas.style.height = `${margin + side}px`;
     const caption = element("figcaption", "", element("b", "", pattern.title), element("code", "", pattern.detail));
-    if (pattern.queries.length < size) caption.append(`The page holds ${pattern.queries.length} of its ${size} rows.`);
+    const held = pattern.queries.length < size ? `the page holds ${pattern.queries.length} of its ${size} rows` : "";
+    caption.append([pattern.note, held].filter(Boolean).join("; "));
     figures.push(element("figure", "", caption, canvas));
     const home = pattern.column === undefined ? "heads" : "own";
     byId(home).append(figures[index]);
@@ -303,6 +304,7 @@ document.addEventListener("keydown", (event) => {
   tables[focus.table].cells.get(row)?.get(position).scrollIntoView({ block: "nearest", inline: "nearest" });
 });
 
+for (const note of document.querySelectorAll(".overview")) note.hidden = data.length <= OVERVIEW;
 byId("window").hidden = WINDOW === data.length;
 for (const control of [byId("first"), byId("slider")]) {
   control.max = data.length - WINDOW;

@@ -42,6 +42,11 @@ class Pattern:
     values: list[Any] | None = None  # the result at each position, where there is a single one
     start: bool = False  # whether row and column 0 are a start token
 
+    @property
+    def note(self) -> str:
+        """An empty grid of `exists` or `forall` would otherwise look as if nothing had been looked at."""
+        return f"marked: {self.verb.split()[1]}" if self.verb.startswith("finds") else ""
+
 
 def read_word(subject: Program | Model, word: Word) -> list[Atom]:
     if not isinstance(subject, Program | Model):

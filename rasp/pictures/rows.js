@@ -33,8 +33,13 @@ function heldIndex(pattern, query) {
 
 const heldPosition = (pattern, position) => pattern.queries[heldIndex(pattern, position + pattern.start)] - pattern.start;
 
-function edgesOf(bits) {
-  const bytes = atob(bits);
+function edgesOf(where, pattern) {
+  if (Array.isArray(where)) return where;
+  if (typeof where === "object") {
+    const whole = edgesOf(JSON.parse(pattern.rows[where.of])[0], pattern);
+    return [where.from, ...whole.filter((edge) => where.from < edge && edge < where.to), where.to];
+  }
+  const bytes = atob(where);
   const edges = [];
   for (let key = 0; key <= 8 * bytes.length; key++) {
     const bit = (bytes.charCodeAt(key >> 3) >> (7 - (key & 7))) & 1;
@@ -46,7 +51,7 @@ function edgesOf(bits) {
 // Runs of positions, `from` up to but not including `to`, that have one weight. A program's attention has no weights.
 function runsAt(pattern, position) {
   const [where, weights] = JSON.parse(pattern.rows[pattern.kinds[heldIndex(pattern, position + pattern.start)]]);
-  const edges = typeof where === "string" ? edgesOf(where) : where;
+  const edges = edgesOf(where, pattern);
   const top = weights.reduce((a, b) => Math.max(a, b), 0);
   const runs = [];
   for (let index = 0; index < edges.length; index += 2) {

@@ -96,14 +96,12 @@ class _Panel:
         self._side = self._step * self._bands
         self._left = _room(self._labels or [str(len(tokens) - 1)])
         self._top = max(_LINE, _room(self._labels))
-        self.width = max(200, self._left + self._side + _room(self._values))
+        self.width = max(240, self._left + self._side + _room(self._values))
         self.height = self._top + self._side
 
     def caption(self, width: int) -> list[str]:
         pattern, letters = self._pattern, int(width / _LETTER)
-        notes = [pattern.detail]
-        if pattern.verb.startswith("finds"):
-            notes.append(f"marked: {pattern.verb.split()[1]}")
+        notes = [pattern.detail, pattern.note]
         if self._bands < self._size:
             notes.append(f"{self._bands} of {self._size:,} rows")
         lines = [line for note in notes for line in textwrap.wrap(note, letters)]
