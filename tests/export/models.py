@@ -19,7 +19,7 @@ ODD_TEXT = [
     ["<s>", "<pad>", "<unknown>", "<true>", "[UNK]", "<|endoftext|>", "$A", "##a", "a", "aa", ".", "n't", "Ġ", "▁x"],
     [0, 1, 10, -1, 2.5],
 ]
-_CLASSIC = {"addition": "01+", "dyck_k": "()[]"}  # These files declare no alphabet.
+_CLASSIC = {"addition": "0159+", "dyck_k": "()[]{}"}  # These files declare no alphabet.
 
 every_example = pytest.mark.parametrize("name", EXAMPLES)
 both_dtypes = pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -1,0 +1,193 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rasp
+from rasp.model import Model
+from rasp.transformer.weights import Weights
+from tests.export.models import EXAMPLES, ODD_TEXT, TURING, assert_same, both_dtypes, echo, example, text, words
+from tests.support.extras import require
+from tests.transformer.models import PAST, random_model
+
+torch, transformers = require("torch"), require("transformers")
+
+LOOK_AHEAD = {"histogram.rasp", "reverse.rasp", "sort.rasp", "languages/tomita3.rasp"}
+CAUSAL = [name for name in EXAMPLES if name not in LOOK_AHEAD and not name.startswith("classic/")]
+
+WITHOUT_RASP = """
+import json, sys
+sys.modules["rasp"] = None
+from transformers import AutoModelForCausalLM, AutoTokenizer
+tokenizer, model = AutoTokenizer.from_pretrained(sys.argv[1]), AutoModelForCausalLM.from_pretrained(sys.argv[1])
+output = model.generate(**tokenizer("^", return_tensors="pt"))
+print(json.dumps([type(model).__name__, tokenizer.decode(output[0], skip_special_tokens=True)]))
+"""
+
+
+def loaded(model, folder, attention=None, **options):
+    model.export(folder, to="huggingface", **options)
+    checkpoint = transformers.AutoModelForCausalLM.from_pretrained(folder, attn_implementation=attention)
+    return transformers.AutoTokenizer.from_pretrained(folder), checkpoint
+
+
+def compare(model, folder, longest, output=None, attention=None):
+    tokenizer, checkpoint = loaded(
+        model, folder, attention, output=output, max_len=min(longest, model.max_len or longest)
+    )
+    readout = checkpoint.config.rasp["readout"]
+    for batch in words(model, longest):
+        inputs = tokenizer(
+            [text(model, word) for word in batch], return_tensors="pt", padding=True, padding_side="right"
+        )
+        with torch.no_grad():
+            logits = checkpoint(**inputs).logits[:, int(tokenizer.bos_token is not None) :].numpy()
+        tokens = np.array([tokenizer.convert_ids_to_tokens(row) for row in logits.argmax(-1).tolist()], object)
+        if readout["kind"] == "symbol":
+            values = np.vectorize({str(label): label for label in readout["labels"]}.get, [object])(tokens)
+        elif readout["kind"] == "boolean":
+            values = tokens == "<true>"
+        else:
+            values = logits[..., tokenizer.convert_tokens_to_ids("<value>")]
+        assert_same(model, batch, np.rint(values) if readout["kind"] == "integer" else values, output)
+
+
+@both_dtypes
+def test_a_turing_machine_runs_to_its_halt_without_rasp(dtype, tmp_path):
+    model = rasp.load(TURING).compile(attention="softmax", dtype=dtype)
+    model.export(tmp_path / "beaver", to="huggingface")
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
+    command = [sys.executable, "-I", "-c", WITHOUT_RASP, "beaver"]
+    done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    steps = rasp.load(TURING).generate(["^"])
+    assert len(steps) == 107
+    assert json.loads(done.stdout) == ["GPT2LMHeadModel", " ".join(["^", *steps][: model.max_len])]
+
+
+@pytest.mark.parametrize("name", CAUSAL)
+@both_dtypes
+def test_examples(name, dtype, tmp_path):
+    model = example(name, "softmax", dtype)
+    for output in ["output", "next"] if name.startswith("decoders/") else ["output"]:
+        compare(model, tmp_path, 300, output)
+
+
+@pytest.mark.parametrize("name", sorted(set(EXAMPLES) - set(CAUSAL)))
+def test_the_other_examples_look_ahead(name, tmp_path):
+    with pytest.raises(rasp.RaspError, match="looks ahead"):
+        example(name, "softmax").export(tmp_path / "model")
+
+
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+@pytest.mark.parametrize("name", ["dyck2.rasp", "majority.rasp", "recall.rasp"])
+def test_a_word_longer_than_gpt2s_usual_context(name, attention, tmp_path):
+    compare(example(name, "softmax"), tmp_path, 1100, attention=attention)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_weights(seed, tmp_path):
+    kind = ("real", "symbol", "boolean", "integer")[seed % 4]
+    compare(random_model(seed, PAST, ["softmax"], kind, layers=1), tmp_path, 60, "output")
+
+
+def test_the_layer_norms_change_no_bit(tmp_path):
+    model = example("dyck2.rasp", "softmax")
+    tokenizer, checkpoint = loaded(model, tmp_path, max_len=400)
+    unchanged = []
+    for module in checkpoint.modules():
+        if isinstance(module, torch.nn.LayerNorm):
+            module.register_forward_hook(lambda _, inputs, output: unchanged.append(torch.equal(inputs[0], output)))
+    checkpoint(**tokenizer("([" * 100 + "])" * 100, return_tensors="pt"))
+    assert unchanged == [True] * (2 * checkpoint.config.n_layer + 1)
+
+
+def test_a_batch_of_prompts_generates_under_a_strict_mask(tmp_path):
+    source = """
+        @alphabet "a", "b", "."
+        @next step
+        @halt "."
+        before(i) := rightmost [j < i] tokens(j) : "b"
+        step(i) := "." if i >= 9 else before(i)
+    """
+    model, prompts = rasp.parse(source).compile(attention="softmax"), ["a", "aab", "bbbab"]
+    assert "j<i" in [head.mask for layer in model._weights.layers for head in layer.heads]
+    tokenizer, checkpoint = loaded(model, tmp_path)
+    output = checkpoint.generate(**tokenizer(prompts, return_tensors="pt", padding=True))
+    expected = [prompt + "".join(model.generate(prompt)) for prompt in prompts]
+    assert tokenizer.batch_decode(output, skip_special_tokens=True) == expected
+
+
+@pytest.mark.parametrize("alphabet", ODD_TEXT)
+def test_odd_tokens(alphabet, tmp_path):
+    model = echo(alphabet)
+    compare(model, tmp_path, 30, "next")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    written = text(model, alphabet)
+    assert tokenizer(written).input_ids == [len(alphabet), *range(len(alphabet))]
+    assert tokenizer.decode(tokenizer(written).input_ids, skip_special_tokens=True) == written
+
+
+def test_the_tokenizer_skips_stray_spaces_and_refuses_other_text(tmp_path):
+    tokenizer, _ = loaded(echo(["a", "b"]), tmp_path)
+    assert tokenizer(" a\u00a0b\r\n\x1c").input_ids == tokenizer("ab").input_ids
+    with pytest.raises(Exception, match="vocabulary"):
+        tokenizer("abc")
+
+
+def test_tokens_that_no_tokenizer_holds_are_refused(tmp_path):
+    with pytest.raises(rasp.RaspError, match="valid Unicode"):
+        echo(["\ud800"]).export(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_logits_that_generate_would_round_together_are_refused(tmp_path):
+    model = echo(["a", "b"])
+    with pytest.raises(rasp.RaspError, match="cannot hold this model exactly"):
+        model.with_tensors({"readouts.next.b": [2.0**30, 2.0**30]}).export(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+def test_labels_that_print_alike_are_refused(tmp_path):
+    weights = echo(["a", "b"])._weights
+    model = Model(
+        Weights(weights.header | {"readouts": {"output": {"kind": "symbol", "labels": [1, "1"]}}}, weights.tensors)
+    )
+    with pytest.raises(rasp.RaspError, match="print alike"):
+        model.export(tmp_path / "model")
+
+
+def test_other_files_in_the_folder_stay(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    echo(["a", "b"]).export(tmp_path)
+    tokenizer, checkpoint = loaded(echo(["x", "y", "z"]), tmp_path)
+    assert tokenizer("z").input_ids == [3, 2] and checkpoint.config.vocab_size == 5
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+    assert len({file.stat().st_mode for file in tmp_path.iterdir()}) == 1
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_failed_write_changes_nothing(exists, tmp_path, monkeypatch):
+    def full(*arguments):
+        raise OSError(28, "No space left on device")
+
+    def contents():
+        return {file: file.is_file() and file.read_bytes() for file in tmp_path.rglob("*")}
+
+    if exists:
+        echo(["a"]).export(tmp_path / "model")
+    before = contents()
+    monkeypatch.setattr(transformers.PreTrainedTokenizerFast, "save_pretrained", full)
+    with pytest.raises(rasp.RaspError, match="No space left"):
+        echo(["a", "b"]).export(tmp_path / "model")
+    assert contents() == before
+
+
+@pytest.mark.parametrize(("name", "cause"), [("file", "is a folder"), ("missing/model", "No such file")])
+def test_a_bad_path(name, cause, tmp_path):
+    (tmp_path / "file").write_text("mine")
+    with pytest.raises(rasp.RaspError, match=cause):
+        echo(["a"]).export(tmp_path / name)
