@@ -11,11 +11,13 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
 
 CONDITION_WORDS = ("count", "exists", "forall")
+_ATTENTION_STEPS = 15
 
 
 def attend(site: Site, word: str, binder: Variable, conditions: list[Value], value: Value, default: Value) -> At:
     """The papers' forms. `default` is None for those that take none."""
     graph, origin = site.graph, site.origin
+    site.spend(_ATTENTION_STEPS)
     free = {variable for part in (*conditions, value, default) if isinstance(part, At) for variable in part.variables}
     outer = tuple(sorted(free - {binder}, key=lambda variable: variable.serial))
     if len(outer) > 1:
@@ -48,17 +50,25 @@ def _truth_values(graph: Graph, value: Node, default: Node) -> tuple[Node, Node]
 
 def select(site: Site, keys: Value, queries: Value, comparison: Value) -> Selector:
     if not isinstance(comparison, Comparison):
-        raise site.error("the third argument of `select` is one of == != < <= > >=")
+        raise site.error(
+            "the third argument of `select` is one of == != < <= > >=",
+            "write select(keys, queries, ==); for any other test, define y(i) := count [True] (...)",
+        )
     key = site.graph.key(sequence(site, keys, "the keys of `select`"))
     return Selector(node_for(site, Op(comparison.op), [key, sequence(site, queries, "the queries of `select`")]))
 
 
 def aggregate(site: Site, selector: Value, values: Value, default: Value = 0) -> Sop:
     if not isinstance(selector, Selector):
-        raise site.error(f"the first argument of `aggregate` must be a selector, not {noun(selector)}")
+        raise site.error(
+            f"the first argument of `aggregate` must be a selector, not {noun(selector)}",
+            "write aggregate(select(keys, queries, ==), values)",
+        )
     graph = site.graph
     value = graph.key(sequence(site, values, "the values of `aggregate`"))
     fallback = sequence(site, default, "the default of `aggregate`")
+    site.spend_on_condition(selector.node)
+    site.spend(_ATTENTION_STEPS)
     # The mean of one value is that value, and saying so keeps integers and Booleans what they are.
     reducer = Reducer.LEFTMOST if _at_most_one(graph, selector.node) else Reducer.MEAN
     return Sop(graph.attend(reducer, selector.node, value, fallback, site.origin))

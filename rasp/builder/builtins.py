@@ -5,22 +5,30 @@ from __future__ import annotations
 from functools import partial, reduce
 
 from rasp.builder.attention import aggregate, select
+from rasp.builder.containers import binary
 from rasp.builder.operators import apply
 from rasp.builder.site import Site
 from rasp.builder.values import Builtin, Sop, Value, noun
+from rasp.errors import Origin, RaspError
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Op
 
 _CONVERTED_TOKENS = {"tokens_str": Op.STR, "tokens_int": Op.INT, "tokens_float": Op.FLOAT, "tokens_bool": Op.TRUTH}
+LAST_VALUE = "out"
+LIBRARY_GUARD = "_require"
 NEVER_BOUND = frozenset(
-    {"True", "False", "indices", "out", "get", "len", "range", "zip", "tokens_asis", *_CONVERTED_TOKENS}
+    {"True", "False", "indices", "tokens_asis", *_CONVERTED_TOKENS}
+    | {LAST_VALUE, "get", "len", "range", "zip", "round", "indicator"}
 )
 
 
 def _range(site: Site, *bounds: Value) -> list[int]:
     if not all(isinstance(bound, int) for bound in bounds):
         hint = "lists are made before there is an input" if any(isinstance(b, Sop) for b in bounds) else None
-        raise site.error("`range` takes integers", hint)
+        other = next(bound for bound in bounds if not isinstance(bound, int))
+        if isinstance(other, float):
+            raise site.error(f"`range` takes integers, not {other}", "`//` and `round` give integers")
+        raise site.error(f"`range` takes integers, not {noun(other)}", hint)
     if bounds[2:] == (0,):
         raise site.error("the step of `range` is 0")
     numbers = range(*bounds)
@@ -31,9 +39,11 @@ def _range(site: Site, *bounds: Value) -> list[int]:
 
 def _zip(site: Site, *lists: Value) -> list[list[Value]]:
     if not all(isinstance(items, list) for items in lists):
-        raise site.error("`zip` takes lists")
+        other = next(items for items in lists if not isinstance(items, list))
+        raise site.error(f"`zip` takes lists, not {noun(other)}")
     if len(set(map(len, lists))) > 1:
-        raise site.error(f"`zip` takes lists of equal length, not of {' and '.join(str(len(x)) for x in lists)} items")
+        sizes = " and ".join(str(len(items)) for items in lists)
+        raise site.error(f"`zip` takes lists of equal length, not of {sizes} items", "cut one short, as in xs[:3]")
     for _ in range(len(lists) + 2):  # a row costs about as much as two items more
         site.allocate(len(lists[0]))
     return [list(row) for row in zip(*lists)]
@@ -52,10 +62,19 @@ def _extreme(op: Op, site: Site, *values: Value) -> Value:
             hint = f"over the positions, write `{op} [True] s(j) : default`"
             raise site.error(f"`{op}` takes two or more values, or a list that is not empty", hint)
         values = tuple(values[0])
-        site.workshop.budget.steps += len(values)
-    if any(isinstance(value, list) for value in values):
-        raise site.error(f"`{op}` does not compare lists")
+        site.spend(len(values))
+    if all(isinstance(value, list) for value in values):
+        return reduce(lambda a, b: a if binary(site, Op.GT if op is Op.MAX else Op.LT, a, b) else b, values)
     return reduce(partial(apply, site, op), values)
+
+
+def _require(site: Site, value: Value, wanted: str, function: str) -> Value:
+    """Lets the classic library refuse an argument at the user's call, in the user's terms."""
+    if noun(value) == wanted:
+        return value
+    hint = "make one with select(keys, queries, ==)" if wanted == "a selector" else "give it one, such as `tokens`"
+    origin = Origin(site.calls[-1], site.calls[:-1]) if site.calls else site.origin
+    raise RaspError(f"`{function}` takes {wanted}, not {noun(value)}", origin, hint)
 
 
 _FUNCTIONS = [
@@ -71,6 +90,10 @@ _FUNCTIONS = [
 ]
 
 
+LIBRARY_ONLY = {LIBRARY_GUARD: Builtin(LIBRARY_GUARD, ["value", "wanted", "function"], 3, _require)}
+BY_NAME = {function.name: function for function in _FUNCTIONS}
+
+
 def builtins(graph: Graph) -> dict[str, Value]:
     tokens = {name: Sop(graph.apply(op, graph.token)) for name, op in _CONVERTED_TOKENS.items()}
     return {
@@ -80,5 +103,5 @@ def builtins(graph: Graph) -> dict[str, Value]:
         "tokens": tokens["tokens_str"],
         "tokens_asis": Sop(graph.token),
         **tokens,
-        **{function.name: function for function in _FUNCTIONS},
+        **BY_NAME,
     }

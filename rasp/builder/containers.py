@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import reduce
 
+from rasp.builder.applications import computed
 from rasp.builder.attention import value_at, value_somewhere
-from rasp.builder.operators import apply, varies
-from rasp.builder.site import Site
+from rasp.builder.operators import LOOSE_IN, apply, varies
+from rasp.builder.site import Site, Undefined
 from rasp.builder.values import At, Sop, Value, is_atom, noun
 from rasp.graph.nodes import Kind, Lookup, Op
 from rasp.graph.operators import COMPARISONS
 from rasp.words import Atom
+
+_LONGEST_SEARCHED = 300  # `s in "text"` lists every part of the text
+_LONGEST_TOKEN_BITS = 10_000  # Python will not print a much longer one
 
 
 def binary(site: Site, op: Op, left: Value, right: Value) -> Value:
@@ -46,14 +50,15 @@ def _compare(site: Site, op: Op, left: Value, right: Value) -> Value:
 def _first_difference(site: Site, left: Value, right: Value) -> tuple[Value, Value] | None:
     pending = [(left, right)]
     while pending:
-        left, right = pending.pop()
+        left, right = (computed(site, side) for side in pending.pop())
+        site.spend_on_atom(left)
         if left is right:
             continue
         if isinstance(left, list) and isinstance(right, list):
-            site.allocate(min(len(left), len(right)))
+            site.spend(1 + min(len(left), len(right)) // 2)
             pending += [(len(left), len(right)), *reversed(list(zip(left, right)))]
         elif isinstance(left, dict) and isinstance(right, dict):
-            site.allocate(len(left))
+            site.spend(1 + len(left) // 2)
             if left.keys() != right.keys():
                 return left, right
             pending += [(left[key], right[key]) for key in left]
@@ -63,6 +68,7 @@ def _first_difference(site: Site, left: Value, right: Value) -> tuple[Value, Val
 
 
 def index(site: Site, container: Value, key: Value) -> Value:
+    container = computed(site, container)
     if isinstance(container, Sop) and (isinstance(key, int | float | Sop)):
         return value_at(site, container, key)
     if isinstance(container, At):
@@ -83,6 +89,21 @@ def index(site: Site, container: Value, key: Value) -> Value:
     return site.compute(Op.LOOKUP, [key], Lookup({}, None if isinstance(container, dict) else len(container)))
 
 
+def index_twice(site: Site, table: Value, row: Value, column: Value) -> Value:
+    """`table[row][column]`, where `row` may vary by position though rows are lists or dicts."""
+    is_table = isinstance(table, list | dict) and isinstance(row, Sop | At) and table
+    if not is_table or not isinstance(next(iter(table.values() if isinstance(table, dict) else table)), list | dict):
+        return index(site, index(site, table, row), column)
+    site.spend(len(table))
+    fetched = {}
+    for name, entry in table.items() if isinstance(table, dict) else enumerate(table):
+        try:
+            fetched[name] = index(site, entry, column)
+        except Undefined as fault:  # a row without that column matters only where it is the one taken
+            fetched[name] = Sop(fault.node) if isinstance(row, Sop) else At(fault.node, ())
+    return index(site, fetched if isinstance(table, dict) else list(fetched.values()), row)
+
+
 def _entries(container: Value) -> Iterable[tuple[Atom, Value]]:
     if isinstance(container, dict):
         return container.items()
@@ -95,11 +116,12 @@ def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
     tables = site.workshop.tables
     if id(container) in tables:
         return apply(site, Op.LOOKUP, key, table=tables[id(container)][1])
+    site.spend(len(container) // 2)
     site.allocate(len(container))
     entries = {name: entry for name, entry in _entries(container) if is_atom(entry)}
     varying = [(name, entry) for name, entry in _entries(container) if isinstance(entry, Sop | At)]
     if not entries and not varying:
-        hint = 'for a table of two keys, join them: {"A0": "B"}[state(i) + read(i)]' if container else None
+        hint = "index a table of tables twice in one go: table[row][column]" if container else None
         raise site.error(f"a sequence can fetch only numbers and strings, and {noun(container)} here has none", hint)
     table = site.workshop.lookup(entries, None if isinstance(container, dict) else len(container))
     if not varying:
@@ -111,8 +133,10 @@ def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
 
 
 def cut(site: Site, container: Value, bounds: list[Value]) -> Value:
+    container = computed(site, container)
     if not isinstance(container, list | str):
-        raise site.error(f"only a list or a constant string can be sliced, not {noun(container)}")
+        hint = "a sequence always has the word's length: `shift` moves it" if isinstance(container, Sop) else None
+        raise site.error(f"only a list or a constant string can be sliced, not {noun(container)}", hint)
     if not all(isinstance(bound, int | None) for bound in bounds) or bounds[2:] == [0]:
         raise site.error("the bounds of a slice are integers, and its step is not 0")
     part = container[slice(*bounds)]
@@ -124,17 +148,22 @@ def contains(site: Site, item: Value, container: Value) -> Value:
     if isinstance(container, Sop) and (is_atom(item) or isinstance(item, Sop)):
         return value_somewhere(site, container, item)
     if isinstance(container, str) and isinstance(item, str):
+        site.spend_on_atom(container)
         return item in container
     if isinstance(container, dict) and is_atom(item):
         return item in container
     if isinstance(container, str) and isinstance(item, Sop | At):
         size = len(container)
+        if size > _LONGEST_SEARCHED:
+            message = f"a sequence is looked for only in a string of at most {_LONGEST_SEARCHED} characters"
+            raise site.error(message, 'look in a list of the tokens: ["a", "b"]')
+        site.spend(size * size // 8)
         site.allocate(size * size * (1 + size // 24) // 2)
         container = ["", *(container[start:end] for start in range(size) for end in range(start + 1, size + 1))]
     if not isinstance(container, list | dict) or not (is_atom(item) or isinstance(item, Sop | At | list | dict)):
-        hint = "`in` binds most loosely here: bracket it, as in (x in xs) or p" if varies(container) else None
+        hint = LOOSE_IN if varies(container) else None
         raise site.error(f"`in` cannot look for {noun(item)} in {noun(container)}", hint)
-    site.workshop.budget.steps += len(container) // 16
+    site.spend(len(container) // (16 if is_atom(item) else 2))
     if isinstance(item, list | dict):
         return any(_first_difference(site, item, entry) is None for entry in container)
     if is_atom(item):
@@ -147,15 +176,20 @@ def contains(site: Site, item: Value, container: Value) -> Value:
 
 def items_of(site: Site, value: Value) -> Iterable[Value]:
     """What a `for` goes through."""
+    value = computed(site, value)
     if isinstance(value, list | dict):
         return value
-    hint = "for its characters, write [text[k] for k in range(len(text))]" if isinstance(value, str) else None
+    hint = {
+        str: "for its characters, write [text[k] for k in range(len(text))]",
+        Sop: "loops run before there is a word: go through positions with attention, as in count [j <= i] s(j)",
+    }.get(type(value), "to repeat something, write `for k in range(n)`")
     raise site.error(f"`for` goes through a list or a dict, not {noun(value)}", hint)
 
 
 def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
     if count == 1:
         return [value]
+    value = computed(site, value)
     if not isinstance(value, list | dict | str):
         raise site.error(f"{noun(value)} cannot be unpacked into {count} names")
     if len(value) != count:
@@ -164,8 +198,16 @@ def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
 
 
 def as_word(site: Site, value: Value) -> str | tuple[Atom, ...]:
-    if not (isinstance(value, str) or (isinstance(value, list) and all(map(is_atom, value)))):
-        raise site.error(f"an input is a string, or a list of strings and numbers, not {noun(value)}")
+    value = computed(site, value)
+    if isinstance(value, list):
+        site.spend(len(value) // 8)
+        for token in value:
+            if not is_atom(token) or (isinstance(token, int) and token.bit_length() > _LONGEST_TOKEN_BITS):
+                what = f"an integer of over {_LONGEST_TOKEN_BITS:,} bits" if is_atom(token) else noun(token)
+                raise site.error(f"a token is a string or a number, not {what}")
+    elif not isinstance(value, str):
+        hint = "a sequence is read at a position only in a definition: y(i) := s(i)" if is_atom(value) else None
+        raise site.error(f"an input is a string or a list of tokens, not {noun(value)}", hint)
     if not value:
         raise site.error("the word is empty", "a word has at least one token")
     return value if isinstance(value, str) else tuple(value)

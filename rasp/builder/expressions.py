@@ -7,12 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rasp.builder import containers
+from rasp.builder.applications import computed
 from rasp.builder.attention import CONDITION_WORDS, attend
+from rasp.builder.builtins import BY_NAME
 from rasp.builder.calls import bind_arguments, call_builtin, call_sequence
 from rasp.builder.frames import Frame, Task
 from rasp.builder.names import look_up, require_bindable
 from rasp.builder.operators import apply, truthy, varies
-from rasp.builder.positions import boolean, positioned
+from rasp.builder.positions import are_variables, boolean, positioned
 from rasp.builder.site import Site, Undefined
 from rasp.builder.values import At, Builtin, Comparison, Function, Scope, Selector, Sop, Value, is_atom, noun
 from rasp.graph.nodes import Kind, Op
@@ -92,11 +94,11 @@ class Expressions(ABC):
     def _conditional(self, frame: Frame, node: tree.Conditional) -> Task:
         site = frame.site(node)
         condition = yield self.value(frame, node.condition)
+        if not node.classic and (is_atom(condition) or isinstance(condition, Sop | At)):
+            boolean(site.at(node.condition), condition)
         if not isinstance(condition, Sop | At):
             holds = truthy(site.at(node.condition), condition)
             return (yield self.value(frame, node.then if holds else node.otherwise))
-        if not node.classic:
-            boolean(site.at(node.condition), condition)
         branches = []
         for branch in (node.then, node.otherwise):
             try:
@@ -134,7 +136,7 @@ class Expressions(ABC):
         over = containers.items_of(site.at(node.over), (yield self.value(frame, node.over)))
         keys, values = [], []
         for item in over:
-            frame.workshop.budget.steps += 1
+            site.spend(1 + len(node.names) // 4)
             for name, part in zip(node.names, containers.unpack(site, item, len(node.names))):
                 inner.scope.names[name.name] = part
             if node.key is not None:
@@ -144,7 +146,11 @@ class Expressions(ABC):
         return values if node.key is None else dict(zip(keys, values))
 
     def _subscript(self, frame: Frame, node: tree.Subscript) -> Task:
-        container = yield self.value(frame, node.container)
+        inner = node.container
+        if isinstance(inner, tree.Subscript):
+            parts = yield self._values(frame, [inner.container, inner.key, node.key])
+            return containers.index_twice(frame.site(node), *parts)
+        container = yield self.value(frame, inner)
         return containers.index(frame.site(node), container, (yield self.value(frame, node.key)))
 
     def _slice(self, frame: Frame, node: tree.Slice) -> Task:
@@ -156,7 +162,7 @@ class Expressions(ABC):
         function = yield self.value(frame, node.function)
         arguments = yield self._values(frame, node.arguments)
         if isinstance(node.function, tree.Name) and not isinstance(function, Function | Builtin):
-            function = _behind_variable(frame, node.function.name, arguments) or function
+            function = _behind_variable(node.function.name, arguments) or function
         if isinstance(function, Function):
             keywords = yield self._values(frame, [value for _, value in node.keywords])
             named = list(zip((name for name, _ in node.keywords), keywords))
@@ -171,8 +177,9 @@ class Expressions(ABC):
             return call_builtin(site, function, arguments)
         if isinstance(function, Sop | Selector):
             return call_sequence(site, function, arguments, frame.defining is not None)
-        hint = "a constant needs no position" if is_atom(function) and frame.defining else None
-        raise site.at(node.function).error(f"{noun(function)} cannot be called", hint)
+        if is_atom(function) and len(arguments) == 1 and are_variables(site, arguments):
+            return function  # a constant is that sequence which has it everywhere
+        raise site.at(node.function).error(f"{noun(function)} cannot be called", _not_a_call(frame, node))
 
     def _attention(self, frame: Frame, node: tree.Attention) -> Task:
         site = frame.site(node)
@@ -193,6 +200,7 @@ class Expressions(ABC):
 
 
 def _combine(site: Site, op: str, left: Value, right: Value) -> Value:
+    left, right = computed(site, left), computed(site, right)
     if op == "in":
         return containers.contains(site, left, right)
     if op == "not in":
@@ -210,11 +218,14 @@ def _dict_key(frame: Frame, node: tree.Expression, key: Value) -> Value:
     return key
 
 
-def _behind_variable(frame: Frame, name: str, arguments: list[Value]) -> Value:
+def _not_a_call(frame: Frame, node: tree.Call) -> str:
+    if "\n" in frame.source.text[node.function.end : node.end].partition("(")[0]:
+        return "a line that starts with `(` goes on with the line before: end that one with `;`"
+    return "to multiply, write `*`; to index, write [ ]"
+
+
+def _behind_variable(name: str, arguments: list[Value]) -> Value:
     """Classic programs name variables `select` and `aggregate`, and go on calling the built-ins."""
     if name not in ("select", "aggregate") or not any(isinstance(value, Comparison | Selector) for value in arguments):
         return None
-    scope = frame.scope
-    while scope.parent is not None:
-        scope = scope.parent
-    return scope.names[name]
+    return BY_NAME[name]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import GeneratorType
 from typing import Any
 
-from rasp.builder.limits import MAX_CALL_DEPTH
+from rasp.builder.limits import MAX_CALL_DEPTH, MAX_OPEN_PARTS
 from rasp.builder.site import Site, Workshop
 from rasp.builder.values import Scope, Value
 from rasp.errors import RaspError, Source, Span
@@ -49,14 +49,26 @@ class Frame:
 
 def finish(task: Task | Value, site: Site) -> Value:
     """Runs a task. `site` takes the blame if the budget runs out."""
-    budget = site.workshop.budget
     stack: list[Task] = []
+    try:
+        return _drive(task, stack, site)
+    finally:
+        # After a refusal or Ctrl-C, the tasks tidy up now and not when they are collected.
+        while stack:
+            stack.pop().close()
+
+
+def _drive(task: Task | Value, stack: list[Task], site: Site) -> Value:
+    budget = site.workshop.budget
     result, error = task, None
     while True:
         if type(result) is GeneratorType:
             budget.steps += 1
             if budget.spent:
                 raise budget.refusal(site.origin)
+            if len(stack) > MAX_OPEN_PARTS:
+                message = f"operators and calls nest deeper than the limit of {MAX_OPEN_PARTS:,}"
+                raise site.error(message, "give the inner parts names")
             stack.append(result)
             result = None
         if not stack:

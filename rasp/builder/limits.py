@@ -5,11 +5,12 @@ from __future__ import annotations
 from rasp.errors import Origin, RaspError
 from rasp.graph.graph import Graph
 
-MAX_STEPS = 3_000_000
+MAX_STEPS = 2_000_000  # an operator, a call, a statement or a turn of a loop is a step
 MAX_CALL_DEPTH = 5_000
+MAX_OPEN_PARTS = 200_000  # operators, calls and statements that wait for a result
 MAX_ITEMS = 2_000_000  # in one list
 MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an integer, count as an item
-MAX_NODES = 400_000
+MAX_NODES = 250_000
 
 
 class Budget:
@@ -32,7 +33,8 @@ class Budget:
     def allocate(self, items: int, origin: Origin) -> None:
         """Call it before making the list."""
         if items > MAX_ITEMS:
-            raise RaspError(f"the list would be longer than the limit of {MAX_ITEMS:,} items", origin)
+            message = f"the list would be longer than the limit of {MAX_ITEMS:,} items"
+            raise RaspError(message, origin, "lists are made in full; for the positions of a word, use `indices`")
         self._items += max(items, 0)
         if self._items > MAX_TOTAL_ITEMS:
             message = f"the program's lists, dicts and strings pass the limit of {MAX_TOTAL_ITEMS:,} items in all"

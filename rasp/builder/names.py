@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from rasp.builder.builtins import NEVER_BOUND
+from rasp.builder import loading
+from rasp.builder.builtins import LAST_VALUE, LIBRARY_GUARD, NEVER_BOUND
 from rasp.builder.frames import Frame
 from rasp.builder.values import Sop, Value
 from rasp.errors import RaspError, did_you_mean
@@ -10,14 +11,32 @@ from rasp.graph.nodes import Op
 from rasp.syntax import tree
 
 SYMBOL_PREFIX = "Q_"
+_SCOPES_PER_STEP = 32
+_MOST_NAMES_COMPARED = 5000
+_FROM_ELSEWHERE = {
+    **dict.fromkeys(["true", "TRUE"], "write `True`"),
+    **dict.fromkeys(["false", "FALSE"], "write `False`"),
+    **dict.fromkeys(["None", "null"], "there is no empty value: give a default, such as 0 or False"),
+    "print": "an expression on a line of its own is shown",
+    "abs": "write max(x, -x)",
+    "str": 'write "%s" % x',
+    "int": "`round` gives an integer, and `tokens_int` holds the tokens as integers",
+    "while": "loops have a fixed number of turns: for k in range(10) { ... }",
+}
+
+
+class Unbindable(RaspError):
+    """A built-in name stands where a name is given a value."""
 
 
 def look_up(frame: Frame, name: tree.Name) -> Value:
+    frame.workshop.budget.steps += frame.scope.depth // _SCOPES_PER_STEP
     if holder := frame.scope.holder(name.name):
         return holder.names[name.name]
     if symbol := symbol_of(name):
         site = frame.site(name)
         graph = site.graph
+        site.spend(4)
         frame.workshop.symbols.append((symbol, site.origin))
         return Sop(graph.apply(Op.EQ, graph.apply(Op.STR, graph.token), graph.const(symbol), origin=site.origin))
     raise _unknown(frame, name)
@@ -30,9 +49,8 @@ def symbol_of(name: tree.Name) -> str:
 
 def require_bindable(frame: Frame, name: tree.Name) -> None:
     if name.name in NEVER_BOUND:
-        raise frame.site(name).error(
-            f"`{name.name}` is built in, and cannot be given another value", "use another name"
-        )
+        message = f"`{name.name}` is built in, and cannot be given another value"
+        raise Unbindable(message, frame.site(name).origin, "choose another name")
 
 
 def _unknown(frame: Frame, name: tree.Name) -> RaspError:
@@ -62,4 +80,15 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
         if text in ("i", "j", "k"):
             hint = f"this definition's position is `{definition.position.name}`; others come from count {text} [...]"
             return site.error(f"`{text}` is outside any attention that binds it", hint)
-    return site.error(f"`{text}` is not defined", did_you_mean(text, frame.scope.visible()))
+    if text == LAST_VALUE:
+        return site.error("`out` is the value of the statement before, and there is none")
+    known = [other for other in frame.scope.visible() if other != LIBRARY_GUARD][-_MOST_NAMES_COMPARED:]
+    guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
+    return site.error(f"`{text}` is not defined", guess or "define it before this line")
+
+
+def _library_with(name: str) -> str | None:
+    for library in loading.library_names():
+        if any(isinstance(part, tree.Def) and part.name.name == name for part in loading.library(library)[1]):
+            return None if name.startswith("_") else f'it is in the standard library: load "{library}"'
+    return None

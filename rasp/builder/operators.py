@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rasp.builder.applications import computed
 from rasp.builder.positions import aligned, positioned, variables_of
 from rasp.builder.site import Site
-from rasp.builder.values import At, Selector, Sop, Value, is_atom, noun
-from rasp.graph.nodes import Kind, Lookup, Node, Op
+from rasp.builder.values import At, Builtin, Function, Selector, Sop, Value, is_atom, noun
+from rasp.graph.nodes import Const, Kind, Lookup, Node, Op
 from rasp.graph.operators import COMPARISONS
 from rasp.syntax import tree
 
 _ON_SELECTORS = (Op.AND, Op.OR, Op.NOT)
+LOOSE_IN = "outside a definition `in` binds most loosely: bracket it, as in (x in xs) or p"
+_OPERATOR_STEPS = 3  # making a node takes longer than a step of arithmetic
 _NEVER_EQUAL = "a string never equals a number, so this comparison is the same everywhere"
 _TOKENS_ARE_STRINGS = "`tokens` holds strings, even for numeric input; `tokens_int` holds integers"
 
@@ -36,6 +39,8 @@ def apply(site: Site, op: Op, *values: Value, table: Lookup | None = None, stric
         for value, operand in zip(values, _operand_sites(site, len(values))):
             positioned(operand, value)
     hint = "selectors combine only with each other, by `and`, `or` and `not`" if Selector in types else None
+    if op in _ON_SELECTORS and types & {list, dict}:
+        hint = LOOSE_IN
     raise site.error(f"`{_spelling(op)}` does not apply to {' and '.join(map(noun, values))}", hint)
 
 
@@ -43,9 +48,16 @@ def node_for(site: Site, op: Op, args: Sequence[Node], table: Lookup | None = No
     """Refuses what would fail at every position of every word."""
     strings = [arg.kind is Kind.STR for arg in args]
     mixed = any(strings) and any(arg.kind in Kind.NUMBER for arg in args)
+    site.spend(_OPERATOR_STEPS)
+    for arg in args:
+        if type(arg) is Const:
+            site.spend_on_atom(arg.value)
+    size = len(site.graph)
     node = site.graph.apply(op, *args, table=table, strict=strict, origin=site.origin)
+    if type(node) is Const and len(site.graph) > size:
+        site.keep(node.value)
     if mixed and op in (Op.EQ, Op.NE):
-        site.workshop.warnings.append(site.error(_NEVER_EQUAL, _TOKENS_ARE_STRINGS))
+        site.workshop.warn(site.error(_NEVER_EQUAL, _TOKENS_ARE_STRINGS))
     elif (
         (mixed and (op in COMPARISONS or op in (Op.MIN, Op.MAX)))
         or (any(strings) and op in (Op.ROUND, Op.DIV))
@@ -69,8 +81,10 @@ def sequence(site: Site, value: Value, role: str = "this") -> Node:
 
 def truthy(site: Site, value: Value) -> bool:
     """Of what is known while the program is built."""
-    if not (is_atom(value) or isinstance(value, list | dict)):
-        raise site.error(f"{noun(value)} is neither true nor false")
+    value = computed(site, value)
+    if not (is_atom(value) or isinstance(value, list | dict | Function | Builtin)):
+        hint = "`has_focus` tells whether a row selects anything" if isinstance(value, Selector) else None
+        raise site.error(f"{noun(value)} is neither true nor false", hint)
     return bool(value)
 
 

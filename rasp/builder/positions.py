@@ -65,8 +65,13 @@ def boolean(site: Site, value: Value) -> Value:
         raise site.error(
             "a token or other string is not a Boolean", 'compare it with something, as in tokens(j) == "a"'
         )
+    site.spend(2)
     site.workshop.booleans.append((value.node, site.origin))
     return value
+
+
+def are_variables(site: Site, values: Sequence[Value]) -> bool:
+    return all(isinstance(value, At) and value.node is site.graph.position for value in values)
 
 
 def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
@@ -76,7 +81,7 @@ def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
     if len(arguments) != wanted:
         shape = "one position, as in s(j)" if wanted == 1 else "two positions, as in sel(i, j)"
         raise site.error(f"{noun(target)} is read at {shape}")
-    if not all(isinstance(argument, At) and argument.node is graph.position for argument in arguments):
+    if not are_variables(site, arguments):
         raise site.error(
             f"{noun(target)} is read at a position variable, not at a computed position",
             "attend to that position: rightmost [j == i - 1] s(j) : default",
@@ -85,6 +90,8 @@ def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
     variables = variables_of(site, arguments)
     if written == variables:
         return At(target.node, variables)
+
+    site.spend_on_condition(target.node)
 
     def moved(node: Node) -> Node | None:
         if isinstance(node, Key):

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 from rasp.builder import directives, loading
-from rasp.builder.builtins import builtins
-from rasp.builder.events import Event, Warned
+from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, builtins
+from rasp.builder.events import Bound, Event, Loaded, Shown, Warned
 from rasp.builder.frames import Frame, finish
 from rasp.builder.limits import Budget
+from rasp.builder.names import Unbindable
 from rasp.builder.site import Workshop
-from rasp.builder.statements import LAST_VALUE, File, Statements, is_exit
+from rasp.builder.statements import File, Statements, declared_symbol, is_exit
 from rasp.builder.values import Scope, Sop, Value
 from rasp.errors import RaspError, Source, Span, did_you_mean
 from rasp.graph.built import Binding, Built
@@ -31,8 +32,8 @@ class Session:
     def __init__(self, source_name: str = "<repl>", interactive: bool = True) -> None:
         self._interactive = interactive
         self._workshop = Workshop()
-        self._warnings: dict[tuple[str, object], RaspError] = {}
-        self._predefined = Scope(builtins(self.graph))
+        self._warnings: dict[tuple[str, Span], RaspError] = {}
+        self._predefined = Scope(builtins(self.graph), Scope(dict(LIBRARY_ONLY)))
         self._statements = Statements(self._predefined)
         source, library = loading.library("classic")
         frame = Frame(self._workshop, self._predefined, source)
@@ -65,19 +66,50 @@ class Session:
         frame = self._begin(source, listen)
         self._source = source
         directives.require_well_formed(frame, (part for part in statements if isinstance(part, tree.Directive)))
-        self._workshop.warnings += precedence_warnings(source, statements)
+        for warning in precedence_warnings(source, statements):
+            self._workshop.warn(warning)
+        # What a text says about the alphabet holds for all of it, so only its end can tell what is in error.
+        declares = any(isinstance(part, tree.Directive) or declared_symbol(part) for part in statements)
         for statement in statements:
             self._warn()
-            with self._undone_on_failure() if self._interactive else nullcontext():
+            last = statement is statements[-1] or is_exit(statement)
+            if self._interactive:
+                self._run_or_undo(frame, statement, settle=last or not declares)
+            else:
                 finish(self._statements.block(frame, [statement]), frame.site(statement))
-                if self._interactive and isinstance(statement, tree.Load) and (loaded := self._statements.last_loaded):
-                    self._file.directives += [written for written in loaded.directives if written[1].name != "dialect"]
-                    self._file.symbols += loaded.symbols
-                if statement is statements[-1] or is_exit(statement):
+                if last:
                     self._settle()
-            if is_exit(statement):
+            if last:
                 break
         self._warn()
+
+    def _run_or_undo(self, frame: Frame, statement: tree.Statement, settle: bool) -> None:
+        """The listener hears only of bindings that last."""
+        listen, events = self._statements.listen, list[Event]()
+        self._statements.listen = events.append
+        refusal = None
+        try:
+            with self._undone_on_failure():
+                try:
+                    finish(self._statements.block(frame, [statement]), frame.site(statement))
+                except Unbindable as error:
+                    if not (isinstance(statement, tree.Assign) and events):
+                        raise
+                    refusal = error  # the names to its left stay bound
+                if isinstance(statement, tree.Load) and (loaded := self._statements.last_loaded):
+                    self._file.directives += [written for written in loaded.directives if written[1].name != "dialect"]
+                    self._file.symbols += loaded.symbols
+                if settle or refusal:
+                    self._settle()
+        except BaseException:
+            events[:] = [event for event in events if not isinstance(event, Bound | Shown | Loaded)]
+            raise
+        finally:
+            self._statements.listen = listen
+            for event in events:
+                listen(event)
+        if refusal:
+            raise refusal
 
     def evaluate(self, source: Source, names: Mapping[str, Value] | None = None) -> Value:
         """One expression. It binds nothing."""
@@ -96,8 +128,9 @@ class Session:
             for name, bound in self._file.bound.items()
             if isinstance(bound.value, Sop)
         }
-        own = [binding for binding in sequences.values() if self._interactive or not binding.origin.calls]
-        last = next(reversed(own or list(sequences.values())), None)
+        defined = [binding for binding in sequences.values() if binding.name not in self._file.counters]
+        own = [binding for binding in defined if self._interactive or not binding.origin.calls]
+        last = next(reversed(own or defined or list(sequences.values())), None)
         halt = self._directive("halt")
         return Built(
             self.graph,
@@ -130,11 +163,11 @@ class Session:
             for record in (self._workshop.booleans, self._workshop.symbols, self._workshop.warnings):
                 record.clear()
             del bindings[count:]
+            self._workshop.budget = Budget(self.graph)
             raise
 
     def _warn(self) -> None:
-        for warning in self._workshop.warnings:
-            identity = (warning.message, warning.origin and warning.origin.span)
+        for identity, warning in self._workshop.warnings.items():
             if identity not in self._warnings:
                 self._warnings[identity] = warning
                 self._statements.listen(Warned(warning))

@@ -10,10 +10,14 @@ from rasp.builder.limits import Budget
 from rasp.builder.values import Value, Variable
 from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Lookup, Node, Op
+from rasp.graph.nodes import Lookup, Node, Op, walk_pairwise
 from rasp.graph.operators import Fault, evaluate
 from rasp.syntax.tree import Tree
 from rasp.words import Atom
+
+_LONG_STRING = 1024  # characters
+_LONG_INTEGER = 512  # bits
+_FAULT_STEPS = 10
 
 
 class Undefined(RaspError):
@@ -32,13 +36,19 @@ class Workshop:
     graph: Graph = field(default_factory=Graph)
     booleans: list[tuple[Node, Origin]] = field(default_factory=list)  # numbers that stand for Booleans
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
-    warnings: list[RaspError] = field(default_factory=list)
+    warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
+    results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
 
     def __post_init__(self) -> None:
         self.budget = Budget(self.graph)
         self._serials = count()
         self._lookups: dict[object, Lookup] = {}
+
+    def warn(self, warning: RaspError) -> None:
+        """Once, however often a loop comes by."""
+        assert warning.origin is not None
+        self.warnings.setdefault((warning.message, warning.origin.span), warning)
 
     def variable(self, name: str) -> Variable:
         return Variable(name, next(self._serials))
@@ -76,15 +86,40 @@ class Site:
     def allocate(self, items: int) -> None:
         self.workshop.budget.allocate(items, self.origin)
 
+    def spend(self, steps: int) -> None:
+        """For work that grows with its operands. Call it first."""
+        budget = self.workshop.budget
+        budget.steps += steps
+        if budget.spent:
+            raise budget.refusal(self.origin)
+
+    def spend_on_condition(self, condition: Node) -> None:
+        self.spend(sum(1 for _ in walk_pairwise(condition)))
+
+    def spend_on_atom(self, atom: Atom) -> None:
+        """Long strings and integers cost time to read."""
+        if isinstance(atom, str):
+            if len(atom) > _LONG_STRING:
+                self.spend(len(atom) // _LONG_STRING)
+        elif isinstance(atom, int) and atom.bit_length() > _LONG_INTEGER:
+            self.spend((atom.bit_length() // _LONG_INTEGER) ** 2 // 8)
+
+    def keep(self, atom: Atom) -> None:
+        """Long strings and integers cost memory."""
+        if isinstance(atom, str) and len(atom) > 64:
+            self.allocate(len(atom) // 8)
+        elif isinstance(atom, int) and atom.bit_length() > _LONG_INTEGER:
+            self.allocate(atom.bit_length() // 64)
+
     def compute(self, op: Op, args: Sequence[Atom], table: Lookup | None = None) -> Atom:
+        for arg in args:
+            self.spend_on_atom(arg)
         try:
             result = evaluate(op, args, table)
         except Fault as fault:
+            self.spend(_FAULT_STEPS)
             error = Undefined(str(fault), self.origin)
             error.node = self.graph.apply(op, *map(self.graph.const, args), table=table, origin=self.origin)
             raise error from None
-        if isinstance(result, str) and len(result) > 64:
-            self.allocate(len(result) // 8)
-        elif isinstance(result, int) and result.bit_length() > 512:
-            self.allocate(result.bit_length() // 64)
+        self.keep(result)
         return result

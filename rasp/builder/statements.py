@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rasp.builder import containers, loading
+from rasp.builder.builtins import LAST_VALUE
 from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, Task
@@ -18,7 +19,7 @@ from rasp.graph.built import Binding
 from rasp.syntax import tree
 from rasp.syntax.precedence import precedence_warnings
 
-LAST_VALUE = "out"
+_LOAD_STEPS = 20  # for each file that is open
 
 
 @dataclass(eq=False)
@@ -30,14 +31,24 @@ class File:
     listed: set[str] = field(default_factory=set)  # last bound outside any loop
     directives: list[tuple[Frame, tree.Directive]] = field(default_factory=list)
     symbols: list[str] = field(default_factory=list)  # from bare lines such as Q_a(i)
+    counters: set[str] = field(default_factory=set)  # last bound as the variable of a loop
     loops: int = 0
 
     def copy(self) -> File:
-        return File(self.frame, dict(self.bound), set(self.listed), list(self.directives), list(self.symbols))
+        records = dict(self.bound), set(self.listed), list(self.directives), list(self.symbols), set(self.counters)
+        return File(self.frame, *records)
 
 
 def is_exit(statement: tree.Statement) -> bool:
     return isinstance(statement, tree.Command) and statement.words == ("exit",)
+
+
+def declared_symbol(statement: tree.Statement) -> tree.Name | None:
+    """The name in a bare line such as `Q_a(i)`."""
+    match statement:
+        case tree.Show(value=tree.Call(function=tree.Name() as name, arguments=(tree.Name(name="i" | "j"),))):
+            return name if symbol_of(name) else None
+    return None
 
 
 class Statements(Expressions):
@@ -76,9 +87,11 @@ class Statements(Expressions):
             file.bound.pop(name, None)
             file.bound[name] = Bound(name, value, origin)
             (file.listed.discard if file.loops else file.listed.add)(name)
+            file.counters.discard(name)
 
     def _name(self, frame: Frame, name: tree.Name, value: Value) -> None:
         require_bindable(frame, name)
+        frame.workshop.budget.steps += 1
         origin = frame.site(name).origin
         self._bind(frame, name.name, value, origin)
         if isinstance(value, Sop):
@@ -87,12 +100,10 @@ class Statements(Expressions):
             self.listen(Bound(name.name, value, origin))
 
     def _show(self, frame: Frame, statement: tree.Show) -> Task:
-        match statement.value:
-            case tree.Call(function=tree.Name() as name, arguments=(tree.Name(name="i" | "j"),)) if (
-                frame is self.files[-1].frame and symbol_of(name) and not frame.scope.holder(name.name)
-            ):
-                self.files[-1].symbols.append(symbol_of(name))
-                return
+        name = declared_symbol(statement)
+        if name and frame is self.files[-1].frame and not frame.scope.holder(name.name):
+            self.files[-1].symbols.append(symbol_of(name))
+            return
         value = frame.scope.names[LAST_VALUE] = yield self.value(frame, statement.value)
         if self._in_view(frame):
             self.listen(Shown(_mentioned(statement.value), value, frame.site(statement).origin))
@@ -135,6 +146,9 @@ class Statements(Expressions):
             for item in items:
                 for name, origin, part in zip(statement.names, origins, containers.unpack(site, item, len(origins))):
                     self._bind(frame, name.name, part, origin)
+                    if frame is file.frame:
+                        file.counters.add(name.name)
+                site.spend(len(origins) - 1)
                 yield self.block(frame, statement.body)
         finally:
             file.loops -= 1
@@ -145,9 +159,14 @@ class Statements(Expressions):
         open_files = [loading.identity(file.frame.source) for file in self.files]
         if loading.identity(source) in open_files:
             cycle = [file.frame.source.name for file in self.files[open_files.index(loading.identity(source)) :]]
-            raise site.error(f"files load each other in a cycle: {' -> '.join([*cycle, source.name])}")
+            hint = "move what they share into a file that loads neither"
+            if len(cycle) == 1:
+                hint = "a file beside this one comes before the standard library: to load from there, rename it"
+            raise site.error(f"files load each other in a cycle: {' -> '.join([*cycle, source.name])}", hint)
+        site.spend(_LOAD_STEPS * len(open_files))
         if not source.library:
-            frame.workshop.warnings += precedence_warnings(source, statements)
+            for warning in precedence_warnings(source, statements):
+                frame.workshop.warn(warning)
         if self._in_view(frame):
             self.listen(Loading(statement.path))
         file = File(frame.enter(site, Scope(parent=self.predefined), source))

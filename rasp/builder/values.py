@@ -47,7 +47,7 @@ class At:
 
 @dataclass(frozen=True, slots=True)
 class Application:
-    """`target(word)`. It is only for display, so the builder never runs it."""
+    """`target(word)`, not yet run. `rasp.builder.applications` makes a list of it."""
 
     target: Sop | Selector
     word: str | tuple[Atom, ...]
@@ -64,6 +64,10 @@ class Comparison:
 class Scope:
     names: dict[str, Value] = field(default_factory=dict)
     parent: Scope | None = None
+    depth: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.depth = self.parent.depth + 1 if self.parent else 0
 
     def holder(self, name: str) -> Scope | None:
         scope: Scope | None = self
@@ -72,7 +76,11 @@ class Scope:
         return scope
 
     def visible(self) -> dict[str, Value]:
-        return (self.parent.visible() if self.parent else {}) | self.names
+        names: dict[str, Value] = {}
+        scope: Scope | None = self
+        while scope is not None:
+            names, scope = scope.names | names, scope.parent
+        return names
 
 
 @dataclass(frozen=True, eq=False, slots=True)

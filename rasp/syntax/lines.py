@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 
 from rasp.errors import RaspError
 from rasp.syntax.parser import Unfinished, bracket_balance, parse
@@ -11,59 +12,68 @@ from rasp.syntax.source import text_source
 from rasp.syntax.tree import Command, Def, For
 
 _COMMENT = re.compile(r"#.*")
+_STRING_OR_COMMENT = re.compile(r'("[^"]*")|#.*')
+_CONTINUATION = re.compile(r"\s*(?:(?:and|or|if|in|not\s+in)\b|[^\w\s\"@{])")
+_DANGLING = re.compile(r"(?:\b(?:and|or|not|if|else|in)|[-+*/%^<>=&|,:?∧∨→↔−])\s*$")
+_INSIDE_A_BLOCK = re.compile(r"[\s)\]}#]|$")
+_LONG = 20  # lines; parsing a longer statement again at each of its lines would be quadratic
+
+
+class _State(Enum):
+    OPEN = auto()  # something must follow
+    MAY_END = auto()
+    CLOSED = auto()
+    BROKEN = auto()
 
 
 def is_complete(text: str) -> bool:
     """False only if the text stops in the middle of a statement. Text with an error in it is complete."""
-    try:
-        parse(text_source(text))
-    except RaspError as error:
-        return not isinstance(error, Unfinished)
-    return True
+    return _state(text) is not _State.OPEN
 
 
 def group_lines(lines: Iterable[str]) -> Iterator[str]:
     """Joins lines into texts that each hold whole statements, or an error.
 
     A text that ends with `;`, a block or a command is given at once. After any other, the next line is read first,
-    since it may continue the statement.
+    since it may continue the statement. An error inside a block takes the block's indented lines with it.
     """
     held: list[str] = []
-    depth = 0
-    may_end = False
+    depth, state = 0, _State.OPEN
     for line in lines:
         line = line.rstrip("\r\n")
-        if may_end and not _COMMENT.sub("", line).strip():
+        code = _STRING_OR_COMMENT.sub(r"\1", line).rstrip()
+        if state is _State.MAY_END and not code:
             held.append(line)
             continue
-        if may_end and not _continues(line):
+        goes_on = _INSIDE_A_BLOCK if state is _State.BROKEN else _CONTINUATION
+        unchecked = state is _State.MAY_END and len(held) > _LONG
+        if state is not _State.OPEN and not goes_on.match(line) and (not unchecked or is_complete("\n".join(held))):
             yield "\n".join(held)
-            held = []
+            held, depth, state = [], 0, _State.OPEN
         held.append(line)
-        depth, may_end = depth + bracket_balance(line), False
-        # Parsing a long bracket again at each of its lines would be quadratic.
-        if depth > 0 and len(held) > 50:
-            continue
-        closed = _closed("\n".join(held))
-        if closed:
+        depth += bracket_balance(line)
+        if state is not _State.BROKEN:
+            state = (len(held) > _LONG and _state_of_long(code, depth)) or _state("\n".join(held))
+        if state is _State.CLOSED or (state is _State.BROKEN and depth <= 0):
             yield "\n".join(held)
-            held, depth = [], 0
-        may_end = closed is False
+            held, depth, state = [], 0, _State.OPEN
     if held:
         yield "\n".join(held)
 
 
-def _closed(text: str) -> bool | None:
-    """Whether nothing can continue the text. None if something must."""
+def _state_of_long(code: str, depth: int) -> _State | None:
+    """What the last line alone tells, if anything."""
+    if depth > 0 or _DANGLING.search(code):
+        return _State.OPEN
+    return None if code.endswith((";", "}")) else _State.MAY_END
+
+
+def _state(text: str) -> _State:
     try:
         source = text_source(text)
         statements = parse(source)
     except RaspError as error:
-        return None if isinstance(error, Unfinished) else True
+        return _State.OPEN if isinstance(error, Unfinished) else _State.BROKEN
     if not statements or isinstance(statements[-1], Command | Def | For):
-        return True
-    return ";" in _COMMENT.sub("", source.text[statements[-1].end :])
-
-
-def _continues(line: str) -> bool:
-    return re.match(r"\s*(?:(?:and|or|if|in|not\s+in)\b|[^\w\s\"@{])", line) is not None
+        return _State.CLOSED
+    return _State.CLOSED if ";" in _COMMENT.sub("", source.text[statements[-1].end :]) else _State.MAY_END

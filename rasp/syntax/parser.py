@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ MAX_NESTING = 2000
 _RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on", "off"})
 _OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
 _CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
+_STATEMENT_ENDS = frozenset({"NAME", "NUMBER", "STRING", "RPAR", "RBRACE", "LBRACE", "SEMICOLON"})  # `#` is a comment
 _COMMANDS = frozenset({"SET_EXAMPLE", "SHOW_EXAMPLE", "SWITCH", "EXIT"})
 
 
@@ -58,10 +60,14 @@ def _grammar() -> tuple[Lark, re.Pattern[str], dict[str, str]]:
 
 def bracket_balance(line: str) -> int:
     """How many more brackets the line opens than it closes, outside its strings and comments."""
-    kinds = [match.lastgroup for match in _grammar()[1].finditer(line)]
-    if "HASH" in kinds:
-        del kinds[kinds.index("HASH") :]
-    return sum((kind in _OPENING) - (kind in _CLOSING) for kind in kinds)
+    _, pattern, keywords = _grammar()
+    balance, previous = 0, None
+    for match in pattern.finditer(line):
+        kind = keywords.get(match[0].strip(), match.lastgroup)
+        if kind == "HASH" and previous in _STATEMENT_ENDS:
+            break
+        balance, previous = balance + (kind in _OPENING) - (kind in _CLOSING), kind
+    return balance
 
 
 def parse(source: Source) -> tuple[Statement, ...]:
@@ -90,7 +96,7 @@ class _Reader:
             assert match is not None and match.lastgroup is not None
             kind = match.lastgroup
             start, offset = match.span(kind)
-            if kind in ("SELECTING", "REDUCING", "HASH") and kind not in self.parser.choices():
+            if kind in ("SELECTING", "REDUCING", "HASH") and kind not in self._choices():
                 kind = "COMMENT" if kind == "HASH" else "NAME" if text[start].isalpha() else kind
             if kind == "COMMENT":
                 offset = text.find("\n", start) % (len(text) + 1)
@@ -102,6 +108,11 @@ class _Reader:
                 return self._finish()
             self._take(Token(kind, word, start, end_pos=offset))
 
+    def _choices(self) -> Mapping[str, object]:
+        """By the types of the tokens that may come next."""
+        choices: Mapping[str, object] = self.parser.choices()  # type: ignore[no-untyped-call]
+        return choices
+
     def _ends_statement(self, kind: str, start: int) -> bool:
         """Whether a statement may end before this token."""
         return kind in ("RBRACE", "SEMICOLON") or self.source.text.find("\n", self.previous.end_pos, start) >= 0
@@ -111,7 +122,7 @@ class _Reader:
         if self.command and not self.open and self._ends_statement(kind, start) and self._feed(_SEMICOLON):
             self.command = None
         if not self._feed(token):
-            expected = set(self.parser.choices())
+            expected = set(self._choices())
             if not (self._ends_statement(kind, start) and self._feed(_SEMICOLON) and self._feed(token)):
                 raise unexpected(self.source, token, self.previous, self.open, expected)
         if kind in _OPENING:
@@ -126,7 +137,7 @@ class _Reader:
         self.previous = token
 
     def _feed(self, token: Token) -> bool:
-        if token.type not in self.parser.choices():
+        if token.type not in self._choices():
             return False
         try:
             self.parser.feed_token(token)
@@ -135,7 +146,7 @@ class _Reader:
         return True
 
     def _finish(self) -> tuple[Statement, ...]:
-        expected, end = set(self.parser.choices()), Token("$END", "")
+        expected, end = set(self._choices()), Token("$END", "")
         if self.open or not self._feed(_SEMICOLON):
             raise unexpected(self.source, end, self.previous, self.open, expected)
         statements: tuple[Statement, ...] = self.parser.feed_token(end)

@@ -24,7 +24,8 @@ def read_source(path: str | os.PathLike[str]) -> Source:
     try:
         with open(name, encoding="utf-8") as file:
             return text_source(file.read(MAX_SOURCE_LENGTH + 1), name)
-    except UnicodeDecodeError:
-        raise RaspError(f"{name} is not UTF-8 text", hint="save the program with the encoding UTF-8") from None
+    except UnicodeDecodeError as error:
+        message = f"{name} is not UTF-8 text: it holds the byte 0x{error.object[error.start]:02X}"
+        raise RaspError(message, hint="save the program with the encoding UTF-8") from None
     except (OSError, ValueError) as error:
         raise RaspError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from None
