@@ -19,6 +19,8 @@ _Codes = NDArray[np.integer[Any]]
 
 _UNKNOWN_BYTE = 255
 _SAMPLE = 256
+# On a long text with few symbols, comparing it with each is faster than `translate`.
+_LONG_TEXT, _FEW_SYMBOLS = 1 << 15, 6
 
 
 @dataclass(frozen=True)
@@ -77,14 +79,12 @@ def _read_text(
     if text.isascii() and len(spellings) < _UNKNOWN_BYTE:
         data = text.encode()
         if alphabet is None:
-            sample = data[:_SAMPLE]
-            spellings = list(dict.fromkeys((sample + data.translate(None, sample)).decode()))
-        table = bytearray([_UNKNOWN_BYTE]) * 256
-        for code, spelling in enumerate(spellings):
-            if spelling and spelling.isascii():
-                table[ord(spelling)] = code
-        data = data.translate(table)
-        return None if _UNKNOWN_BYTE in data else (tuple(alphabet or spellings), np.frombuffer(data, np.uint8))
+            spellings = list(dict.fromkeys(text[:_SAMPLE]))
+        octets = _byte_codes(data, spellings)
+        if octets is None and alphabet is None:
+            spellings += dict.fromkeys(data.translate(None, data[:_SAMPLE]).decode())
+            octets = _byte_codes(data, spellings)
+        return None if octets is None else (tuple(alphabet or spellings), octets)
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     if alphabet is None:
         spellings = list(map(chr, np.bincount(points).nonzero()[0]))
@@ -93,6 +93,23 @@ def _read_text(
     lookup[list(code_of)] = list(code_of.values())
     codes = lookup.take(points, mode="clip")
     return None if codes.min(initial=0) < 0 else (tuple(alphabet or spellings), codes)
+
+
+def _byte_codes(data: bytes, spellings: list[str]) -> _Codes | None:
+    code_of = {ord(spelling): code for code, spelling in enumerate(spellings) if spelling and spelling.isascii()}
+    if len(data) < _LONG_TEXT or len(code_of) > _FEW_SYMBOLS:
+        table = bytearray([_UNKNOWN_BYTE]) * 256
+        for octet, code in code_of.items():
+            table[octet] = code
+        data = data.translate(table)
+        return None if _UNKNOWN_BYTE in data else np.frombuffer(data, np.uint8)
+    octets, codes, known = np.frombuffer(data, np.uint8), np.zeros(len(data), np.uint8), 0
+    for octet, code in code_of.items():
+        matches = octets == octet
+        known += int(np.count_nonzero(matches))
+        if code:
+            codes += matches.view(np.uint8) * np.uint8(code)
+    return codes if known == len(data) else None
 
 
 def _tokens(word: Any, index: int, count: int, by_character: bool, spaced: bool) -> Sequence[Any]:

@@ -9,11 +9,13 @@ import numpy as np
 from rasp.graph.conditions import formula, is_connective
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS
+from rasp.interpreter.census import census
 from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, tabled
 from rasp.interpreter.formulas import is_operation, literal
 from rasp.interpreter.frame import Frame
 from rasp.interpreter.ranges import Ranges, cells
 from rasp.interpreter.reducers import Selection, reduce
+from rasp.interpreter.scans import Scan, as_scan
 from rasp.interpreter.selection import Need, candidates, select
 
 _KEPT_UP_TO = 1024  # tokens
@@ -35,8 +37,9 @@ class Attention:
         frame = self._frame
         result, found = self._reduce(node, self._formulas.of(node.condition))
         default = node.default
-        counts = node.reducer in (Reducer.COUNT, Reducer.EXISTS)
-        if not (counts and isinstance(default, Const) and not default.value and default.kind is node.kind):
+        if found is None and not (isinstance(default, Const) and not default.value and default.kind is node.kind):
+            found = result.data.astype(bool, copy=False)
+        if found is not None:
             result = choose(found, result, frame.columns[default])
         failing = self._failing_formula(node.condition)
         if failing is self._graph.false:
@@ -52,17 +55,23 @@ class Attention:
                 self._kept[formula, need] = list(select(self._frame, formula, need))
             return self._kept[formula, need]
 
-        return Selection(stream, self._size, self._size)
+        return as_scan(self._frame, formula, Selection(stream, self._size, self._size))
 
-    def _reduce(self, node: Attend, formula: Node) -> tuple[Column, Array]:
+    def _reduce(self, node: Attend, formula: Node) -> tuple[Column, Array | None]:
+        """With the rows that have a key, unless those are the rows where the result is not zero."""
         frame, selection = self._frame, self.selection(formula)
         if node.reducer is Reducer.COUNT:
-            (counts,) = selection.totals()
-            return Column(counts, bound=frame.layout.longest), counts > 0
-        if node.reducer in (Reducer.EXISTS, Reducer.LEFTMOST, Reducer.RIGHTMOST):
-            chosen = selection.end(last=node.reducer is Reducer.RIGHTMOST)
-            found = chosen >= 0
-            return Column(found) if node.reducer is Reducer.EXISTS else frame.at(node.value, None, chosen), found
+            counts = None if isinstance(selection, Scan) else census(frame, formula)
+            counts = selection.counts() if counts is None else counts
+            return Column(counts, bound=frame.layout.longest), None
+        if node.reducer is Reducer.EXISTS:
+            return Column(selection.found()), None
+        if node.reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST):
+            last = node.reducer is Reducer.RIGHTMOST
+            if isinstance(node.value, Key | Const):
+                return selection.pick(frame.at(node.value, None, None), last)
+            chosen = selection.end(last)
+            return frame.at(node.value, None, chosen), chosen >= 0
         if isinstance(node.value, Key | Const):
             return reduce(node, selection, frame.at(node.value, None, None), frame.faults)
         return self._in_blocks(node, formula)
@@ -96,10 +105,12 @@ class Attention:
         """The formula for where an atom of a condition is a fault."""
         formulas, columns = self._formulas, self._frame.columns
         parts = formulas.parts(atom)
-        leaves = {
-            part: columns[part.sequence if isinstance(part, Key) else part] for part in parts if not is_operation(part)
-        }
-        faulty = [formulas.fault_test(leaf) for leaf, column in leaves.items() if column.faults is not None]
+        leaves = {part: part.sequence if isinstance(part, Key) else part for part in parts if not is_operation(part)}
+        faulty = [
+            formulas.fault_test(leaf)
+            for leaf, read in leaves.items()
+            if read is not self._graph.position and columns[read].faults is not None
+        ]
         signed = literal(formulas.test(atom))
         if signed is not None and (compared := signed[0].compared):
             spreads = compared.op in (Op.EQ, Op.NE) or comparable(columns[compared.key], columns[compared.query], True)

@@ -19,6 +19,7 @@ BOOL, INT, FLOAT = range(3)
 _TYPE_OF_DTYPE = {"b": BOOL, "i": INT, "f": FLOAT}
 _LONGEST_FIXED_STRING = 64
 _BRANCH_FREE_FROM = 2048
+_FEW_ENTRIES = 8
 
 
 class Column(NamedTuple):
@@ -52,7 +53,7 @@ class Column(NamedTuple):
         )
 
     def take(self, indices: Array) -> Column:
-        return self.map(lambda array: array if array.size == 1 else array.take(indices))
+        return self.map(lambda array: array if array.size == 1 else look_up(array, indices))
 
     def spread(self, shape: int | tuple[int, ...]) -> Column:
         """Flat, with an entry for each cell of that shape."""
@@ -83,7 +84,7 @@ class Column(NamedTuple):
         """Where it holds a string."""
         if self.table is None:
             return np.zeros(1, bool)
-        return np.array([type(value) is str for value in self.table]).take(self.data)
+        return look_up(np.array([type(value) is str for value in self.table]), self.data)
 
     def atoms(self) -> list[Any]:
         """The plain values of a spread column, with None for a fault."""
@@ -125,6 +126,34 @@ def spread(array: Array, shape: int | tuple[int, ...]) -> Array:
     return whole
 
 
+def look_up(entries: Array, codes: Array) -> Array:
+    """`entries.take(codes)`. For a few entries of one byte, a comparison with each code is several times faster."""
+    if codes.size < _BRANCH_FREE_FROM or entries.size > _FEW_ENTRIES or entries.itemsize + codes.itemsize > 2:
+        return entries.take(codes)
+    octets = entries.view(np.uint8).ravel().tolist()
+    if octets == list(range(len(octets))):
+        return codes.view(entries.dtype)
+    result = np.full(codes.shape, octets[0], np.uint8)
+    for code, octet in enumerate(octets):
+        if octet != octets[0]:
+            result += (codes == code).view(np.uint8) * np.uint8((octet - octets[0]) % 256)
+    return result.view(entries.dtype)
+
+
+def both(left: Array, right: Array) -> Array:
+    """`left & right`, which numpy does twenty times slower where one side broadcasts."""
+    for single, other in ((left, right), (right, left)):
+        if single.shape == (1,):
+            return other if single.item() else np.zeros(other.shape, bool)
+    result: Array = left & right
+    return result
+
+
+def either(left: Array, right: Array) -> Array:
+    result: Array = ~both(~left, ~right) if (1,) in (left.shape, right.shape) else left | right
+    return result
+
+
 def int_type(bound: int) -> type[np.signedinteger[Any]]:
     return np.int8 if bound < 1 << 7 else np.int32 if bound < 1 << 31 else np.int64
 
@@ -164,7 +193,7 @@ def tabled(values: Sequence[Atom], codes: Array) -> Column:
             return Column(np.array(values[:1]))
         if count in (1, len(values) - 1):
             return Column(codes == values.index(True) if count == 1 else codes != values.index(False))
-        return Column(np.array(values).take(codes))
+        return Column(look_up(np.array(values), codes))
     if str not in present:
         bound = max((abs(value) for value in values if type(value) is int), default=1)
         if bound < (EXACT_FLOAT_LIMIT if float in present else INT_LIMIT):
@@ -179,18 +208,19 @@ def _listed(values: Sequence[Atom], codes: Array) -> Column:
     distinct = {identity(value): value for value in values}
     if len(distinct) < len(values):
         code_of = {key: code for code, key in enumerate(distinct)}
-        codes = np.array([code_of[identity(value)] for value in values], int_type(len(distinct))).take(codes)
+        codes = look_up(np.array([code_of[identity(value)] for value in values], int_type(len(distinct))), codes)
     return Column(codes, tuple(distinct.values()))
 
 
 def blend(condition: Array, then: Array, otherwise: Array) -> Array:
     """`np.where`, which is several times slower on a long, irregular condition."""
     kinds = then.dtype.kind + otherwise.dtype.kind
-    if condition.size < _BRANCH_FREE_FROM or kinds not in ("bb", "ii"):
+    if condition.size < _BRANCH_FREE_FROM or kinds not in ("bb", "ii", "uu"):
         return np.where(condition, then, otherwise)
     blended: Array
-    if kinds == "ii":
-        blended = otherwise + (then - otherwise) * condition  # a difference that wraps still adds back
+    if kinds != "bb":
+        # A difference that wraps still adds back.
+        blended = otherwise + (then - otherwise) * condition.view(np.int8 if kinds == "ii" else np.uint8)
     elif otherwise.size == 1:
         then = spread(then, np.broadcast_shapes(then.shape, condition.shape))
         blended = then | ~condition if otherwise.item() else then & condition
@@ -215,9 +245,13 @@ def choose(condition: Array, then: Column, otherwise: Column) -> Column:
             types = None if same else blend(condition, then.each_type(), otherwise.each_type())
             return Column(blend(condition, then.data, otherwise.data), None, types, faults, bound)
     (codes, table), (other_codes, other_table) = then.coded(), otherwise.coded()
-    dtype = int_type(len(table) + len(other_table))
-    merged = blend(condition, codes.astype(dtype), other_codes.astype(dtype) + len(table))
-    return _listed([*table, *other_table], merged).with_faults(faults)
+    distinct = {identity(value): value for value in (*table, *other_table)}
+    code_of, dtype = {key: code for code, key in enumerate(distinct)}, int_type(len(distinct))
+    codes, other_codes = (
+        look_up(np.array([code_of[identity(value)] for value in values], dtype), own)
+        for own, values in ((codes, table), (other_codes, other_table))
+    )
+    return Column(blend(condition, codes, other_codes), tuple(distinct.values()), None, faults)
 
 
 def factorise(array: Array) -> tuple[Array, int]:
@@ -266,6 +300,12 @@ def comparable(left: Column, right: Column, ordered: bool) -> bool:
 
 def ranks(*columns: Column) -> tuple[list[Array], int]:
     """Each value's rank among those of all the columns, numbers before strings, and the number of ranks."""
+    results, count = narrow_ranks(*columns)
+    return [result.astype(np.int64, copy=False) for result in results], count
+
+
+def narrow_ranks(*columns: Column) -> tuple[list[Array], int]:
+    """`ranks` in types that may have no room for arithmetic."""
     if all(column.table is None for column in columns) and (
         all(column.is_whole for column in columns) or all(column.bound < EXACT_FLOAT_LIMIT for column in columns)
     ):
@@ -278,5 +318,8 @@ def ranks(*columns: Column) -> tuple[list[Array], int]:
     coded = [column.coded() for column in columns]
     values = {value for _, table in coded for value in table if value == value}
     rank = {value: place for place, value in enumerate(sorted(values, key=lambda value: (type(value) is str, value)))}
-    results = [np.array([rank.get(value, len(rank)) for value in table]).take(codes) for codes, table in coded]
+    dtype = int_type(len(rank))
+    results = [
+        look_up(np.array([rank.get(value, len(rank)) for value in table], dtype), codes) for codes, table in coded
+    ]
     return results, len(rank) + any(map(has_nan, columns))

@@ -32,7 +32,7 @@ class Computer:
         elif isinstance(node, Token):
             return Column(self._words.codes, self._words.symbols)
         else:
-            return Column(frame.layout.positions, bound=frame.layout.longest)
+            return frame.columns[node]
         if column.table is not None and len({type(value) is str for value in column.table}) > 1:
             column = self._unmixed(node, column)
         return column if column.faults is None else placed(column, frame.layout.positions)

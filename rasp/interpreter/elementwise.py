@@ -16,15 +16,17 @@ from rasp.interpreter.column import (
     INT_LIMIT,
     Array,
     Column,
+    both,
     choose,
     comparable,
+    either,
     faults_where,
     first_fault,
     int_type,
     joint,
     magnitude,
     members,
-    ranks,
+    narrow_ranks,
     spread,
     tabled,
 )
@@ -59,7 +61,7 @@ def apply(node: Apply, args: Sequence[Column], faults: Faults) -> Column:
     if op in _CONNECTIVES:
         return _connect(_CONNECTIVES[op], args[0], args[1], node.strict)
     if op is Op.IF:
-        return choose(args[0].data != 0, args[1], args[2]).with_faults(args[0].faults)
+        return choose(args[0].data.astype(bool, copy=False), args[1], args[2]).with_faults(args[0].faults)
     return calculate(op, args, node, faults, node.table)
 
 
@@ -73,7 +75,7 @@ def calculate(op: Op, args: Sequence[Column], blamed: Node, faults: Faults, tabl
             and left.data.size > 1 < right.data.size
             and comparable(left, right, op not in _EQUALITIES)
         ):
-            result = Column(_COMPARISONS[op](*ranks(left, right)[0]))
+            result = Column(_COMPARISONS[op](*narrow_ranks(left, right)[0]))
     elif len(args) == 1:
         result = _convert(op, left)
     elif op in _ARITHMETIC:
@@ -101,7 +103,7 @@ def _connect(deciding: bool, left: Column, right: Column, strict: bool) -> Colum
             faults = faults_where(
                 data != deciding if side.faults is None else (data != deciding) | (side.faults != 0), faults
             )
-    return Column(a | b if deciding else a & b, faults=faults)
+    return Column(either(a, b) if deciding else both(a, b), faults=faults)
 
 
 def _convert(op: Op, column: Column) -> Column | None:
@@ -109,7 +111,7 @@ def _convert(op: Op, column: Column) -> Column | None:
     if op is Op.NOT:
         return Column(np.logical_not(data))
     if op is Op.TRUTH:
-        return Column(data != 0)
+        return Column(data.astype(bool, copy=False))
     if op is Op.INDICATOR:
         return Column(data.astype(bool).view(np.int8))
     if op is Op.FLOAT:
@@ -120,7 +122,7 @@ def _convert(op: Op, column: Column) -> Column | None:
     if op in (Op.ROUND, Op.INT):
         if column.is_whole:
             return Column(data.astype(int_type(column.bound), copy=False), bound=column.bound)
-        if (largest := np.abs(data).max()) < EXACT_FLOAT_LIMIT:
+        if (largest := max(data.max(), -data.min())) < EXACT_FLOAT_LIMIT:
             bound = int(largest) + 1
             return Column((np.rint(data) if op is Op.ROUND else data).astype(int_type(bound)), bound=bound)
     return None
@@ -129,8 +131,8 @@ def _convert(op: Op, column: Column) -> Column | None:
 def _numbers(data: Array, types: Array | None, bound: int) -> Column:
     if types is None:
         return Column(data, bound=bound)
-    # A whole zero has no sign.
-    return Column(np.where(types == FLOAT, data, data + 0.0), None, np.maximum(types, INT), None, bound)
+    np.add(data, 0.0, out=data, where=types != FLOAT)  # a whole zero has no sign
+    return Column(data, None, np.maximum(types, INT), None, bound)
 
 
 def _tight(column: Column) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rasp.graph.nodes import Apply, Key, Node
+from rasp.graph.nodes import Apply, Key, Node, Position
 from rasp.interpreter.column import Array, Column, joint, members, spread
 from rasp.interpreter.elementwise import apply
 from rasp.interpreter.faults import Faults
@@ -17,12 +17,23 @@ Classes = tuple[Array, int]
 _LARGEST_TABLE = 1 << 16
 
 
+class _Columns(dict[Node, Column]):
+    """Every mask names the positions, but few need them written out."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def __missing__(self, node: Node) -> Column:
+        assert isinstance(node, Position)
+        return Column(self._layout.positions, bound=self._layout.longest)
+
+
 class Frame:
     def __init__(self, layout: Layout, formulas: Formulas) -> None:
         self.layout = layout
         self.formulas = formulas
         self.faults = Faults()
-        self.columns: dict[Node, Column] = {}
+        self.columns: dict[Node, Column] = _Columns(layout)
 
     def at(self, root: Node, i: Array | None, j: Array | None) -> Column:
         """The expression at the pairs to which `i` and `j` broadcast. None stands for every index in order."""

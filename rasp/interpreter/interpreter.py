@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Const, Node, walk
+from rasp.graph.nodes import Const, Node, Position, walk
+from rasp.heap import keep_freed_memory
 from rasp.interpreter.column import Array, Column, constant, faults_where
 from rasp.interpreter.computer import Computer
 from rasp.interpreter.formulas import Formulas
@@ -86,7 +87,7 @@ class Interpreter:
             return plan
         inputs: dict[Node, Sequence[Node]] = {}
         order = list(walk(roots, inputs=lambda node: inputs.setdefault(node, self._formulas.needs(node))))
-        steps: dict[Node, list[Node]] = {node: [] for node in order if not isinstance(node, Const)}
+        steps: dict[Node, list[Node]] = {node: [] for node in order if not isinstance(node, Const | Position)}
         last_readers = {read: node for node in order for read in inputs[node] if read in steps}
         for node in last_readers.keys() - roots:
             steps[last_readers[node]].append(node)
@@ -98,6 +99,8 @@ class Interpreter:
 
     def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
         plan = self._plan(roots)
+        if len(words.codes) > _BATCH_TOKENS // 2:
+            keep_freed_memory()
         frame = Frame(Layout(words.lengths), self._formulas)
         compute = Computer(frame, words)
         columns = frame.columns

@@ -29,7 +29,10 @@ class Layout:
 
     @cached_property
     def positions(self) -> Array:
-        return (self.indices - self.word_starts).astype(int_type(self.longest))
+        dtype = int_type(self.longest)
+        if len(self.lengths) == 1:
+            return np.arange(self.size, dtype=dtype)
+        return (self.indices - self.word_starts).astype(dtype)
 
     @cached_property
     def word_starts(self) -> Array:

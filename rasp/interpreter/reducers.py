@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,11 +30,28 @@ from rasp.words import Atom
 _MANTISSA_BITS = 53
 
 
-@dataclass(frozen=True)
 class Selection:
-    stream: Callable[[Need], Iterable[Ranges]]
-    rows: int
-    keys: int
+    """The pairs of some number of rows and keys, and all that the reducers ask of them."""
+
+    def __init__(self, stream: Callable[[Need], Iterable[Ranges]], rows: int, keys: int) -> None:
+        self.stream, self.rows, self.keys = stream, rows, keys
+
+    def counts(self) -> Array:
+        return self.totals()[0]
+
+    def found(self) -> Array:
+        """Which rows have a key."""
+        return self.end(last=False) >= 0
+
+    def pick(self, items: Column, last: bool) -> tuple[Column, Array]:
+        """Per row the item of its first or last key, and whether it has one."""
+        chosen = self.end(last)
+        return items.take(chosen), chosen >= 0
+
+    def lone(self, items: Column) -> tuple[Column, Array]:
+        """Per row the item of its key if it has just one, and its number of keys."""
+        counts, index_sums = self.totals([np.arange(self.keys)])
+        return items.take(np.where(counts == 1, index_sums, 0)), counts
 
     def totals(self, weights: Sequence[Array] = ()) -> list[Array]:
         """Per row, the number of keys and then the sum of each array of weights."""
@@ -90,8 +106,7 @@ def reduce(node: Attend, selection: Selection, items: Column, faults: Faults) ->
     if node.reducer is Reducer.SUM:
         total, counts = add_up(node, selection, items, faults, mean=False)
         return total, counts > 0
-    counts, index_sums = selection.totals([np.arange(selection.keys)])
-    alone = items.take(np.where(counts == 1, index_sums, 0))
+    alone, counts = selection.lone(items)
     if counts.max() > 1:
         return choose(counts > 1, add_up(node, selection, items, faults, mean=True)[0], alone), counts > 0
     return alone, counts > 0
@@ -150,7 +165,10 @@ def _add_exactly(selection: Selection, items: Column, mean: bool) -> tuple[Colum
     rising = _floats(items, lambda value: not value < math.inf, lambda data: ~(data < math.inf))
     falling = _floats(items, lambda value: not value > -math.inf, lambda data: ~(data > -math.inf))
     endless = [rising, falling] if rising.any() or falling.any() else []
-    counts, sums, float_counts, *endless_counts = selection.totals([scaled, floats, *endless])
+    totals = selection.totals([scaled, floats, *endless])
+    counts, sums, float_counts, *endless_counts = (
+        spread(total.astype(np.result_type(total, np.int64), copy=False), selection.rows) for total in totals
+    )
     divisors = np.maximum(counts, 1) if mean else np.ones(1, np.int64)
     inexact = float_counts > 0
     if sums.dtype == object:
