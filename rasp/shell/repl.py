@@ -53,13 +53,21 @@ def repl(options: Namespace) -> None:
 def _read_plainly() -> str:
     """On a terminal that cannot move its cursor, or while the output is redirected."""
     try:
-        text = input(">> ")
+        text = _ask(">> ")
         while not is_ready(text):
-            text += "\n" + input(".. ")
+            text += "\n" + _ask(".. ")
     except (KeyboardInterrupt, EOFError):
         write("\n")
         raise
     return text
+
+
+def _ask(prompt: str) -> str:
+    # Not `input`, which misses a Ctrl-C that comes just after its prompt.
+    write(prompt)
+    if not (line := sys.stdin.readline()):
+        raise EOFError
+    return line.removesuffix("\n")
 
 
 def _checked(lines: Iterable[str]) -> Iterator[str]:

@@ -61,15 +61,14 @@ class Transcript:
                 statements = parse(source)
             except RaspError:
                 continue
-            kept = [part for part in statements if part.end <= end and not isinstance(part, dropped)]
-            if len(kept) == len(statements) and not any(isinstance(part, tree.Load) for part in kept):
-                yield from filter(None, [source.text.strip("\n")])  # with its comments
-                continue
-            for part in kept:
+            # The text is edited, not written anew, so that its comments stay.
+            text = source.text[: next((part.start for part in statements if part.end > end), None)]
+            for part in reversed([part for part in statements if part.end <= end]):
                 if isinstance(part, tree.Load):
-                    yield f'load "{_seen_from(folder, part.path)}";'
-                else:
-                    yield source.text[part.start : part.end] + ("" if isinstance(part, tree.Def | tree.For) else ";")
+                    text = f'{text[: part.start]}load "{_seen_from(folder, part.path)}"{text[part.end :]}'
+                elif isinstance(part, dropped):
+                    text = text[: part.start] + re.sub(r"^\s*;[ \t]*", "", text[part.end :])
+            yield from filter(None, [text.strip()])
 
 
 def _outline(built: Built) -> str:

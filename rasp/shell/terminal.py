@@ -32,7 +32,7 @@ def columns() -> int | None:
 
 
 def paint(text: str, colour: str, stream: TextIO | None = None) -> str:
-    coloured = not os.environ.get("NO_COLOR") and is_screen(stream or sys.stdout)
+    coloured = is_screen(stream or sys.stdout) and not os.environ.get("NO_COLOR")
     return f"\x1b[{colour}m{text}\x1b[0m" if coloured and text else text
 
 

@@ -32,7 +32,7 @@ class Workspace:
         self.session = Session(classic.CONSOLE)
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript()
-        self._display = Display(self.examples, Drawer(self.session.built), definitions=True)
+        self._display = Display(self.examples, Drawer(self.whole), definitions=True)
 
     def run(self, text: str) -> None:
         """Shows what the statements before an error did, and then raises the error."""
@@ -88,9 +88,26 @@ class Workspace:
             raise RaspError(f"a word is a string or a list of tokens, not {noun(word)}")
         return word if isinstance(word, str) else tuple(word)
 
+    def whole(self) -> Built:
+        """A directive may name what comes later, so only now can it turn out wrong. It is then dropped."""
+        while True:
+            try:
+                return self.session.built()
+            except RaspError as error:
+                directives = self.session._file.directives
+                wrong = [
+                    written
+                    for written in directives
+                    if written[1].start <= _outermost(error.origin, written[0].source, -1) < written[1].end
+                ]
+                if not wrong:
+                    raise
+                directives[:] = [written for written in directives if written is not wrong[-1]]
+                warn(RaspError(f"@{wrong[-1][1].name} is dropped: {error.message}", error.origin), sys.stdout)
+
     def built(self, name: str | None = None) -> Built:
         """Everything, or as a program of the sequence `name` alone, which is then no decoder."""
-        built = self.session.built()
+        built = self.whole()
         if name is None:
             if built.output is None:
                 raise RaspError("no sequence is defined yet", hint='define one: y(i) := tokens(i) == "h"')
@@ -105,7 +122,7 @@ class Workspace:
         return replace(built, output=binding, next=None, halt=())
 
 
-def _outermost(origin: Origin | None, source: Source) -> int:
+def _outermost(origin: Origin | None, source: Source, default: int = 0) -> int:
     """Where in the source the statement that failed was at."""
     spans = (*origin.calls, origin.span) if origin else ()
-    return next((span.start for span in spans if span.source is source), 0)
+    return next((span.start for span in spans if span.source is source), default)
