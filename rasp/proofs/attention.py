@@ -21,42 +21,34 @@ class Offers:
     values: Codes
 
 
-def attend(
-    queries: Bimachine, keys: Bimachine, offers: Mapping[int, Offers], rightmost: bool, budget: Budget
+def best_offer(
+    queries: Bimachine, keys: Bimachine, offers: Mapping[int, Offers], here: slice, rightmost: bool, budget: Budget
 ) -> Bimachine:
-    """The number of the value that the best position offers, or None if all are hidden.
-
-    `offers` has an entry for each place, relative to the position that attends, that is not hidden altogether.
-    """
+    """Like `queries`, it has cells for the letters `here`. `keys` has them for all."""
     left, right, (query, key) = aligned([queries, keys], budget)
     base = 1 + max((int(offer.values.max()) for offer in offers.values()), default=0)
-    winners = []
+    winners = [queries.map(lambda _: 0)]  # no bid, even where there is no place to look
     for place, offer in sorted(offers.items()):
         bids = np.where(offer.ranks > 0, offer.ranks.astype(np.int64) * base + offer.values, 0)
         if place == HERE:
-            winner = Bimachine(left, right, coded(bids[query.codes, key.codes])).minimised()
+            winner = Bimachine(left, right, coded(bids[query.codes, key.codes[:, here]])).minimised()
         elif place == BEFORE:
-            winner = _best_before(Bimachine(left, right, key), query.codes, bids, base, rightmost, budget)
+            winner = _best_before(Bimachine(left, right, key), query.codes, here, bids, base, rightmost, budget)
         else:
             mirror = Bimachine(left, right, key).mirrored()
-            winner = _best_before(mirror, query.codes.T, bids, base, not rightmost, budget).mirrored()
+            winner = _best_before(mirror, query.codes.T, here, bids, base, not rightmost, budget).mirrored()
         winners.append(winner)
 
     def best(bids: tuple[int, ...]) -> int | None:
-        bid = max(bids[::-1] if rightmost else bids, key=lambda bid: bid // base, default=0)
+        bid = max(bids[::-1] if rightmost else bids, key=lambda bid: bid // base)
         return bid % base if bid else None
 
-    return join(winners, left.shape[1], budget).map(best)
+    return join(winners, budget).map(best)
 
 
-def anywhere(flags: Bimachine, budget: Budget) -> Bimachine:
-    """Whether any position of the word holds a true value."""
-    ranks = np.array([[int(bool(flag)) for flag in flags.values]])
-    offers = dict.fromkeys(PLACES, Offers(ranks, ranks))
-    return attend(flags.map(lambda _: None), flags, offers, False, budget).map(bool)
-
-
-def _best_before(keys: Bimachine, queries: Codes, bids: Codes, base: int, nearest: bool, budget: Budget) -> Bimachine:
+def _best_before(
+    keys: Bimachine, queries: Codes, here: slice, bids: Codes, base: int, nearest: bool, budget: Budget
+) -> Bimachine:
     """Extends the left automaton with the best bid so far, for every query and every state of the right automaton,
     since it knows neither yet. A bid is rank * base + value."""
     kinds = number_rows(bids)
@@ -79,5 +71,5 @@ def _best_before(keys: Bimachine, queries: Codes, bids: Codes, base: int, neares
     states, left = explore(start, successors, budget, width=keys.right.size + shape[0] * shape[1])
     memories = np.frombuffer(b"".join(memory for _, memory in states), offered.dtype).reshape(-1, *shape)
     asked = kinds[queries[[state for state, _ in states]]]
-    found = coded(memories[np.arange(len(states))[:, None, None], earlier, asked], [0, *distinct.values])
+    found = coded(memories[np.arange(len(states))[:, None, None], earlier[here], asked], [0, *distinct.values])
     return Bimachine(left, keys.right, found).minimised()

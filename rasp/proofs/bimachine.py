@@ -14,6 +14,8 @@ from rasp.proofs.automata import Budget, Codes, Paths, minimise, product, restar
 
 def identity(value: Hashable) -> Hashable:
     """Tells apart values that are equal and print differently: 1, 1.0 and True, or 0.0 and -0.0."""
+    if isinstance(value, tuple):
+        return tuple(map(identity, value))
     return type(value), value.hex() if isinstance(value, float) else value
 
 
@@ -59,7 +61,10 @@ def together(parts: Sequence[Coded], budget: Budget) -> Coded:
 @dataclass(frozen=True, eq=False)
 class Bimachine:
     """`cells[l, a, r]` is the value at a token a, where the tokens before it lead `left` to l, and those after it,
-    read backwards, lead `right` to r. Those three parts of a word are independent, so every cell occurs."""
+    read backwards, lead `right` to r. Those three parts of a word are independent, so every cell occurs.
+
+    There are cells for every letter, or for a single one that the holder knows.
+    """
 
     left: Codes
     right: Codes
@@ -88,9 +93,9 @@ class Bimachine:
     def relabelled(self, values: Iterable[Hashable]) -> Bimachine:
         return replace(self, cells=self.cells.relabelled(values)).minimised()
 
-    def numbered(self) -> Bimachine:
-        """With the index of each value in its place."""
-        return replace(self, cells=Coded(self.cells.codes, range(len(self.values))))
+    def at_token(self, letter: int) -> Bimachine:
+        """With the cells of that letter alone."""
+        return replace(self, cells=coded(self.cells.codes[:, [letter]], self.values)).minimised()
 
     def minimised(self) -> Bimachine:
         left, right, codes = self.left, self.right, self.cells.codes
@@ -113,24 +118,25 @@ class Bimachine:
         """On words of those letters, in that order, which follow a prefix that leads `left` to `start`."""
         left, before = restarted(self.left[:, letters], start)
         right, after = restarted(self.right[:, letters], 0)
-        cells = coded(self.cells.codes[np.ix_(before, letters, after)], self.values)
+        here = letters if self.cells.codes.shape[1] > 1 else np.arange(1)
+        cells = coded(self.cells.codes[np.ix_(before, here, after)], self.values)
         return Bimachine(left, right, cells).minimised()
 
-    def shortest_word(self) -> list[int] | None:
-        """A shortest word on which some position holds a true value."""
+    def shortest_word(self, first_letter: int) -> list[int] | None:
+        """A shortest word on which some position holds a true value. The cells start at `first_letter`."""
         states, letters, others = np.nonzero(np.array([bool(value) for value in self.values])[self.cells.codes])
         if not len(states):
             return None
         before, after = Paths(self.left), Paths(self.right)
         best = (before.lengths[states] + after.lengths[others]).argmin()
-        return [*before.word(states[best]), int(letters[best]), *reversed(after.word(others[best]))]
+        return [*before.word(states[best]), first_letter + int(letters[best]), *reversed(after.word(others[best]))]
 
 
 def aligned(machines: Sequence[Bimachine], budget: Budget) -> tuple[Codes, Codes, list[Coded]]:
     """One pair of automata that serves all the machines, and the cells of each over that pair."""
     left, before = product([machine.left for machine in machines], budget)
     right, after = product([machine.right for machine in machines], budget)
-    budget.allow(cells=left.size * len(right) * (1 + len(machines) // 8))
+    budget.allow(cells=len(left) * machines[0].cells.codes.shape[1] * len(right) * (1 + len(machines) // 8))
     cells = [
         Coded(machine.cells.codes[states][:, :, others], machine.values)
         for machine, states, others in zip(machines, before, after)
@@ -138,9 +144,7 @@ def aligned(machines: Sequence[Bimachine], budget: Budget) -> tuple[Codes, Codes
     return left, right, cells
 
 
-def join(machines: Sequence[Bimachine], letters: int, budget: Budget) -> Bimachine:
+def join(machines: Sequence[Bimachine], budget: Budget) -> Bimachine:
     """The sequence of the tuples of their values."""
-    if not machines:
-        return Bimachine.periodic(1, letters, lambda *_: (), budget)
     left, right, cells = aligned(machines, budget)
     return Bimachine(left, right, together(cells, budget))

@@ -11,22 +11,27 @@ from rasp.graph.built import Built
 from rasp.graph.conditions import Window, comparison, offsets
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, Token, walk
-from rasp.graph.values import outcome
-from rasp.proofs.attention import PLACES, Offers, anywhere, attend
+from rasp.graph.values import Values, outcome
+from rasp.proofs.attention import PLACES, Offers
 from rasp.proofs.automata import Budget
-from rasp.proofs.bimachine import Bimachine, Coded, coded, join, together
+from rasp.proofs.bimachine import Coded, coded, together
+from rasp.proofs.piecewise import Piecewise, anywhere, attend, join
 from rasp.words import Atom
 
 _MATCH, _FAULTY_CONDITION = 1, 2
 
 
-def program_machine(graph: Graph, root: Node, alphabet: Sequence[Atom], budget: Budget) -> Bimachine:
+def program_machine(graph: Graph, root: Node, alphabet: Sequence[Atom], budget: Budget) -> Piecewise:
     """`root` obeys `brasp, periodic`."""
     return _Translation(graph.copy(), alphabet, budget).machine(root)
 
 
-def is_boolean(built: Built, node: Node) -> bool:
-    return node.kind is Kind.BOOL
+def gives_verdict(built: Built, node: Node) -> bool:
+    """A number that can only be 0 or 1 stands for a Boolean."""
+    if node.kind is Kind.BOOL:
+        return True
+    values = Values(built.alphabet)[node].values
+    return values is not None and set(values) <= {0, 1}
 
 
 def _applied(node: Apply, args: Sequence[Atom | None]) -> Atom | None:
@@ -38,9 +43,9 @@ class _Translation:
         self._graph = graph
         self._alphabet = alphabet
         self._budget = budget
-        self._machines: dict[Node, Bimachine] = {}
+        self._machines: dict[Node, Piecewise] = {}
 
-    def machine(self, root: Node) -> Bimachine:
+    def machine(self, root: Node) -> Piecewise:
         for node in walk([root], inputs=self._operands):
             machine = self._translated(node)
             self._machines[node] = machine if isinstance(node, Token) else self._unmixed(machine)
@@ -70,11 +75,11 @@ class _Translation:
         parts = [part.sequence if isinstance(part, Key) else part for part in self._pair_parts(node)]
         return [*(part for part in parts if not part.pairwise), node.default]
 
-    def _join(self, *machines: Bimachine) -> Bimachine:
+    def _join(self, *machines: Piecewise) -> Piecewise:
         return join(machines, len(self._alphabet), self._budget)
 
-    def _translated(self, node: Node) -> Bimachine:
-        periodic = partial(Bimachine.periodic, letters=len(self._alphabet), budget=self._budget)
+    def _translated(self, node: Node) -> Piecewise:
+        periodic = partial(Piecewise.periodic, letters=len(self._alphabet), budget=self._budget)
         match node:
             case Token():
                 return periodic(1, value=lambda _, letter: self._alphabet[letter])
@@ -87,7 +92,7 @@ class _Translation:
         assert isinstance(node, Attend)
         return self._attended(node)
 
-    def _attended(self, node: Attend) -> Bimachine:
+    def _attended(self, node: Attend) -> Piecewise:
         parts = self._pair_parts(node)
         at_i = [part for part in parts if not part.pairwise]
         at_j = [part for part in parts if isinstance(part, Key)]
@@ -125,7 +130,7 @@ class _Translation:
                 pairs[part] = args.relabelled(map(partial(_applied, part), args.values))
         return pairs
 
-    def _unmixed(self, machine: Bimachine) -> Bimachine:
+    def _unmixed(self, machine: Piecewise) -> Piecewise:
         """Strings and numbers on one word are a fault at every position."""
         if len({isinstance(value, str) for value in machine.values if value is not None}) < 2:
             return machine

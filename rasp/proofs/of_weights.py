@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasp.graph.conditions import MASKS
-from rasp.proofs.attention import PLACES, Offers, attend
+from rasp.proofs.attention import PLACES, Offers
 from rasp.proofs.automata import Budget, Codes, Undecided
-from rasp.proofs.bimachine import Bimachine, join
+from rasp.proofs.piecewise import Piecewise, attend, join
 from rasp.proofs.rounding import Floats, Rounded
 from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights
 
@@ -24,10 +24,10 @@ from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights
 TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
 
 Flags = NDArray[np.bool_]
-Stream = dict[int, Bimachine]
+Stream = dict[int, Piecewise]
 
 
-def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: Budget) -> Bimachine:
+def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: Budget) -> Piecewise:
     """Over the tokens with those rows in the embedding. Raises `Undecided` unless it is certain of every value."""
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as such
         return _Pass(weights, letters, budget).machine(readout)
@@ -58,7 +58,7 @@ class _Pass:
         self._embedding = weights.W_E[letters + [-1] * weights.bos]
         self._dtype = weights.dtype
 
-    def machine(self, readout: Readout) -> Bimachine:
+    def machine(self, readout: Readout) -> Piecewise:
         weights = self._weights
         live = _live(weights.layers, _reads(readout.W))
         self._require_finite_state(live)
@@ -77,7 +77,7 @@ class _Pass:
         if not weights.bos:
             return machine
         # So far the start token has been the last letter of the alphabet, and free to stand anywhere.
-        return machine.restricted(np.arange(len(self._embedding) - 1), start=int(machine.left[0, -1]))
+        return machine.after_last_letter()
 
     def _require_finite_state(self, live: list[Flags]) -> None:
         weights = self._weights
@@ -108,7 +108,7 @@ class _Pass:
             sizes[dimension] = max(abs(middle) + radius for middle, radius in machine.values)
         return stream | written, sizes
 
-    def _embedded(self, dimension: int) -> Bimachine:
+    def _embedded(self, dimension: int) -> Piecewise:
         rows = zip(self._weights.header["positions"], self._weights.W_pos[:, dimension])
         features = [(feature, weight) for feature, weight in rows if weight]
 
@@ -120,15 +120,15 @@ class _Pass:
             return float(total), 0.0
 
         period = math.lcm(*(feature.get("mod", 1) for feature, _ in features))
-        return Bimachine.periodic(period, len(self._embedding), value, self._budget)
+        return Piecewise.periodic(period, len(self._embedding), value, self._budget)
 
-    def _gather(self, machines: Iterable[Bimachine]) -> tuple[Bimachine, Rounded]:
+    def _gather(self, machines: Iterable[Piecewise]) -> tuple[Piecewise, Rounded]:
         """Their joint machine, and a row for each of its values."""
         joint = join(list(machines), len(self._embedding), self._budget)
         pairs = np.array(joint.values, float).reshape(len(joint.values), len(joint.values[0]), 2)
         return joint, Rounded(pairs[:, :, 0].astype(self._dtype), pairs[:, :, 1])
 
-    def _projected(self, stream: Stream, weights: Floats) -> tuple[Bimachine, Rounded]:
+    def _projected(self, stream: Stream, weights: Floats) -> tuple[Piecewise, Rounded]:
         read = _reads(weights)
         joint, x = self._gather(stream[dimension] for dimension in np.flatnonzero(read).tolist())
         return joint, x @ weights[read]
@@ -151,7 +151,7 @@ class _Pass:
             written[dimension] = _with_values(joint, _columns(x, [-1]) + update)
         return written
 
-    def _ranked(self, head: Head, stream: Stream) -> tuple[Bimachine, Bimachine, Codes]:
+    def _ranked(self, head: Head, stream: Stream) -> tuple[Piecewise, Piecewise, Codes]:
         """The head's queries and keys, and the rank of each key under each query, from 1."""
         (queries, q), (keys, k) = self._projected(stream, head.W_Q), self._projected(stream, head.W_K)
         self._budget.allow(cells=4 * len(queries.values) * len(keys.values))
@@ -171,7 +171,8 @@ class _Pass:
             joint = join([keys.numbered(), values.numbered()], len(self._embedding), self._budget)
             key, value = np.array(joint.values).T
             self._budget.allow(cells=len(ranks) * len(key))
-            offers = {place: Offers(ranks[:, key], value) for place in PLACES if window.first <= place <= window.last}
+            offer = Offers(*np.broadcast_arrays(ranks[:, key], value))
+            offers = {place: offer for place in PLACES if window.first <= place <= window.last}
             found = attend(queries, joint, offers, head.weighting == "rightmost", self._budget)
             fetched[column] = found.relabelled((0.0, 0.0) if at is None else values.values[at] for at in found.values)
         return fetched
@@ -179,7 +180,7 @@ class _Pass:
     def _fed_forward(self, ffn: FeedForward, stream: Stream, live: Flags) -> Stream:
         """The dimensions that the block changes."""
         w_in, b_in, w_out, b_out = ffn.W_in, ffn.b_in, ffn.W_out, ffn.b_out
-        gathered: dict[bytes, tuple[Bimachine, Rounded]] = {}
+        gathered: dict[bytes, tuple[Piecewise, Rounded]] = {}
         written = {}
         for dimension in np.flatnonzero(live & (w_out.any(axis=0) | (b_out != 0))).tolist():
             neurons = np.flatnonzero(w_out[:, dimension])
@@ -199,7 +200,7 @@ def _columns(numbers: Rounded, columns: Codes | list[int]) -> Rounded:
     return Rounded(numbers.middle[:, columns], numbers.radius[:, columns])
 
 
-def _with_values(machine: Bimachine, column: Rounded) -> Bimachine:
+def _with_values(machine: Piecewise, column: Rounded) -> Piecewise:
     return machine.relabelled(zip(column.middle[:, 0].tolist(), column.radius[:, 0].tolist()))
 
 

@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasp.errors import RaspError
-from rasp.proofs.attention import anywhere
 from rasp.proofs.automata import Budget
-from rasp.proofs.bimachine import Bimachine, join
+from rasp.proofs.piecewise import Piecewise, anywhere, join
 from rasp.proofs.search import Letters
 from rasp.proofs.sides import Outputs, Side, Tokens
 from rasp.words import Words
@@ -33,7 +32,7 @@ class Pair:
         self.tokens = tokens
         kinds = {side.kind for side in sides}
         halts = [side.halt for side in sides if side.halt is not None and not one_pass]
-        boolean = all(side.boolean for side in sides)
+        boolean = any(side.boolean for side in sides) and all(side.gives_verdict for side in sides)
         self.outputs = ("output", "next") if len(halts) == 2 else ("output",)
         self.positions = kinds == {"program", "model"} or not boolean or len(halts) == 2
         self._has_model = "model" in kinds
@@ -52,7 +51,7 @@ class Pair:
         words = [self._differences(output, budget).shortest_word() for output in self.outputs]
         return min((tuple(word) for word in words if word), key=len, default=None)
 
-    def _differences(self, output: str, budget: Budget) -> Bimachine:
+    def _differences(self, output: str, budget: Budget) -> Piecewise:
         machines = [side.machine(output, self.tokens, budget) for side in self._sides]
         if not self.positions:
             return join([machine.at_end() for machine in machines], len(self.tokens), budget).map(

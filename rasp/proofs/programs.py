@@ -8,7 +8,7 @@ from rasp.graph.built import Binding, Built
 from rasp.proofs.automata import MAX_STATES, Budget, require_whole
 from rasp.proofs.circuit import Circuit
 from rasp.proofs.dfa import Dfa, dfa_of
-from rasp.proofs.of_program import is_boolean, program_machine
+from rasp.proofs.of_program import gives_verdict, program_machine
 from rasp.proofs.symbols import Alphabet, choose_alphabet
 from rasp.proofs.wiring import Cases, Wiring
 
@@ -23,10 +23,10 @@ def to_dfa(
     except RaspError as error:
         hint = "`verify` can still search for a difference, and a crasp program has circuits"
         raise RaspError(f"only a brasp program has an automaton: {error.message}", error.origin, hint) from None
-    if not is_boolean(built, binding.node):
+    if not gives_verdict(built, binding.node):
         raise RaspError(f"`{binding.name}` is not Boolean, so it recognises no language", binding.origin)
     tokens = choose_alphabet(built.alphabet, alphabet, "the program")
-    return dfa_of(program_machine(built.graph, binding.node, tokens, budget), tokens)
+    return dfa_of(program_machine(built.graph, binding.node, tokens, budget).at_end().whole(budget), tokens)
 
 
 def to_circuit(built: Built, length: int, *, output: str | None = None, alphabet: Alphabet | None = None) -> Circuit:
@@ -42,7 +42,7 @@ def to_circuit(built: Built, length: int, *, output: str | None = None, alphabet
     tokens = choose_alphabet(built.alphabet, alphabet, "the program")
     wiring = Wiring(built.graph, tokens, int(length))
     outputs: list[Cases] = wiring.outputs(binding.node)
-    if boolean := is_boolean(built, binding.node):
+    if boolean := gives_verdict(built, binding.node):
         outputs = [((True, wiring.truth(cases)),) for cases in outputs]
     return Circuit(tokens, list(wiring.gates.wires), outputs, boolean)
 

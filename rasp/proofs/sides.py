@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from rasp.checker import describe
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.graph.nodes import walk
+from rasp.graph.nodes import Kind, walk
 from rasp.interpreter import Interpreter
 from rasp.proofs.automata import Budget, Codes, Undecided
-from rasp.proofs.bimachine import Bimachine
 from rasp.proofs.dfa import Dfa, verdict_machine
-from rasp.proofs.of_program import is_boolean, program_machine
+from rasp.proofs.of_program import gives_verdict, program_machine
 from rasp.proofs.of_weights import TOLERANCES, weights_machine
 from rasp.proofs.patterns import Nfa, Regex
+from rasp.proofs.piecewise import Piecewise
 from rasp.proofs.symbols import choose_alphabet
 from rasp.transformer import forward
 from rasp.transformer.weights import Weights
@@ -36,6 +36,7 @@ class Side(ABC):
     alphabet: Tokens | None
     cost: int  # roughly, in nanoseconds per token
     boolean = True
+    gives_verdict = True  # it is Boolean, or else always 0 or 1
     halt: frozenset[str] | None = None  # of a decoder
     max_len: int | None = None
     tolerance = TOLERANCES["float64"]
@@ -45,7 +46,7 @@ class Side(ABC):
         return None
 
     @abstractmethod
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
         """Raises `Undecided` where there is none."""
 
     @abstractmethod
@@ -68,14 +69,15 @@ class ProgramSide(Side):
         self._interpreter = Interpreter(built)
         self._bindings = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
         self.alphabet = built.alphabet
-        self.boolean = is_boolean(built, self._bindings["output"].node)
+        self.boolean = self._bindings["output"].node.kind is Kind.BOOL
+        self.gives_verdict = gives_verdict(built, self._bindings["output"].node)
         self.halt = frozenset(map(str, built.halt)) if built.next else None
         self.cost = 20 * sum(1 for _ in walk(binding.node for binding in self._bindings.values()))
 
     def name(self, output: str) -> str:
         return self._bindings[output].name
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
         node = self._bindings[output].node
         if (dialect := describe(self._built, node).dialect) != "brasp":
             raise Undecided(f"`{self.name(output)}` is in {dialect}, not brasp")
@@ -94,7 +96,7 @@ class ModelSide(Side):
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
         self.alphabet = weights.alphabet
-        self.boolean = weights.readouts["output"].kind == "boolean"
+        self.boolean = self.gives_verdict = weights.readouts["output"].kind == "boolean"
         self.halt = frozenset(map(str, weights.halt)) if "next" in weights.readouts else None
         self.max_len = weights.max_len
         self.tolerance = TOLERANCES[weights.dtype.name]
@@ -103,7 +105,7 @@ class ModelSide(Side):
     def name(self, output: str) -> str:
         return output
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
         return weights_machine(self._weights, self._weights.readouts[output], self._letters(tokens).tolist(), budget)
 
     def run(self, output: str, words: Words) -> Outputs:
@@ -133,11 +135,11 @@ class PatternSide(Side):
             self._start = nfa.start
             self._step, self._accepts = lru_cache(1 << 14)(nfa.after), lru_cache(1 << 14)(nfa.accepting)
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Bimachine:
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
         whole = self._pattern
         dfa = whole if isinstance(whole, Dfa) else whole.to_dfa(self.alphabet or tokens, budget.states)
         machine = verdict_machine(np.array(dfa.transitions), [state in dfa.accepting for state in dfa.states])
-        return machine.restricted(self._letters(tokens))
+        return Piecewise([machine.restricted(self._letters(tokens))])
 
     def run(self, output: str, words: Words) -> Outputs:
         tokens = iter(np.array(list(map(str, words.symbols)), object)[words.codes].tolist())

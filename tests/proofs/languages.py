@@ -2,6 +2,8 @@
 
 from itertools import accumulate, product
 
+from rasp.proofs.automata import Budget
+
 
 def words_up_to(alphabet, length):
     return ["".join(word) for size in range(1, length + 1) for word in product(alphabet, repeat=size)]
@@ -23,7 +25,8 @@ def chain(steps, looking):
     return "\n".join([*lines, f"y(i) := exists [True] ({both})"])
 
 
-def values_of(machine, letters):
+def values_of(sequence, letters):
+    machine = sequence.whole(Budget())
     before = accumulate(letters, lambda state, letter: machine.left[state, letter], initial=0)
     after = list(accumulate(letters[:0:-1], lambda state, letter: machine.right[state, letter], initial=0))
     return [machine.values[machine.cells.codes[cell]] for cell in zip(before, letters, reversed(after))]

@@ -1,14 +1,14 @@
 import json
-import os
 import random
 import re
-import shutil
 import subprocess
 
 import pytest
 
 import rasp
+from rasp.proofs import gates
 from tests.proofs.languages import words_up_to
+from tests.support.extras import require_program
 from tests.support.random_programs import random_program
 
 AB = '@alphabet "a", "b"\n'
@@ -67,14 +67,14 @@ def test_verdicts():
 
 
 def test_dot_has_every_gate_and_keeps_tokens_as_text():
-    circuit = rasp.parse('y(i) := count [j <= i] (tokens(j) != "a") > 1').to_circuit(3, alphabet=["a", '"\\N'])
+    circuit = rasp.parse('y(i) := count [j <= i] (tokens(j) < "a") > 1').to_circuit(3, alphabet=["a", "b", '"\\N'])
     assert circuit.to_dot().count("[label=majority]") == circuit.gate_counts["majority"] > 0
     assert r'label="x[0] = \"\\N"' in circuit.to_dot()
 
 
-@pytest.mark.skipif(not shutil.which("iverilog") and "RASP_REQUIRE_EXTRAS" not in os.environ, reason="needs iverilog")
 @pytest.mark.parametrize("source", [HARD, DYCK, WEIGHTED, SYMBOLS], ids=["hard", "dyck", "weighted", "symbols"])
 def test_icarus_agrees_with_the_interpreter(source, tmp_path):
+    require_program("iverilog")
     program, words = rasp.parse(source), words_up_to("ab", 10)[-1024::7]
     verilog = program.to_circuit(10).to_verilog()
     meanings = [(int(i), json.loads(value)) for i, value in re.findall(r"position (\d+) holds (.*)", verilog)]
@@ -89,12 +89,18 @@ def test_icarus_agrees_with_the_interpreter(source, tmp_path):
     assert printed == expected
 
 
+def test_the_limit_stops_a_circuit_half_way(monkeypatch):
+    monkeypatch.setattr(gates, "MAX_WIRES", 100_000)
+    assert rasp.parse(HARD).to_circuit(10).size
+    with pytest.raises(rasp.RaspError, match="too large"):
+        rasp.parse(HARD).to_circuit(100)
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
         (lambda: rasp.parse(DYCK).to_circuit(0), "length must be"),
         (lambda: rasp.parse(DYCK).to_circuit(10**12), "too large"),
-        (lambda: rasp.parse(HARD).to_circuit(10**4), "too large"),
         (lambda: rasp.parse(DYCK).to_circuit(4).accepts("ab"), "words of length 4"),
         (lambda: rasp.parse(SYMBOLS).to_circuit(2).accepts("ab"), "not Boolean"),
         (lambda: rasp.parse(COUNTS + "y(i) := a(i) % 2").to_circuit(4), "only brasp and crasp"),

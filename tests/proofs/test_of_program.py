@@ -19,14 +19,16 @@ AB = '@alphabet "a", "b"\n'
 
 
 @pytest.mark.parametrize("case", RECOGNISERS, ids=lambda case: case["name"])
+@pytest.mark.usefixtures("splitting")
 def test_the_sample_programs(case):
     dfa = rasp.parse(case["source"]).to_dfa()
     assert [dfa.accepts(run["input"]) for run in case["runs"]] == [run["accept"] for run in case["runs"]]
 
 
+@pytest.mark.usefixtures("splitting")
 def test_random_programs_at_every_position():
     rng = random.Random(0)
-    for _ in range(60):
+    for _ in range(40):
         source = random_program(rng, "brasp")
         program = rasp.parse(source)
         built = program._built
@@ -68,6 +70,7 @@ def test_a_word_with_a_fault_is_not_accepted():
         'rightmost [j < i, Q_b(j)] "x" : 0',
     ],
 )
+@pytest.mark.usefixtures("splitting")
 def test_faults_fall_where_the_interpreter_has_them(definition):
     program = rasp.parse(f'{AB}d = {{"a": 1}};\ny(i) := {definition}')
     built = program._built

@@ -46,6 +46,7 @@ def random_weights(rng, pool):
 
 
 @pytest.mark.parametrize(("pool", "least"), [([1, -1, 2, 0.5], 36), ([1, -1, 1, -1, 1, 2, 0.1, -0.3], 12)])
+@pytest.mark.usefixtures("splitting")
 def test_random_weights_against_the_textbook_pass(pool, least):
     rng, decided = np.random.default_rng(0), 0
     for _ in range(40):
@@ -97,7 +98,7 @@ def test_rounding_that_cannot_matter_is_no_obstacle():
         (contains_a("average"), "average attention"),
         (contains_a(positions=[{"power": 1}], tensors={"embed.W_pos": [[0, 0, 0, 1]]}), "not periodic"),
         (contains_a(tensors={"embed.table": np.zeros((9, 4))}), "not periodic"),
-        (contains_a(tensors={"readouts.output.W": [[0.1], [0.2], [0.3], [0]], "readouts.output.b": [-0.5]}), "rounded"),
+        (contains_a(tensors={"readouts.output.W": [[0.1], [0.2], [0.3], [0]], "readouts.output.b": [-0.6]}), "rounded"),
         (contains_a(tensors={"layers.0.heads.0.W_O": [[0, 0, 1, 1e308]]}), "overflow"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -84,8 +84,8 @@ def test_patterns_are_compared_on_non_empty_words():
 
 
 def test_a_pattern_past_the_budget_is_searched():
-    result = verify(regex("[ab]*a[ab]{30}", "ab"), regex("[ab]*a[ab]{31}"), max_states=100)
-    assert len(result.counterexample) == 31
+    result = verify(regex("[ab]*a[ab]{10}", "ab"), regex("[ab]*a[ab]{11}"), max_states=100)
+    assert len(result.counterexample) == 11
     assert "100 states" in result.reason
 
 

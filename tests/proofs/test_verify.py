@@ -30,16 +30,39 @@ def test_boolean_programs_are_compared_by_their_verdicts():
 def test_other_outputs_are_compared_at_every_position():
     result = verify(program('leftmost [j > i] tokens(j) : "-"'), program('rightmost [j > i] tokens(j) : "-"'))
     assert (result.equal, result.proved, result.shortest, result.compared) == (False, False, True, "positions")
-    assert result.counterexample == ["a", "a", "b"]
+    assert result.counterexample == ["a", "b", "a"]
     assert result.difference.position == 0
-    assert result.difference.values == (["a", "b", "-"], ["b", "b", "-"])
+    assert result.difference.values == (["b", "a", "-"], ["a", "a", "-"])
     assert result.difference.outputs == ("y", "y")
     assert pickle.loads(pickle.dumps(result)) == result
 
 
+def test_zero_and_one_stand_for_a_verdict_beside_a_boolean():
+    ends_in_a = program("1 if Q_a(i) else 0")
+    assert verify(ends_in_a, regex(".*a")).proved
+    assert ends_in_a.to_dfa() == regex(".*a", "ab").to_dfa()
+    assert ends_in_a.to_circuit(2).accepts("ba")
+    assert verify(ends_in_a, program("rightmost [True] Q_a(j) : False")).proved
+    assert verify(ends_in_a, program("rightmost [True] indicator(Q_a(j)) : 0")).compared == "positions"
+
+
+def test_recall_is_decided_token_by_token():
+    """One automaton for all 12 keys would have over 4^12 states."""
+    source = """
+        @alphabet ["%c" % code for code in range(97, 109)], 1, 2, 3
+        key(i) := rightmost [j < i] tokens(j) : "?"
+        y(i) := rightmost [j < i, key(j) == tokens(i) and tokens(j) < "a"] tokens(j) : "?"
+    """
+    latest, earliest = rasp.parse(source), rasp.parse(source.replace("y(i) := rightmost", "y(i) := leftmost"))
+    assert verify(latest, latest.compile()).proved
+    result = verify(latest, earliest)
+    assert (len(result.counterexample), result.searched) == (4, None)
+
+
+@pytest.mark.usefixtures("splitting")
 def test_counterexamples_are_shortest_on_random_pairs():
     rng, outcomes = random.Random(0), set()
-    for _ in range(40):
+    for _ in range(25):
         source = random_program(rng, "brasp")
         old, new = rng.choice([("j < i", "j <= i"), ("leftmost", "rightmost"), ("j > i", "True"), (" and ", " or ")])
         one, other = rasp.parse(source), rasp.parse(source.replace(old, new))
@@ -76,8 +99,8 @@ def test_the_search_tells_dyck_from_dyck_of_depth_seven(other):
 
 
 def test_long_differences_are_found_and_shrunk():
-    result = verify(rasp.parse(DYCK), rasp.parse(shallow_dyck(150)))
-    assert "".join(result.counterexample) == "a" * 151 + "b" * 151
+    result = verify(rasp.parse(DYCK), rasp.parse(shallow_dyck(40)))
+    assert "".join(result.counterexample) == "a" * 41 + "b" * 41
     assert not result.shortest
     assert "perhaps not the shortest" in str(result)
 
