@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from rasp.checker.rules import Breach, Rules, is_periodic
-from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Position, Reducer
+from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Position, Reducer, walk_pairwise
+from rasp.graph.operators import COMPARISONS
 
 _ATTENTION = "brasp attends with leftmost, rightmost, exists and forall"
 _FORBIDDEN = {
-    Reducer.COUNT: ("brasp cannot count; crasp can", "use `exists` to ask for at least one, or @dialect crasp"),
     Reducer.SUM: ("brasp cannot sum", f"{_ATTENTION}; crasp can count, and @dialect rasp can sum"),
     Reducer.MEAN: (
         "brasp cannot average",
@@ -22,6 +22,12 @@ _SCORE = "a brasp score may not read positions"
 _MASKS = "the masks are True, j < i, j <= i, j > i and j >= i; `rightmost [j < i] x(j) : d` reads the previous position"
 _VALUE = "the value is a position, not from a finite set as brasp requires"
 _INDEX_ONLY = "outside a mask, positions only index sequences; crasp can use them as numbers"
+_PERIODIC = "the option periodic allows exactly `i % m`, for a constant m"
+_POSITION_HINTS = {
+    Op.EQ: "the first position is `not exists [j < i] True`; crasp can use positions as numbers",
+    Op.MOD: _PERIODIC,
+    **dict.fromkeys([Op.ADD, Op.SUB], f"crasp can use positions as numbers, and {_PERIODIC}"),
+}
 
 
 def _is_position(node: Node) -> bool:
@@ -31,6 +37,18 @@ def _is_position(node: Node) -> bool:
 def _computes_on_position(node: Node) -> bool:
     node = node.sequence if isinstance(node, Key) else node
     return isinstance(node, Apply) and not is_periodic(node) and any(map(_is_position, node.args))
+
+
+def _compares_positions(node: Node) -> bool:
+    """The same `j < i` may be a mask elsewhere, so the fault lies with the attention that uses it otherwise."""
+    return any(
+        isinstance(part, Apply) and part.op in COMPARISONS and part.pairwise and _computes_on_position(part)
+        for part in walk_pairwise(node)
+    )
+
+
+def _reads_position(score: Node) -> bool:
+    return _computes_on_position(score) or _compares_positions(score)
 
 
 class Brasp(Rules):
@@ -52,18 +70,26 @@ class Brasp(Rules):
             return self._check_attention(node)
         if not isinstance(node, Apply) or not _computes_on_position(node):
             return None
-        hint = "the option periodic allows exactly `i % m`, for a constant m" if node.op is Op.MOD else _INDEX_ONLY
+        hint = _POSITION_HINTS.get(node.op, _INDEX_ONLY)
         return Breach(node, "brasp cannot use a position as a number: its values are not from a finite set", hint)
 
     def _check_attention(self, node: Attend) -> Breach | None:
+        if node.reducer is Reducer.COUNT:
+            dialect = "rasp, since crasp counts only the past" if self._reach(node.condition).last > 0 else "crasp"
+            hint = f"use `exists` to ask for at least one, or @dialect {dialect}"
+            return Breach(node, "brasp cannot count; crasp can", hint)
         if node.reducer in _FORBIDDEN:
             return Breach(node, *_FORBIDDEN[node.reducer])
         masks, scores = self.condition(node)
         if not self._split(self.graph.all_of(masks)).window.mask:
             odd = next((part for part in masks if not self._split(part).window.mask), masks[-1])
             return Breach(node, f"this is not one of the five masks, and {_SCORE}", _MASKS, part=odd)
-        if reader := next(filter(_computes_on_position, scores), None):
+        if reader := next(filter(_reads_position, scores), None):
             return Breach(node, f"{_SCORE}, and this is not one of the five masks", _MASKS, part=reader)
+        if _compares_positions(node.value):
+            return Breach(
+                node, "a brasp value may not read positions", "only the mask may compare j with i", part=node.value
+            )
         if _is_position(node.value) or _is_position(node.default):
             return Breach(node, _VALUE, "fetch what stands at that position, such as tokens(j), or use @dialect rasp")
         return None

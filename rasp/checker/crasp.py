@@ -21,13 +21,16 @@ _FORBIDDEN = {
     Reducer.RIGHTMOST: ("crasp has no rightmost; brasp has", _ONE_POSITION),
     Reducer.MAX: ("crasp has no max over positions", _EXTREME),
     Reducer.MIN: ("crasp has no min over positions", _EXTREME),
-    Reducer.SUM: ("crasp has no sum", "crasp can count: write `2 * count [j <= i] a(j) - count [j <= i] b(j)`"),
+    Reducer.SUM: (
+        "crasp has no sum",
+        "write it as a combination of counts, such as `2 * count [j <= i] a(j) - count [j <= i] b(j)`",
+    ),
     Reducer.MEAN: ("crasp cannot average", "crasp can count: compare `2 * count [j <= i] a(j)` with `i + 1`"),
 }
 _DIVISION = ("crasp arithmetic is linear: it has no division", "multiply the other side of the comparison instead")
 _NOT_LINEAR = {
     Op.MUL: (
-        "crasp arithmetic is linear: a count can be multiplied only by an integer constant",
+        "crasp arithmetic is linear: a count or a position can be multiplied only by an integer constant",
         "write `c(i) if p(i) else 0` to multiply by a Boolean; other products need @dialect rasp",
     ),
     Op.MOD: (
@@ -93,7 +96,7 @@ class Crasp(Rules):
             return Breach(node, "a crasp condition reads only j, and this one reads i", hint, part=reader)
         mask = self.graph.all_of(masks)
         if self._reach(mask).last > 0:
-            hint = "the verdict is read at the last position, where `j <= i` covers the whole word"
+            hint = "at the last position, where the verdict is read, `j <= i` covers the word and i + 1 is its length"
             message = "crasp counts only the past: the mask must be j <= i or j < i"
             return Breach(node, message, hint, part=next(iter(masks), None))
         parts = self._split(mask)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from rasp.checker.blame import blame
+from rasp.checker.blame import refusal
 from rasp.checker.outcomes import Outcomes
 from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
@@ -24,11 +24,9 @@ def require_decoder_rules(built: Built) -> None:
     causality = Causality(built.graph)
     for role, binding in (("@next", built.next), ("a decoder's @output", built.output)):
         if binding and (culprit := causality.looks_ahead(binding.node)):
-            raise RaspError(
-                f"{role} must be causal, but `{binding.name}` looks ahead here: it may read a later position",
-                blame(binding.node, culprit, binding),
-                "attend under the mask j <= i or j < i; the length so far is i + 1",
-            )
+            message = f"{role} must be causal, but `{binding.name}` looks ahead here: it may read a later position"
+            hint = "attend under the mask j <= i or j < i; the length so far is i + 1"
+            raise refusal(built, binding.node, binding, culprit, message, hint)
     if built.alphabet is None:
         return
     if strays := _outside(built.halt, built.alphabet):

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import chain
 
-from rasp.checker.blame import blame
+from rasp.checker.blame import refusal
 from rasp.checker.brasp import Brasp
 from rasp.checker.crasp import Crasp
 from rasp.checker.rules import Rules
-from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Node
 
@@ -32,7 +31,7 @@ def require_dialect(built: Built, node: Node, dialect: str, options: Collection[
     """Raises a RaspError that names the first rule that `node` breaks."""
     if dialect in _RULES:
         binding = next((binding for binding in reversed(built.bindings) if binding.node is node), None)
-        _enforce(_RULES[dialect](built), options, node, binding)
+        _enforce(built, _RULES[dialect](built), options, node, binding)
 
 
 def require_declared_dialect(built: Built) -> None:
@@ -41,10 +40,10 @@ def require_declared_dialect(built: Built) -> None:
         rules = _RULES[built.dialect](built)
         own = [binding for binding in built.bindings if binding.origin.span.source is built.source]
         for binding in filter(None, [*own, built.output, built.next]):
-            _enforce(rules, built.options, binding.node, binding)
+            _enforce(built, rules, built.options, binding.node, binding)
 
 
-def _enforce(rules: Rules, options: Collection[str], root: Node, binding: Binding | None) -> None:
+def _enforce(built: Built, rules: Rules, options: Collection[str], root: Node, binding: Binding | None) -> None:
     for breach in rules.breaches(root):
         if breach.option not in options:
-            raise RaspError(breach.message, blame(root, breach.node, binding, breach.part), breach.hint)
+            raise refusal(built, root, binding, breach.node, breach.message, breach.hint, breach.part)

@@ -118,8 +118,20 @@ def test_a_loaded_file_is_held_to_the_dialect_where_it_is_used(tmp_path):
     main.write_text('@dialect brasp\nload "shared"\ny = not a\n')
     assert rasp.load(main).info.dialect == "brasp"
     main.write_text('@dialect brasp\nload "shared"\ny = not many\n')
-    with pytest.raises(rasp.RaspError, match=r"(?s)cannot count.*shared.rasp:2.*main.rasp:2"):
+    with pytest.raises(rasp.RaspError, match=r"(?s)cannot count.*shared.rasp:2.*main.rasp:3") as caught:
         rasp.load(main)
+    assert caught.value.line == 3
+
+
+@pytest.mark.parametrize("use", ["y = length", "y = sort(tokens, tokens)", "y = n > 1", "y = f(Q_a)", "@output length"])
+@pytest.mark.parametrize("dialect", ["brasp", "crasp"])
+def test_the_line_is_in_the_file_that_is_run(dialect, use, tmp_path):
+    (tmp_path / "shared.rasp").write_text('load "counting"\nn = length\ndef f(p) { return total_count(p) }\n')
+    main = tmp_path / "main.rasp"
+    main.write_text(f'@dialect {dialect}\nload "shared"\nx = Q_a\n\n{use}\nz = Q_b\n')
+    with pytest.raises(rasp.RaspError) as caught:
+        rasp.load(main)
+    assert caught.value.line == 5
 
 
 def test_a_sequence_that_a_loop_overwrites_still_obeys():
