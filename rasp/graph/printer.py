@@ -75,8 +75,12 @@ class _Printer:
         ]
 
     def sequence(self, node: Node) -> list[str]:
-        own = (name for name, binding in self._built.sequences.items() if binding.node is node)
-        self._define({next(own, None) or self._fresh("result"): node})
+        needed = set(walk([node]))
+        wanted = {name: binding.node for name, binding in self._built.sequences.items() if binding.node in needed}
+        # The last definition is the output.
+        output = next((name for name in wanted if wanted[name] is node), None) or self._fresh("result")
+        first = {part: name for name, part in reversed(wanted.items()) if part is not node and not _is_leaf(part)}
+        self._define({name: part for part, name in first.items()} | {output: node})
         alphabet = (self._spelling.atom(token).text for token in self._built.alphabet or ())
         return [*self._directive("alphabet", alphabet), *self._lines]
 
