@@ -12,7 +12,7 @@ from rasp.compiler.target import Site, Target
 from rasp.graph.bounds import Range
 from rasp.graph.graph import Graph
 from rasp.graph.linear import Linear, linear
-from rasp.graph.nodes import Const, Key, Kind, Lookup, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
 from rasp.graph.operators import COMPARISONS, evaluate
 from rasp.graph.values import MAX_LISTED_VALUES, Values
 from rasp.words import Atom
@@ -60,6 +60,14 @@ class Algebra:
             span += self.values[term].range * Range.between(factor, factor)
         return terms, span & (self.values[left].range - self.values[right].range)
 
+    def cancelled(self, node: Node) -> Node:
+        """`i - (i - 2)` is 2."""
+        if isinstance(node, Apply) and node.op in (Op.ADD, Op.SUB) and node.kind in Kind.WHOLE:
+            terms = linear(self.graph, node)
+            if not terms.terms:
+                return self.graph.const(terms.constant)
+        return node
+
     def all_of(self, conditions: Iterable[Node]) -> Node:
         return reduce(lambda left, right: self.apply(Op.AND, left, right), conditions, self.graph.true)
 
@@ -72,6 +80,8 @@ class Algebra:
     def bits(self, node: Node) -> tuple[int, list[Node]]:
         """An integer as its least value plus binary digits, lowest first."""
         low, high = self.bounds(node)
+        if self.values[node].range.degree == math.inf:
+            self.target.require_length(self.site)
         if not high - low < 2**64:
             raise self.target.too_long(self.site, "the values")
         above = self.apply(Op.SUB, node, low)

@@ -6,6 +6,7 @@ import math
 from dataclasses import replace
 
 from rasp.compiler.algebra import Algebra
+from rasp.compiler.pieces import branches, replaced
 from rasp.compiler.primitives import OneHead, Selection
 from rasp.graph.conditions import (
     MASKS,
@@ -26,6 +27,8 @@ from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
 
 _MAX_CASES = 256
 _UNROLLED_WIDTH = 8
+_WIDEST_ORDER = 48  # values on its narrower side, past which an order is compared digit by digit
+_BASE = 12
 _WIDE_CLAUSE = 64  # combinations on its narrower side
 
 
@@ -105,6 +108,40 @@ class Cases:
         keys = self._algebra.all_of(case.keys) if case.keys else None
         return Selection(reducer, mask, keys, equalities, clauses, rank=rank)
 
+    def by_digits(self, case: Condition) -> list[Condition]:
+        """A wide `<` as disjoint cases: the higher digits are equal, and this one is less. Else nothing."""
+        order = next(filter(self._is_wide_order, case.orders), None)
+        if order is None:
+            return []
+        apply, others = self._algebra.apply, tuple(part for part in case.orders if part != order)
+        if order.op is Op.NE:
+            return [replace(case, orders=(*others, replace(order, op=op))) for op in (Op.LT, Op.GT)]
+        op = Op.LT if order.op in (Op.LT, Op.LE) else Op.GT
+        ends = [order.key, apply(Op.ADD, order.query, {Op.LE: 1, Op.GE: -1}.get(order.op, 0))]
+        lows, highs = zip(*map(self._algebra.bounds, ends))
+        # The digits of a negative number work too, since division rounds down. Only the highest has a sign.
+        parts, low, high = [], int(min(lows)), int(max(highs))
+        while high - low >= _BASE:
+            key, query = (apply(Op.MOD, end, _BASE) for end in ends)
+            ends = [apply(Op.FLOORDIV, end, _BASE) for end in ends]
+            equalities = (*case.equalities, Comparison(ends[0], Op.EQ, ends[1]))
+            parts.append(replace(case, equalities=equalities, orders=(*others, Comparison(key, op, query))))
+            low, high = low // _BASE, high // _BASE
+        key, query = (apply(Op.MAX, apply(Op.MIN, end, high), low) for end in ends)
+        return [*parts, replace(case, orders=(*others, Comparison(key, op, query)))]
+
+    def _is_wide_order(self, order: Comparison) -> bool:
+        algebra, ends = self._algebra, (order.key, order.query)
+        if not all(end.kind in Kind.WHOLE and (algebra.target.length_stated or algebra.listed(end)) for end in ends):
+            return False
+        spreads = [high - low for low, high in map(algebra.bounds, ends)]
+        sizes = [len(algebra.values[end].values or ()) or spread for end, spread in zip(ends, spreads)]
+        return (
+            min(sizes) > _WIDEST_ORDER
+            and max(spreads) < 2**53
+            and not (order.op is Op.NE and not self.is_numeric(order))
+        )
+
     def is_numeric(self, compared: Comparison) -> bool:
         ends = (compared.key, compared.query)
         return all(end.kind in Kind.WHOLE for end in ends) and not all(map(self._algebra.listed, ends))
@@ -176,6 +213,10 @@ class Cases:
                     graph.all_of([atom if holds else graph.apply(Op.NOT, atom), assume(graph, whole, atom, holds)])
                     for holds in (True, False)
                 ]
+            for atom in atoms:
+                if parts := branches(self._algebra, atom):
+                    whole = self.node(case)
+                    return [graph.all_of([guard, replaced(graph, whole, atom, part)]) for guard, part in parts]
         return []
 
     def _has_own_construction(self, atom: Node) -> bool:

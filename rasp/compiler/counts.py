@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 
 from rasp.compiler.algebra import Algebra
 from rasp.compiler.cases import Cases
 from rasp.compiler.fetching import Fetching
+from rasp.compiler.pieces import distributed
 from rasp.graph.bounds import COUNTS
 from rasp.graph.conditions import MASKS, Condition, Window
-from rasp.graph.nodes import Apply, Node, Op, Reducer
+from rasp.graph.nodes import Node, Op, Reducer
 
 _NEAR = 8
 
@@ -44,6 +44,8 @@ class Counts:
                 last = graph.position
             before = before if last is None else algebra.apply(Op.MIN, before, last)
             return self._less(self.up_to(last, case), self.up_to(before, case))
+        if parts := self._cases.by_digits(case):
+            return algebra.narrowed(algebra.sum(map(self.of_case, parts)), COUNTS)
         return self._in_window(case)
 
     def up_to(self, last: Node | None, case: Condition) -> Node:
@@ -93,7 +95,7 @@ class Counts:
         facts = algebra.values[value]
         if not value.pairwise:
             return algebra.apply(Op.MUL, value, self.count(condition))
-        total = None if algebra.listed(value) else distributed(algebra, value, lambda part: self.sum(condition, part))
+        total = None if algebra.listed(value) else distributed(algebra, condition, value, self.sum)
         if total is None:
             total = algebra.sum(
                 algebra.apply(Op.MUL, weight, self.count(self._graph.all_of([condition, test])))
@@ -122,17 +124,3 @@ class Counts:
             (unit << k, algebra.look_up(value, {choice: bool((choice - low) // unit >> k & 1) for choice in choices}))
             for k in range(width)
         ]
-
-
-def distributed(algebra: Algebra, value: Node, total: Callable[[Node], Node]) -> Node | None:
-    """The sum of a value that reads both i and j, from the sums of its parts, where it is linear in them."""
-    if not isinstance(value, Apply):
-        return None
-    first, last = value.args[0], value.args[-1]
-    if value.op in (Op.ADD, Op.SUB, Op.NEG, Op.INT):
-        return algebra.apply(value.op, *map(total, value.args))
-    if value.op in (Op.MUL, Op.DIV) and not last.pairwise:
-        return algebra.apply(value.op, total(first), last)
-    if value.op is Op.MUL and not first.pairwise:
-        return algebra.apply(Op.MUL, first, total(last))
-    return None

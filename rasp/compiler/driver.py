@@ -127,4 +127,7 @@ class _Planner:
             found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]].kind, self._exact)}
             return found | ({"next": readouts.next_token(lowering, nodes[1])} if self._built.next else {})
 
-        return _Plan(target, lowering.memo.run(self._sites[written[0]], read_out))
+        try:
+            return _Plan(target, lowering.memo.run(self._sites[written[0]], read_out))
+        except OverflowError:  # a bound that is past every float
+            raise target.too_long(self._sites[written[0]], "the values") from None

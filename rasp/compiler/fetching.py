@@ -13,12 +13,14 @@ from dataclasses import replace
 from rasp.compiler.algebra import Algebra, sequence_of
 from rasp.compiler.cases import Cases
 from rasp.compiler.primitives import OneHead, Selection
+from rasp.compiler.target import limit_table
 from rasp.graph.bounds import POSITIONS
-from rasp.graph.conditions import MASKS, Comparison, Condition, Window
+from rasp.graph.conditions import MASKS, Comparison, Condition, Window, reach, split
 from rasp.graph.nodes import Apply, Const, Key, Kind, Node, Op, Reducer, walk_pairwise
 from rasp.graph.operators import COMPARISONS
 
 _NEIGHBOURS = {-1: Selection(Reducer.RIGHTMOST, "j<i"), 1: Selection(Reducer.LEFTMOST, "j>i")}
+_MOST_OFFSETS = 512
 
 
 class Fetching:
@@ -59,7 +61,8 @@ class Fetching:
             if isinstance(node, Key):
                 done[node] = replacement(node.sequence)
             elif isinstance(node, Apply) and node.pairwise:
-                done[node] = self._algebra.apply(node.op, *(done[arg] for arg in node.args), table=node.table)
+                applied = self._algebra.apply(node.op, *(done[arg] for arg in node.args), table=node.table)
+                done[node] = self._algebra.cancelled(applied)
             else:
                 done[node] = node
         return done[root]
@@ -115,6 +118,24 @@ class Fetching:
         if selection and decisive and holds is graph.true and isinstance(value, Key) and isinstance(default, Const):
             return self.head(selection, value.sequence, default)
         return algebra.apply(Op.IF, algebra.apply(Op.AND, inside, holds), self.substitute(value, fetch), default)
+
+    def at_each_offset(self, condition: Node, value: Node) -> list[tuple[Node, Node]]:
+        """The last resort, a head for each offset j - i: whether that position matches, and the value there, or 0."""
+        algebra, graph = self._algebra, self._graph
+        length = algebra.target.length
+        window = reach(graph, condition)
+        if window.last - window.first >= _MOST_OFFSETS:
+            algebra.target.require_length(algebra.site)
+        window &= Window(1 - length, length - 1)
+        limit_table(window.last - window.first + 1, algebra.site, _MOST_OFFSETS)
+        found = []
+        for offset in range(int(window.first), int(window.last) + 1):
+            position = algebra.apply(Op.ADD, graph.position, offset)
+            case = replace(split(graph, condition), window=Window(offset, offset))
+            found.append(
+                (self.at(position, case, graph.true, graph.false), self.at(position, case, value, graph.const(0)))
+            )
+        return found
 
     def _of_position_alone(self, sequence: Node) -> bool:
         """True for the position, and for its sum or comparison with a constant."""

@@ -10,10 +10,9 @@ from rasp.compiler.algebra import Algebra, sequence_of
 from rasp.compiler.cases import Cases, enclosing_mask
 from rasp.compiler.counts import Counts
 from rasp.compiler.fetching import Fetching
-from rasp.compiler.target import limit_table
-from rasp.errors import RaspError
+from rasp.compiler.pieces import branches
 from rasp.graph.bounds import POSITIONS, Range
-from rasp.graph.conditions import MASKS, Comparison, Condition, Window, conjuncts, reach, split
+from rasp.graph.conditions import MASKS, Comparison, Condition, Window, conjuncts, split
 from rasp.graph.linear import Linear, linear
 from rasp.graph.nodes import Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.values import in_order
@@ -64,12 +63,15 @@ class Picks:
         return default
 
     def outermost(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
-        algebra, graph = self._algebra, self._graph
+        algebra = self._algebra
         if not value.pairwise:
             return algebra.apply(Op.IF, self.exists(condition), value, default)
         if contest := self._contest(reducer, condition, value, default):
             return contest
-        cases = self._cases.of(condition)
+        return self._outermost_among(reducer, self._cases.of(condition), value, default)
+
+    def _outermost_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
+        algebra = self._algebra
         if len(cases) <= 1:
             return self._in_case(reducer, cases[0], value, default) if cases else default
         best, *others = (self._position_in(reducer, case) for case in cases)
@@ -79,7 +81,7 @@ class Picks:
                 earlier = algebra.apply(Op.MIN, best, other)
                 better = algebra.apply(Op.IF, algebra.apply(Op.LT, earlier, 0), better, earlier)
             best = better
-        past = reach(graph, condition).last <= 0
+        past = all(case.window.last <= 0 for case in cases)
         return self._fetching.at(best, Condition(MASKS["j<=i" if past else "none"]), value, default)
 
     def _contest(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node | None:
@@ -113,8 +115,12 @@ class Picks:
             return algebra.apply(Op.IF, self.exists(condition), value, default)
         if not isinstance(value, Key):
             return self._pairwise_extreme(reducer, condition, value, default)
+        return self._extreme_among(reducer, self._cases.of(condition), value, default)
+
+    def _extreme_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
+        algebra = self._algebra
         result, found = default, self._graph.false
-        for case in self._cases.of(condition):
+        for case in cases:
             here = self._in_case(reducer, case, value, result)
             result = algebra.apply(Op.IF, found, algebra.apply(Op(reducer.value), here, result), here)
             found = algebra.apply(Op.OR, found, self.exists_in(case))
@@ -130,22 +136,29 @@ class Picks:
                 extreme = self.extreme(reducer, condition, keys.node(graph), graph.const(0))
                 moved = algebra.apply(Op.ADD, extreme, terms.plus(keys, -1).node(graph))
                 return algebra.apply(Op.IF, self.exists(condition), moved, default)
-            if choices is None:
-                algebra.target.require_length(algebra.site)
-                low, high = algebra.bounds(value)
-                limit_table(high - low + 1, algebra.site, _MAX_CANDIDATE_VALUES)
-                choices = tuple(range(int(low), int(high) + 1))
-        if choices is None:
-            raise RaspError(
-                f"cannot compile the `{reducer}` of a real number that reads both positions",
-                algebra.site.origin,
-                hint="`round` the value, or move what it reads at i outside",
-            )
-        limit_table(len(choices), algebra.site, _MAX_CANDIDATE_VALUES)
+        if parts := branches(algebra, value):
+            guarded = [(graph.all_of([condition, guard]), part) for guard, part in parts]
+            found = [(self.exists(test), self.extreme(reducer, test, part, graph.const(0))) for test, part in guarded]
+            return self._best(reducer, found, default)
+        if choices is None or len(choices) > _MAX_CANDIDATE_VALUES:
+            return self._best(reducer, self._fetching.at_each_offset(condition, value), default)
         for choice in in_order(choices)[:: 1 if reducer is Reducer.MAX else -1]:
             occurs = self.exists(graph.all_of([condition, algebra.apply(Op.EQ, value, choice)]))
             default = algebra.apply(Op.IF, occurs, choice, default)
         return default
+
+    def _best(self, reducer: Reducer, candidates: list[tuple[Node, Node]], default: Node) -> Node:
+        """A knockout among values, each after the test that it takes part."""
+        apply = self._algebra.apply
+        while len(candidates) > 1:
+            winners = []
+            for (left_in, left), (right_in, right) in zip(candidates[::2], candidates[1::2]):
+                better = apply(
+                    Op(reducer.value), apply(Op.IF, left_in, left, right), apply(Op.IF, right_in, right, left)
+                )
+                winners.append((apply(Op.OR, left_in, right_in), better))
+            candidates = winners + candidates[2 * len(winners) :]
+        return apply(Op.IF, *candidates[0], default) if candidates else default
 
     def _position_in(self, reducer: Reducer, case: Condition) -> Node:
         """-1 where nothing matches."""
@@ -160,6 +173,10 @@ class Picks:
         by_position = reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST)
         if position := self._cases.position(case) or (by_position and self._candidate(reducer, case)):
             return self._fetching.at(position, case, value, default)
+        if parts := self._cases.by_digits(case):
+            if isinstance(value, Const):
+                return algebra.apply(Op.IF, algebra.any_of(map(self.exists_in, parts)), value, default)
+            return (self._outermost_among if by_position else self._extreme_among)(reducer, parts, value, default)
         case, value = self._fetching.shifted(case, value) or (case, value)
         rank = None if by_position or isinstance(value, Const) else sequence_of(value)
         return self._fetching.take(

@@ -19,7 +19,7 @@ from rasp.compiler.algebra import Algebra, Operand, sequence_of
 from rasp.compiler.counts import Counts
 from rasp.compiler.fetching import Fetching
 from rasp.compiler.primitives import OneHead
-from rasp.graph.bounds import ZERO, Range
+from rasp.graph.bounds import COUNTS, ZERO, Range
 from rasp.graph.linear import Linear, linear
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
 from rasp.graph.operators import COMPARISONS, MIRRORED
@@ -132,17 +132,30 @@ class Ratios:
         return self._ratio(top, self._graph.const(bottom), span, Grade.ROUNDED, 0)
 
     def _reduced(self, node: Attend, value: Ratio) -> Ratio | None:
-        if value.grade is not Grade.EXACT:
+        if not isinstance(value.bottom, Const):
             return None
         top = self._counts.sum(node.condition, value.top)
         if not max(map(abs, self._algebra.bounds(top))) < 2**52:
             return None
+        if value.grade is not Grade.EXACT:
+            return self._reduced_roughly(node, top, value)
         if node.reducer is Reducer.SUM:
             return Ratio(top, value.bottom, self._algebra.values[node].range, Grade.EXACT)
         count = self._counts.count(node.condition)
         bottom = self._apply(Op.MUL, self._apply(Op.MAX, count, 1), value.bottom)
         mean = self._ratio(top, bottom, value.span | ZERO, Grade.ROUNDED, 0)
         return replace(mean, count=count) if value.bottom is self._graph.const(1) else mean
+
+    def _reduced_roughly(self, node: Attend, top: Node, value: Ratio) -> Ratio:
+        """Of floats that round as they are added, in whatever order."""
+        length = self._algebra.target.length
+        error = value.error + length * _ROUNDOFF * (self._largest(value.span) + value.error)
+        low, high = value.span.up_to(length)
+        grade = min(value.grade, Grade.ZERO) if low >= 0 or high <= 0 else Grade.CLOSE
+        if node.reducer is Reducer.SUM:
+            return self._ratio(top, value.bottom, value.span * COUNTS, grade, length * error)
+        count = self._apply(Op.MAX, self._counts.count(node.condition), 1)
+        return self._ratio(top, self._apply(Op.MUL, count, value.bottom), value.span | ZERO, grade, error)
 
     def _fetched(self, node: OneHead, value: Ratio, default: Ratio) -> Ratio:
         def fetch(part: Node, filler: Node) -> Node:
@@ -273,10 +286,14 @@ class Ratios:
         left, right = self.of(first), self.of(second)
         if left is None or right is None:
             return None
+        if any(ratio.bottom.pairwise for ratio in (left, right)) and Const not in map(
+            type, (left.bottom, right.bottom)
+        ):
+            return None  # multiplying across would tangle i with j, and a table of the distinct values is smaller
         if isinstance(left.bottom, Const) and not isinstance(right.bottom, Const):
             op, left, right = MIRRORED[op], right, left
         left_top, right_top, bottom = self._over_common_bottom(left, right)
-        if not 2 * (left.error + right.error) * self._most(bottom) < 1 or not _ties_agree(left, right):
+        if not 2 * (left.error + right.error) * self._most(bottom) < 1 or not self._ties_agree(left, right):
             return None
         # Against an integer, rounding the quotient once is cheaper than a product, and keeps i apart from j.
         if (
@@ -290,6 +307,18 @@ class Ratios:
                 return equal if op is Op.EQ else self._apply(Op.NOT, equal)
             return self._apply(op, floor if op in (Op.LT, Op.GE) else ceiling, right.top)
         return self._apply(op, left_top, right_top)
+
+    def _ties_agree(self, left: Ratio, right: Ratio) -> bool:
+        """Whether the floats are equal wherever the quotients are."""
+        for ratio, other in ((left, right), (right, left)):
+            if isinstance(other.top, Const) and isinstance(other.bottom, Const):
+                value = Fraction(int(other.top.value), int(other.bottom.value))
+                never = isinstance(ratio.bottom, Const) and (value * int(ratio.bottom.value)).denominator > 1
+                never |= value.denominator > self._most(ratio.bottom)
+                if never or (value == 0 and min(ratio.grade, other.grade) >= Grade.ZERO):
+                    return True
+        worse, better = sorted((left.grade, right.grade))
+        return worse >= Grade.ROUNDED or (worse >= Grade.DYADIC and better is Grade.EXACT)
 
     def _floor(self, ratio: Ratio, offset: Operand, scale: int = 1) -> Node:
         """floor((scale * top + offset) / (scale * bottom)), for an offset that moves the quotient by less than 1."""
@@ -320,15 +349,3 @@ def _either(top: Node, bottom: Node, left: Ratio, right: Ratio) -> Ratio:
 
 def _is_power_of_two(node: Node) -> bool:
     return isinstance(node, Const) and abs(int(node.value)).bit_count() == 1
-
-
-def _ties_agree(left: Ratio, right: Ratio) -> bool:
-    """Whether the floats are equal wherever the quotients are."""
-    for ratio, other in ((left, right), (right, left)):
-        if isinstance(other.top, Const) and isinstance(other.bottom, Const):
-            value = Fraction(int(other.top.value), int(other.bottom.value))
-            never = isinstance(ratio.bottom, Const) and (value * int(ratio.bottom.value)).denominator > 1
-            if never or (value == 0 and min(ratio.grade, other.grade) >= Grade.ZERO):
-                return True
-    worse, better = sorted((left.grade, right.grade))
-    return worse >= Grade.ROUNDED or (worse >= Grade.DYADIC and better is Grade.EXACT)

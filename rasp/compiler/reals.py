@@ -22,7 +22,9 @@ _FEW_VALUES = 24
 def real(lowering: Lowering, node: Node) -> Form:
     if node.kind in Kind.WHOLE:
         return lowering.integer(node)
-    if not lowering.algebra.listed(node):
+    listed = lowering.values[node].values
+    long_sum = isinstance(node, Apply) and node.op in (Op.ADD, Op.SUB) and len(listed or ()) > _FEW_VALUES
+    if listed is None or long_sum:
         if isinstance(node, OneHead) and node.reducer is Reducer.MEAN:
             return lowering.network.average(lowering.head(node.selection), lowering.real(sequence_of(node.value)))
         if isinstance(node, OneHead):

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from rasp.compiler.algebra import Algebra, sequence_of
 from rasp.compiler.cases import Cases
-from rasp.compiler.counts import Counts, distributed
+from rasp.compiler.counts import Counts
 from rasp.compiler.fetching import Fetching
 from rasp.compiler.picks import Picks
+from rasp.compiler.pieces import distributed
 from rasp.compiler.ratios import Ratios
 from rasp.compiler.target import Site
 from rasp.errors import RaspError
@@ -138,7 +139,7 @@ class Rewriter:
         if (ratio := self.ratios.of(value)) and isinstance(ratio.bottom, Const):
             return algebra.apply(Op.DIV, self._counts.sum(condition, ratio.top), ratio.bottom)
         if isinstance(value, Key):
-            cases = self._cases.of(condition)
+            cases = [part for case in self._cases.of(condition) for part in self._cases.by_digits(case) or [case]]
             return algebra.sum(
                 algebra.apply(Op.MUL, self._averaged(case, value), self._counts.of_case(case)) for case in cases
             )
@@ -147,10 +148,6 @@ class Rewriter:
                 (choice, self._graph.all_of([condition, algebra.apply(Op.EQ, value, choice)])) for choice in choices
             )
             return algebra.sum(algebra.apply(Op.MUL, choice, self._counts.count(test)) for choice, test in tests)
-        if total := distributed(algebra, value, lambda part: self._real_sum(condition, part)):
+        if total := distributed(algebra, condition, value, self._real_sum):
             return total
-        raise RaspError(
-            "cannot compile a sum or mean of real numbers that read both positions",
-            algebra.site.origin,
-            hint="`round` the value, or move what it reads at i outside",
-        )
+        return algebra.sum(part for _, part in self._fetching.at_each_offset(condition, value))

@@ -85,13 +85,12 @@ def _by_cases(lowering: Lowering, clause: Node) -> Terms:
     site, tables = lowering.network.site, lowering.tables
     over_pairs: dict[Node, Table] = {}
     joints, axes = [], []
-    for leaves, read in zip(sides(clause), (lambda leaf: leaf, lowering.graph.key)):
+    for leaves, at_key in zip(sides(clause), (False, True)):
         parts = tables.narrowed([(lowering.table(leaf), lowering.site(leaf)) for leaf in leaves])
         joint, columns = joined(parts, site)
         axis = Variable(joint.values, None, site)
-        over_pairs |= {
-            read(leaf): Table((axis,), codes, part.values) for leaf, part, codes in zip(leaves, parts, columns)
-        }
+        for leaf, part, codes in zip(leaves, parts, columns):
+            over_pairs[lowering.graph.key(leaf) if at_key else leaf] = Table((axis,), codes, part.values)
         joints.append(joint)
         axes.append(Table((axis,), np.arange(len(joint.values)), joint.values))
     limit_table(len(joints[0].values) * len(joints[1].values), site)

@@ -179,17 +179,19 @@ class Tables:
         one_hot = len(shape) - shape.count(0) == 1
         if not one_hot and shape not in variable.encodings and len(variable.encodings) >= len(shape):
             # By now one register for each value is the cheaper way to serve further readers.
-            form = total(
-                self._encoded(variable, [int(other == index) for other in range(len(shape))]) * level
-                for index, level in enumerate(shape)
-                if level
-            )
+            form = total(self._one_hot(variable, index) * level for index, level in enumerate(shape) if level)
         else:
             variable.encodings.add(shape)
             encoder = variable.encoder
             assert encoder
             form = self._memo.get((variable, shape), variable.site, lambda: encoder(shape, _label(variable, shape)))
         return (form * factor + base).within(min(numbers), max(numbers))
+
+    def _one_hot(self, variable: Variable, index: int) -> Form:
+        def encode() -> Form:
+            return self._encoded(variable, [int(other == index) for other in range(len(variable.values))])
+
+        return self._memo.get((variable, index), variable.site, encode)
 
     def _cover(self, table: Table, numbers: Sequence[float], label: str) -> Form:
         """A neuron for each box of the other variables, in which the result is a function of the widest alone."""
