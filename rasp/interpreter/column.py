@@ -232,10 +232,13 @@ def blend(condition: Array, then: Array, otherwise: Array) -> Array:
 
 
 def choose(condition: Array, then: Column, otherwise: Column) -> Column:
-    chosen = np.count_nonzero(condition)
-    if chosen in (0, condition.size):
-        return then if chosen else otherwise
-    faults = first_fault(faults_where(condition, then.faults), faults_where(~condition, otherwise.faults))
+    if condition.all():
+        return then
+    if not condition.any():
+        return otherwise
+    faults = None
+    if then.faults is not None or otherwise.faults is not None:
+        faults = first_fault(faults_where(condition, then.faults), faults_where(~condition, otherwise.faults))
     if then.table is otherwise.table is not None:
         return Column(blend(condition, then.data, otherwise.data), then.table, None, faults)
     if then.table is None and otherwise.table is None:

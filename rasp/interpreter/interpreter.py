@@ -15,15 +15,18 @@ from rasp.interpreter.computer import Computer
 from rasp.interpreter.formulas import Formulas
 from rasp.interpreter.frame import Frame
 from rasp.interpreter.layout import Layout
+from rasp.interpreter.shortcuts import shortcut
 from rasp.words import Atom, Words, blame
 
 _BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
 _PLANS_KEPT = 32
+LONG_WORD = 1 << 15  # from here on, passes over memory are all that counts
 
 
 @dataclass(frozen=True)
 class _Plan:
     constants: dict[Node, Column]
+    shortcuts: dict[Node, Node]  # computed in place of each key
     steps: list[tuple[Node, list[Node]]]  # each node, and those that nothing reads after it
 
 
@@ -33,7 +36,7 @@ class Interpreter:
     def __init__(self, built: Built) -> None:
         self._built = built
         self._formulas = Formulas(built.graph.copy())
-        self._plans: dict[tuple[Node, ...], _Plan] = {}
+        self._plans: dict[tuple[tuple[Node, ...], bool], _Plan] = {}
 
     def run(self, binding: Binding, words: Words, only_last: bool = False) -> Iterator[tuple[Array, Array]]:
         """For a group of words at a time: the values end to end, and where each word ends.
@@ -82,11 +85,19 @@ class Interpreter:
         value: Atom = last.atoms()[0]
         return value
 
-    def _plan(self, roots: tuple[Node, ...]) -> _Plan:
-        if (plan := self._plans.get(roots)) is not None:
+    def _plan(self, roots: tuple[Node, ...], long: bool) -> _Plan:
+        if (plan := self._plans.get((roots, long))) is not None:
             return plan
         inputs: dict[Node, Sequence[Node]] = {}
-        order = list(walk(roots, inputs=lambda node: inputs.setdefault(node, self._formulas.needs(node))))
+        shortcuts: dict[Node, Node] = {}
+
+        def needs(node: Node) -> Sequence[Node]:
+            if long and (other := shortcut(self._formulas.graph, node)):
+                shortcuts[node] = other
+            inputs[node] = [shortcuts[node]] if node in shortcuts else self._formulas.needs(node)
+            return inputs[node]
+
+        order = list(walk(roots, inputs=needs))
         steps: dict[Node, list[Node]] = {node: [] for node in order if not isinstance(node, Const | Position)}
         last_readers = {read: node for node in order for read in inputs[node] if read in steps}
         for node in last_readers.keys() - roots:
@@ -94,20 +105,21 @@ class Interpreter:
         constants: dict[Node, Column] = {node: constant(node.value) for node in order if isinstance(node, Const)}
         if len(self._plans) >= _PLANS_KEPT:
             self._plans.clear()
-        plan = self._plans[roots] = _Plan(constants, list(steps.items()))
+        plan = self._plans[roots, long] = _Plan(constants, shortcuts, list(steps.items()))
         return plan
 
     def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
-        plan = self._plan(roots)
-        if len(words.codes) > _BATCH_TOKENS // 2:
+        long = len(words.codes) >= LONG_WORD
+        if long:
             keep_freed_memory()
+        plan = self._plan(roots, long and len(words.lengths) == 1)
         frame = Frame(Layout(words.lengths), self._formulas)
         compute = Computer(frame, words)
         columns = frame.columns
         columns.update(plan.constants)
         with np.errstate(all="ignore"):
             for node, dead in plan.steps:
-                columns[node] = compute(node)
+                columns[node] = columns[plan.shortcuts[node]] if node in plan.shortcuts else compute(node)
                 for read in dead:
                     del columns[read]
         return frame

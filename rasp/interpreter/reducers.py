@@ -39,6 +39,11 @@ class Selection:
     def counts(self) -> Array:
         return self.totals()[0]
 
+    def sums(self, weights: Array) -> tuple[Array, Array]:
+        """Per row the sum of its keys' weights, and whether it has a key."""
+        counts, sums = self.totals([weights])
+        return sums, counts > 0
+
     def found(self) -> Array:
         """Which rows have a key."""
         return self.end(last=False) >= 0
@@ -104,8 +109,7 @@ def reduce(node: Attend, selection: Selection, items: Column, faults: Faults) ->
         chosen = selection.extreme(items, node.reducer is Reducer.MAX)
         return items.take(chosen), chosen >= 0
     if node.reducer is Reducer.SUM:
-        total, counts = add_up(node, selection, items, faults, mean=False)
-        return total, counts > 0
+        return add_up(node, selection, items, faults, mean=False)
     alone, counts = selection.lone(items)
     if counts.max() > 1:
         return choose(counts > 1, add_up(node, selection, items, faults, mean=True)[0], alone), counts > 0
@@ -116,10 +120,15 @@ def add_up(node: Attend, selection: Selection, items: Column, faults: Faults, me
     """Sums are exact and rounded once, so they do not depend on how the pairs were found."""
     size = selection.keys
     if items.is_whole and items.bound * size < (EXACT_FLOAT_LIMIT if mean else INT_LIMIT):
-        counts, sums = selection.totals([spread(items.data, size)])
-        result = Column(sums / np.maximum(counts, 1)) if mean else Column(sums, bound=items.bound * size)
+        if mean:
+            counts, sums = selection.totals([spread(items.data, size)])
+            result, found = Column(sums / np.maximum(counts, 1)), counts > 0
+        else:
+            sums, found = selection.sums(spread(items.data, size))
+            result = Column(sums, bound=items.bound * size)
     else:
         result, counts = _add_exactly(selection, items.spread(size), mean)
+        found = counts > 0
     unusable = items.faults
     if items.table is not None:
         unusable = first_fault(unusable, faults_where(items.strings(), faults.code(node, cannot_add(node.reducer))))
@@ -127,7 +136,7 @@ def add_up(node: Attend, selection: Selection, items: Column, faults: Faults, me
         unusable = spread(unusable, size)
         culprit = selection.greatest(np.where(unusable != 0, np.arange(size, 0, -1), 0))
         result = result.with_faults(faults_where(culprit > 0, unusable.take(size - culprit, mode="clip")))
-    return result, counts
+    return result, found
 
 
 def _floats(items: Column, test: Callable[[float], bool], vectorised: Callable[[Array], Array]) -> Array:

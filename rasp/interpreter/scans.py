@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -15,6 +13,7 @@ from rasp.interpreter.column import Array, Column, both, int_type, magnitude, sp
 from rasp.interpreter.frame import Frame
 from rasp.interpreter.reducers import Selection
 
+CARRY_FROM = 1 << 13  # tokens
 _STRETCH = 1 << 15
 _MOST_PLANES = 3  # bits of a value, beyond which fetching it by index is faster
 
@@ -58,8 +57,10 @@ class Scan(Selection):
         return self._counts
 
     def totals(self, weights: Sequence[Array] = ()) -> list[Array]:
-        sums = (self._sums(weight if self._all_wanted else weight * self._wanted) for weight in weights)
-        return [self._counts, *sums]
+        return [self._counts, *map(self._sums_of_wanted, weights)]
+
+    def sums(self, weights: Array) -> tuple[Array, Array]:
+        return self._sums_of_wanted(weights), self.found()
 
     def found(self) -> Array:
         if not (self._from_start or self._to_end or self._all_wanted):
@@ -89,6 +90,9 @@ class Scan(Selection):
         if self._all_wanted and self._from_start and self._to_end:
             return np.multiply(self._asking, self.keys, dtype=int_type(self.keys))
         return self._sums(spread(self._wanted, self.keys))
+
+    def _sums_of_wanted(self, weights: Array) -> Array:
+        return self._sums(weights if self._all_wanted else weights * self._wanted)
 
     def _sums(self, weights: Array) -> Array:
         dtype: type = object
@@ -142,28 +146,45 @@ def _shifted(array: Array, offset: int, before: int | None = None) -> Array:
 
 def _filled(items: Array, marked: Array, forwards: bool) -> Array:
     """Each marked item, repeated over the unmarked places after it, or before it."""
-    planes = int(items.view(np.uint8).max()).bit_length() if items.itemsize == 1 else math.inf
-    if planes <= _MOST_PLANES:
-        return _carried(items.view(np.uint8), int(planes), marked, "little" if forwards else "big").view(items.dtype)
+    if items.itemsize > 1 or len(items) < CARRY_FROM:
+        return _repeated(items, marked, forwards)
+    octets = items.view(np.uint8)
+    planes = max(1, int(octets.max()).bit_length())
+    if planes > _MOST_PLANES:
+        return _repeated(items, marked, forwards)
+    marks = _packed(marked, forwards)
+    result: Array | None = None
+    for plane in reversed(range(planes)):
+        packed = _carried(_packed(octets if planes == 1 else octets & 1 << plane, forwards), marks).view(np.uint8)
+        packed = packed if forwards else packed[::-1].copy()
+        bits = np.unpackbits(packed, count=len(items), bitorder="little" if forwards else "big")
+        result = bits if result is None else result + result + bits
+    assert result is not None
+    return result.view(items.dtype)
+
+
+def _repeated(items: Array, marked: Array, forwards: bool) -> Array:
     places = marked.nonzero()[0]
     if not len(places):
         return items
     edges = np.concatenate([[0], places[1:] if forwards else places[:-1] + 1, [len(items)]])
-    return items.take(places).repeat(np.diff(edges))
+    return items.take(places).repeat(edges[1:] - edges[:-1])
 
 
-def _carried(items: Array, planes: int, marked: Array, order: Literal["little", "big"]) -> Array:
-    """`_filled` as one long addition for each bit of the items: a marked 1 starts a carry, and a marked 0 stops it."""
+def _packed(bits: Array, forwards: bool) -> Array:
+    """As one long number, in words of 64 bits, whose lowest bit is where the filling starts."""
+    octets = np.zeros((len(bits) + 63) // 64 * 8, np.uint8)
+    packed = np.packbits(bits, bitorder="little" if forwards else "big")
+    (octets if forwards else octets[::-1])[: len(packed)] = packed
+    return octets.view("<u8")
 
-    def number(bits: Array) -> int:
-        return int.from_bytes(np.packbits(bits, bitorder=order).data, order)
 
-    passing = number(~marked)
-    result: Array | None = None
-    for plane in reversed(range(planes)):
-        starting = number((items if planes == 1 else items >> plane & 1).view(bool) & marked)
-        carries = ((starting | passing) + starting ^ passing) >> 1
-        packed = np.frombuffer(carries.to_bytes((len(items) + 7) // 8, order), np.uint8)
-        bits = np.unpackbits(packed, count=len(items), bitorder=order)
-        result = bits if result is None else result + result + bits
-    return items if result is None else result
+def _carried(bits: Array, marks: Array) -> Array:
+    """Filling is an addition: a marked 1 starts a carry, an unmarked place passes it on, and a marked 0 stops it."""
+    starting, passing = bits & marks, ~marks
+    total = (starting | passing) + starting
+    leaving, deciding = (starting | passing & ~total) >> 63, marks != 0
+    deciding[0] = True
+    total[1:] += _repeated(leaving, deciding, forwards=True)[:-1]
+    filled: Array = (starting | passing & ~total).astype("<u8", copy=False)
+    return filled

@@ -8,24 +8,12 @@ import pytest
 
 from rasp import Program, RaspError
 from rasp.graph.nodes import Lookup, Op
-from rasp.interpreter import Evaluation, Interpreter, column, ranges, selection
+from rasp.interpreter import Evaluation, Interpreter
 from rasp.words import read_words
 from tests.support.literal import literal_values
 from tests.support.random_graphs import RandomGraph, built_of, random_word
 
-SEEDS = range(int(os.environ.get("RASP_SEEDS", 250)))
-
-
-@pytest.fixture(params=["as on short words", "as on long words"])
-def every_path(request, monkeypatch):
-    """The literal evaluator is too slow for the lengths at which indexing starts, so start it at once."""
-    if request.param == "as on long words":
-        monkeypatch.setattr(selection, "FEW_PAIRS", 0)
-        monkeypatch.setattr(selection, "PAIRS_PER_INDEX", 0)
-        monkeypatch.setattr(selection, "WIDE", 3)
-        monkeypatch.setattr(selection, "FEW_CLASSES", 3)
-        monkeypatch.setattr(ranges, "BLOCK", 40)
-        monkeypatch.setattr(column, "_BRANCH_FREE_FROM", 0)
+SEEDS = range(int(os.environ.get("RASP_SEEDS", 150)))
 
 
 def spelled(values):

@@ -1,0 +1,50 @@
+"""Sequences with the same values and the same faulty positions as others, but with fewer running sums."""
+
+from __future__ import annotations
+
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer
+from rasp.graph.operators import COMPARISONS, MIRRORED
+
+# Whether `count op number` says that there is one, or that there is none.
+_SAYS_SOME: dict[tuple[Op, object], bool] = {
+    **dict.fromkeys([(Op.GT, 0), (Op.NE, 0), (Op.GE, 1)], True),
+    **dict.fromkeys([(Op.EQ, 0), (Op.LE, 0), (Op.LT, 1)], False),
+}
+
+
+def shortcut(graph: Graph, node: Node) -> Node | None:
+    if not isinstance(node, Apply) or not (node.op in COMPARISONS or node.op in (Op.ADD, Op.SUB)):
+        return None
+    op, (left, right) = node.op, node.args
+    if op in COMPARISONS and isinstance(left, Const):
+        op, left, right = MIRRORED[op], right, left
+    if not (isinstance(left, Attend) and _is_count(graph, left)):
+        return None
+    if isinstance(right, Const) and (some := _SAYS_SOME.get((op, right.value))) is not None:
+        exists = graph.attend(Reducer.EXISTS, left.condition, origin=left.origin)
+        return exists if some else graph.apply(Op.NOT, exists, origin=node.origin)
+    first, second = _masked_test(graph, left), _masked_test(graph, right)
+    if first is None or second is None or first[0] is not second[0]:
+        return None
+    term = graph.apply(Op.ADD if op is Op.ADD else Op.SUB, first[1], second[1], origin=node.origin)
+    total = graph.attend(Reducer.SUM, first[0], term, origin=node.origin)
+    return graph.apply(op, total, graph.const(0), origin=node.origin) if op in COMPARISONS else total
+
+
+def _is_count(graph: Graph, node: Attend) -> bool:
+    return node.reducer is Reducer.COUNT and node.default is graph.const(0)
+
+
+def _masked_test(graph: Graph, node: Node) -> tuple[Node, Node] | None:
+    """The parts of `count [mask] test(j)`."""
+    if not (isinstance(node, Attend) and _is_count(graph, node)):
+        return None
+    condition = node.condition
+    if not (isinstance(condition, Apply) and condition.op is Op.AND and not condition.strict):
+        return None
+    mask, test = condition.args
+    is_mask = isinstance(mask, Apply) and mask.op in COMPARISONS
+    if is_mask and set(mask.inputs) == {graph.position, graph.key(graph.position)} and isinstance(test, Key):
+        return mask, test
+    return None
