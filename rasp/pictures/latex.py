@@ -15,7 +15,8 @@ from rasp.pictures.text import cell, printable, table_of
 from rasp.program import Program
 
 MAX_CELLS = 200_000
-_LINE_WIDTH = 64  # in letters, roughly what the text of an article holds
+# In letters, roughly what the text of an article holds. A formula's brackets and spaces are narrow.
+_TABLE_WIDTH, _FORMULA_WIDTH = 64, 72
 _TABLE_HEIGHT = 40  # rows; a tabular does not break across pages
 
 _GREEK = dict(
@@ -82,7 +83,7 @@ _TEMPLATES: dict[str, str] = {
     "bind": "{} &= {}",
     "directive": r"\textbf{{{}}} &\quad {}",
 }
-_BREAKS_BEFORE = {r"\lor", r"\land", "+", "-", ":", "=", r"\;\mathbf{if}\;", r"\;\mathbf{else}\;"}
+_BREAKS_BEFORE = {r"\lor", r"\land", "+", "-", ":", r"\;\mathbf{if}\;", r"\;\mathbf{else}\;"}
 
 
 def latex_trace(trace: Mapping[str, Iterable[Any]]) -> str:
@@ -111,7 +112,7 @@ def latex_program(program: Program) -> str:
     if not isinstance(program, Program):
         raise RaspError(f"`latex_program` takes a Program, not {type(program).__name__}", hint="see `rasp.load`")
     program._select(None)
-    lines = print_program(program._built, spelling=Spelling(_TEMPLATES, _name, _string)).splitlines()
+    lines = print_program(program._built, spelling=Spelling(_TEMPLATES, _name, _literal)).splitlines()
     body = " \\\\\n".join(row for line in lines for row in _wrapped(line))
     breakable = r"\allowdisplaybreaks" if body.count("\n") >= _TABLE_HEIGHT // 2 else ""
     environment = f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
@@ -139,6 +140,11 @@ def _string(text: str) -> str:
     return rf"\texttt{{{_escaped(text)}}}" if text else r"\ensuremath{\varepsilon}"
 
 
+def _literal(text: str) -> str:
+    """A sign among the signs of a formula needs quotes."""
+    return _string(text) if text.isalpha() or not text else rf"\text{{`{_string(text)}'}}"
+
+
 def _value(value: object) -> str:
     if isinstance(value, str):
         return _string(value)
@@ -152,7 +158,7 @@ def _line(heading: str, cells: Iterable[str]) -> str:
 
 def _stretches(rows: list[tuple[str, list[Any]]]) -> Iterator[range]:
     """Runs of positions that fit across the page."""
-    room = _LINE_WIDTH - 3 - max(len(name) for name, _ in rows)
+    room = _TABLE_WIDTH - 3 - max(len(name) for name, _ in rows)
     first, used, length = 0, 0.0, len(rows[0][1])
     for position in range(length):
         width = 2.4 + max(len(str(position)), *(_width(_value(values[position])) for _, values in rows))
@@ -164,8 +170,8 @@ def _stretches(rows: list[tuple[str, list[Any]]]) -> Iterator[range]:
 
 
 def _width(latex: str) -> int:
-    bare = re.sub(r"\\(?:text(?:it|tt|bf)|math(?:bf|ord|bin)|operatorname|ensuremath)\b|(?<!\\)[{}$_^]", "", latex)
-    return len(re.sub(r"\\(?:[a-zA-Z]+|.)", "x", bare))
+    bare = re.sub(r"\\(?:text(?:it|tt|bf)?|math(?:bf|ord|bin)|operatorname|ensuremath)\b|(?<!\\)[{}$_^]", "", latex)
+    return len(re.sub(r"\\(?:[a-zA-Z]+|.)", "x", re.sub(r"\\[,;!]", "", bare)))
 
 
 def _wrapped(line: str) -> Iterator[str]:
@@ -180,7 +186,7 @@ def _wrapped(line: str) -> Iterator[str]:
         depth += grouping.count("{") - grouping.count("}")
     row, *rest = map(" ".join, pieces)
     for piece in rest:
-        if _width(f"{row} {piece}") > _LINE_WIDTH:
+        if _width(f"{row} {piece}") > _FORMULA_WIDTH:
             yield row
             row = r"&\qquad"
         row += f" {piece}"

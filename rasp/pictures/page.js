@@ -58,7 +58,9 @@ function drawTable(id, rows, start) {
     const texts = positions.map((position) => valueAt(row.column, position, start));
     const largest = Math.max(...texts.map(Math.abs));
     const cells = texts.map((text, at) => {
-      const cell = element("td", text === "0" ? "zero" : "", text);
+      // The inspector has all the digits.
+      const brief = id === "residual" && Math.abs(text) < 100 ? Number(Number(text).toPrecision(3)) : text;
+      const cell = element("td", text === "0" ? "zero" : "", brief);
       cell.subject = { table: id, row: index, position: positions[at] };
       if (id === "residual" && largest) {
         cell.style.background = `rgb(var(--tone${text < 0 ? 1 : 0}) / ${(0.16 * Math.abs(text)) / largest})`;

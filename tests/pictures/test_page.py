@@ -23,7 +23,7 @@ def rows_of(text):
 
 @pytest.mark.parametrize(
     ("name", "word"),
-    [("dyck2", "([])"), ("classic/sort", "hello"), ("decoders/parity", "101"), ("languages/tomita3", "1")],
+    [("dyck2", "([])"), ("classic/sort", "hello"), ("decoders/parity", "1 0 1"), ("languages/tomita3", "1")],
 )
 def test_the_page_holds_the_trace_and_the_weights_agree(name, word):
     program = example(name)
