@@ -95,7 +95,10 @@ def value_at(site: Site, container: Sop, position: Value) -> Sop:
     value, wanted = graph.key(container.node), sequence(site, position)
     if position in (0, -1):
         unused = graph.false if value.kind is Kind.BOOL else graph.const("" if value.kind is Kind.STR else 0)
-        return Sop(graph.attend(Reducer.RIGHTMOST if position else Reducer.LEFTMOST, graph.true, value, unused, origin))
+        if position:
+            return Sop(graph.attend(Reducer.RIGHTMOST, graph.true, value, unused, origin))
+        so_far = node_for(site, Op.LE, [graph.key(graph.position), graph.position])  # which shows that it is causal
+        return Sop(graph.attend(Reducer.LEFTMOST, so_far, value, unused, origin))
     length = graph.attend(Reducer.COUNT, graph.true, origin=origin)
     negative = node_for(site, Op.LT, [wanted, graph.const(0)])
     target = node_for(site, Op.IF, [negative, node_for(site, Op.ADD, [length, wanted]), wanted])

@@ -100,6 +100,10 @@ def test_attention_and_what_follows(expression, attention, classes):
     assert (info.attention, " ".join(info.classes)) == (attention, classes)
 
 
+def test_the_first_token_is_causal_and_the_last_is_not():
+    assert [rasp.parse(f"y = tokens[{place}]").info.causal for place in (0, -1)] == [True, False]
+
+
 def test_info_is_about_the_output_alone():
     source = "@dialect rasp\n@output y\ny(i) := exists [j < i] Q_a(j)\nz(i) := count [True] y(j)"
     info = rasp.parse(source).info
