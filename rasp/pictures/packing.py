@@ -34,7 +34,8 @@ def pack(patterns: Sequence[Pattern], length: int) -> list[dict[str, Any]]:
     for index, pattern in enumerate(patterns):
         size = length + pattern.start
         order = _by_priority(size)[: max(2 * _ENDS, MAX_PAIRS // (len(patterns) * size))]
-        kept, rows = _rows(pattern, order, size, room // (len(patterns) - index))
+        # Most patterns need next to no room, so one may take more than an equal share.
+        kept, rows = _rows(pattern, order, size, room // min(3, len(patterns) - index))
         room -= sum(map(len, rows))
         queries = sorted(kept)
         packed.append({"rows": rows, "queries": queries, "kinds": [kept[query] for query in queries]})

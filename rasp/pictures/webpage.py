@@ -20,6 +20,8 @@ from rasp.pictures.text import cell, counted, printable, shortened
 from rasp.program import Program
 from rasp.words import Atom, Word
 
+_SEARCHED_NODES = 2000  # finding the longest max_len compiles many times over, which is too slow in a larger graph
+
 
 def page(program: Program | Model, word: Word, output: str | None = None, model: Model | None = None) -> str:
     """The source, the trace, the flow of layers and heads, their attention, and the residual stream.
@@ -62,10 +64,11 @@ def page(program: Program | Model, word: Word, output: str | None = None, model:
 def _compiled(program: Program, tokens: list[Atom], output: str | None) -> Model:
     """The model that `compile` gives by default, if that reaches this word's length."""
     alphabet = None if program.alphabet else sorted({str(token): token for token in tokens}.values(), key=str)
-    with suppress(RaspError):
-        model = program.compile(alphabet=alphabet, output=output)
-        if model.max_len is None or model.max_len >= len(tokens):
-            return model
+    if len(program._built.graph) <= _SEARCHED_NODES:
+        with suppress(RaspError):
+            model = program.compile(alphabet=alphabet, output=output)
+            if model.max_len is None or model.max_len >= len(tokens):
+                return model
     return program.compile(alphabet=alphabet, output=output, max_len=len(tokens))
 
 
