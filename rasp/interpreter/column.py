@@ -107,7 +107,7 @@ class Column(NamedTuple):
             return np.array(self.table, str if fixed else object).take(self.data)
         used = self.compacted()
         if used.table is None or len(used.table) < len(self.table):
-            return used.array()
+            return used.spread(self.data.size).array()
         return np.array(self.table, object).take(self.data)
 
     def compacted(self) -> Column:
