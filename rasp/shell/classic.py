@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rasp.builder.values import Builtin, Comparison, Function, Value, noun
-from rasp.errors import RaspError
-from rasp.shell.tables import right, width
+from rasp.shell.tables import in_full, right, width
 from rasp.shell.terminal import LABEL, VALUE, paint
 from rasp.words import Word
 
@@ -21,7 +20,7 @@ def _item(value: Any, rounded: bool = True) -> str:
         return "T" if value else "F"
     if isinstance(value, str):
         return value if value.isprintable() else ascii(value)[1:-1]
-    return str(round(value, 3) if rounded else value)
+    return in_full(str, round(value, 3) if rounded else value)
 
 
 def _type(values: Sequence[Any]) -> str:
@@ -69,7 +68,7 @@ def plain_value(name: str, value: Value) -> str:
     if isinstance(value, Function | Builtin):
         return heading(f"{_home(value)} function", signature(value))
     if isinstance(value, list | dict):
-        return heading(type(value).__name__, f"{name} = {paint(_spelled(value), VALUE)}")
+        return heading(type(value).__name__, f"{name} = {paint(in_full(repr, value), VALUE)}")
     return f"    {paint('value:', LABEL)} {name} =  {paint(atom(value), VALUE)}"
 
 
@@ -77,7 +76,7 @@ def atom(value: Value) -> str:
     if isinstance(value, str):
         return f'"{_item(value)}"'
     if isinstance(value, int | float):
-        return _spelled(value)
+        return in_full(repr, value)
     return value.op if isinstance(value, Comparison) else noun(value)
 
 
@@ -90,10 +89,3 @@ def _home(function: Function | Builtin) -> str:
         return "built-in"
     name = function.source.name
     return "console" if name == CONSOLE else name.removeprefix("<stdlib>/").removesuffix(".rasp")
-
-
-def _spelled(value: Value) -> str:
-    try:
-        return repr(value)
-    except ValueError:  # Python's own limit on digits
-        raise RaspError("the number has too many digits to show") from None

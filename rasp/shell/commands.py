@@ -78,7 +78,7 @@ def described(value: Value) -> str:
     if isinstance(value, list | dict):
         return f"{type(value).__name__} of {counted(len(value), 'item')}"
     name = "selector" if isinstance(value, Selector) else noun(value).removeprefix("a ")
-    return f"{name} {cell(value)}" if is_atom(value) and len(repr(value)[:30]) < 30 else name
+    return f"{name} {cell(value)}" if is_atom(value) and len(cell(value)) < 30 else name
 
 
 def _info(workspace: Workspace, options: Namespace) -> None:

@@ -15,7 +15,7 @@ from rasp.interpreter import Evaluation
 from rasp.shell import classic, grids
 from rasp.shell.example import SELECTOR, SOP, Example, Examples
 from rasp.shell.tables import counted, sequence_table
-from rasp.shell.terminal import LABEL, is_screen, paint, say, say_all, warn
+from rasp.shell.terminal import LABEL, paint, say, say_all, warn
 
 MAX_LINES = 10_000  # of one list or dict
 MAX_DEPTH = 20  # of lists in lists
@@ -31,12 +31,14 @@ _TITLE = 36
 class Display:
     """A script shows only what it asks for; the REPL shows `definitions` too."""
 
-    def __init__(self, examples: Examples, draw: Callable[[Drawn, Example], None], definitions: bool) -> None:
+    def __init__(
+        self, examples: Examples, draw: Callable[[Drawn, Example], None], definitions: bool, screen: bool
+    ) -> None:
         self.examples = examples
         self._draw = draw
         self._definitions = definitions
         self._remarks: TextIO = sys.stdout if definitions else sys.stderr
-        self._screen = self._full = is_screen(sys.stdout)
+        self._screen = self._full = screen
         self._on = {SOP: True, SELECTOR: True}
         self._outside_load: dict[str, bool] | None = None
         self._last_names: dict[Sop | Selector, str] = {}

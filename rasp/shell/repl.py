@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -16,14 +17,17 @@ from rasp.shell.workspace import Workspace
 
 
 def repl(options: Namespace) -> None:
-    workspace = Workspace()
     typed = sys.stdin.isatty()
+    workspace = Workspace(screen=typed and is_screen(sys.stdout))
+    if not typed and sys.stdout.isatty():
+        os.environ["NO_COLOR"] = "1"  # piped input gets the same text wherever the output goes
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
     if typed:
         say("RASP. Type :help for help, and Ctrl-D to leave.")
-    workspace.announce_example()
-    if options.file is not None:
+    if options.file is None:
+        workspace.announce_example()
+    else:
         try:
             load(workspace, options.file)
         except RaspError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import suppress
 
 from rasp.builder import Session
@@ -11,7 +12,7 @@ from rasp.errors import RaspError
 from rasp.shell.display import Display
 from rasp.shell.drawing import Drawer
 from rasp.shell.example import Examples
-from rasp.shell.terminal import Progress
+from rasp.shell.terminal import Progress, is_screen
 from rasp.syntax import read_source
 
 
@@ -27,7 +28,9 @@ def run_script(path: str) -> bool:
             check(session.built())
         except RaspError as error:
             fault = error
-        display = Display(Examples(session.graph), Drawer(session.built), definitions=False)
+        display = Display(
+            Examples(session.graph), Drawer(session.built), definitions=False, screen=is_screen(sys.stdout)
+        )
         with suppress(RaspError):
             display.examples.adopt(session._alphabet())
         display.show(events)

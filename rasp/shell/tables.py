@@ -4,12 +4,26 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rasp.shell.terminal import BAD, GOOD, LABEL, VALUE, columns, paint
 
 _LONGEST_WORD = 60  # characters of a word that is only being named
+
+
+def in_full(spell: Callable[[Any], str], value: Any) -> str:
+    """Past Python's limit on the digits of an integer: the language has its own limit on their size."""
+    try:
+        return spell(value)
+    except ValueError:
+        limit = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)
+        try:
+            return spell(value)
+        finally:
+            sys.set_int_max_str_digits(limit)
 
 
 def cell(value: Any) -> str:
@@ -22,7 +36,7 @@ def cell(value: Any) -> str:
         return "T" if value else "F"
     if isinstance(value, float):
         return repr(float(f"{value:.6g}") if abs(value) < 1e5 else round(value, 1))
-    return "!" if value is None else str(value)
+    return "!" if value is None else in_full(str, value)
 
 
 def cells(values: Sequence[Any]) -> list[str]:
@@ -105,6 +119,10 @@ def report(fields: Mapping[str, str]) -> list[str]:
 
 
 def json_line(record: Mapping[str, Any]) -> str:
+    return in_full(_json, record)
+
+
+def _json(record: Mapping[str, Any]) -> str:
     try:
         return json.dumps(record, allow_nan=False)
     except ValueError:  # JSON has no infinity and no NaN, so they become strings

@@ -77,6 +77,7 @@ class Progress:
 
     lock: ClassVar[threading.RLock] = threading.RLock()
     drawn: ClassVar[bool] = False
+    _running: ClassVar[list[Progress]] = []  # only the innermost draws
 
     def __init__(self, text: str, wanted: bool = True) -> None:
         self.text = text
@@ -86,12 +87,15 @@ class Progress:
 
     def __enter__(self) -> Progress:
         if self._wanted:
+            self._running.append(self)
             threading.Thread(target=self._tick, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self._over.set()
+            if self._wanted:
+                self._running.remove(self)
             if Progress.drawn:
                 self.erase()
 
@@ -108,10 +112,11 @@ class Progress:
             with self.lock:
                 if self._over.is_set():
                     return
-                line = f"{self._bar()}{self.text}, {time.monotonic() - start:.0f} s"
-                sys.stderr.write(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K")
-                sys.stderr.flush()
-                Progress.drawn = True
+                if self._running[-1] is self:
+                    line = f"{self._bar()}{self.text}, {time.monotonic() - start:.0f} s"
+                    sys.stderr.write(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K")
+                    sys.stderr.flush()
+                    Progress.drawn = True
             self._over.wait(_REDRAW)
 
     def _bar(self) -> str:

@@ -22,7 +22,8 @@ from rasp.syntax import text_source
 
 
 class Workspace:
-    def __init__(self) -> None:
+    def __init__(self, screen: bool) -> None:
+        self._screen = screen
         self.is_over = False
         self.last_loaded: str | None = None
         self.saved: set[str] = set()
@@ -32,7 +33,7 @@ class Workspace:
         self.session = Session(classic.CONSOLE)
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript()
-        self._display = Display(self.examples, Drawer(self.whole), definitions=True)
+        self._display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
 
     def run(self, text: str) -> None:
         """Shows what the statements before an error did, and then raises the error."""

@@ -114,6 +114,13 @@ def test_piped_input_as_windows_saves_it_has_no_colour():
     assert done.returncode == 2 and b"not UTF-8" in done.stderr
 
 
+def test_piped_input_keeps_the_classic_lines_on_a_terminal():
+    Path("typed.rasp").write_text("x = indices;")
+    with open("typed.rasp") as file, Terminal(stdin=file) as terminal:
+        assert terminal.status() == 0
+        assert 'Example: x("hello") = [0, 1, 2, 3, 4] (ints)' in terminal.raw and "m[" not in terminal.raw
+
+
 def test_run_imports_only_what_it_needs():
     code = "import sys; from rasp.shell.cli import main; main(['run', 'dyck1.rasp', '()']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()

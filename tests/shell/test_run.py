@@ -39,6 +39,13 @@ def test_json_stays_json_with_an_infinity(cli):
     assert json.loads(cli("run", "p.rasp", "--inputs", "w.jsonl", "--json").out)["output"] == ["Infinity", 1.0]
 
 
+def test_long_integers_are_printed_in_full(cli, repl):
+    Path("p.rasp").write_text("y = (indices + 10) ^ 5000;")
+    for options in ([], ["--json"], ["--trace"]):
+        assert "1" + "0" * 5000 in cli("run", "p.rasp", "a", *options).out
+    assert repl('load "p"', 'y("a");', "v = [10 ^ 5000];", "w = v[0];", ":names").count("1" + "0" * 5000) == 3
+
+
 def test_words_that_look_like_options(cli):
     Path("p.rasp").write_text("y = tokens;")
     records = cli("run", "p.rasp", "a", "--json", "--", "-x", "--", "--trace").records
