@@ -14,7 +14,7 @@ import numpy as np
 import rasp
 
 PROGRAMS = {"depth-2 Dyck (brasp)": "dyck_depth2.rasp", "majority": "majority.rasp", "Dyck-1": "dyck1.rasp"}
-MOST_BITS = 48
+MOST_BITS = 32
 
 
 def words(alphabet, length):
@@ -40,19 +40,21 @@ def least_bits(program, length):
 
 
 def plot(lengths, needed, path):
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.subplots()
-    for (name, bits), marker in zip(needed.items(), "os^"):
-        axes.plot(lengths, bits, marker=marker, label=name)
+    for (name, bits), style in zip(needed.items(), ["o-", "s-", "x--"]):
+        axes.plot(lengths, bits, style, label=name, fillstyle="none")
     axes.set_xscale("log", base=2)
     axes.set_xticks(lengths, [f"{length:,}" for length in lengths])
     axes.yaxis.get_major_locator().set_params(integer=True)
     axes.set(xlabel="tokens", ylabel="fractional bits", title="The least precision that keeps a model right")
     axes.grid(alpha=0.3)
     axes.legend()
-    figure.savefig(path)
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "precision"}):
+        figure.savefig(path)
 
 
 def main():

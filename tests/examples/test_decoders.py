@@ -69,7 +69,7 @@ def test_busy_beaver(load, states, steps, ones):
 
 
 def test_five_state_machine_starts_as_its_simulator_does(load):
-    rows = "1RB0LC_1RC1RD_1LA0RB_0RE1RZ_1LC1RA".split("_")
+    rows = ["1RB0LC", "1RC1RD", "1LA0RB", "0RE1RZ", "1LC1RA"]
     table = {state: {"0": row[:3], "1": row[3:]} for state, row in zip("ABCDE", rows)}
     expected, _ = run_turing(table, "A", "0", ["Z"], [], 200_000)
     assert (len(expected), tape_after([], expected, "0").count("1")) == (134_467, 501)

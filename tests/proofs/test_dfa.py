@@ -1,7 +1,6 @@
 import json
 import pickle
 import random
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -11,6 +10,7 @@ from automata.fa.dfa import DFA
 from rasp import RaspError
 from rasp.proofs import automaton, regex
 from tests.proofs.languages import words_up_to
+from tests.support.extras import require_program
 
 
 def by_rule(step, accepts, states, symbols="01"):
@@ -102,8 +102,8 @@ def test_tokens_stay_text_in_html():
     assert [cell.text for cell in ElementTree.fromstring(page).iter("th")] == ["state", *AWKWARD]
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 def test_tokens_stay_text_in_graphviz():
+    require_program("dot")
     drawing = subprocess.check_output(["dot", "-Tsvg"], input=regex(".*", AWKWARD).to_dfa().to_dot(), text=True)
     assert ", ".join(AWKWARD) in ElementTree.fromstring(drawing).itertext()
 
