@@ -24,6 +24,10 @@ def budget(steps: Steps, length: int) -> int:
     return int(float(amount))
 
 
+def _steps(count: int) -> str:
+    return "1 step" if count == 1 else f"{count:,} steps"
+
+
 def until_halt(
     tokens: Iterator[Atom], length: int, steps: Steps, halt: Sequence[Atom], max_len: int | None = None
 ) -> Iterator[Atom]:
@@ -33,7 +37,7 @@ def until_halt(
     while len(generated) < allowed:
         if max_len is not None and length + len(generated) >= max_len:
             raise OutOfSteps(
-                f"reached the model's max_len of {max_len:,} after {len(generated):,} steps",
+                f"reached the model's max_len of {max_len:,} after {_steps(len(generated))}",
                 generated,
                 hint="compile with a larger max_len",
             )
@@ -43,7 +47,7 @@ def until_halt(
             return
     if halt:
         raise OutOfSteps(
-            f"ran out of steps: no halt token ({show_some(halt)}) in {allowed:,} steps",
+            f"ran out of steps: no halt token ({show_some(halt)}) in {_steps(allowed)}",
             generated,
             hint="allow more steps",
         )

@@ -129,4 +129,7 @@ def _share(lowering: Lowering, terms: Linear, mask: str) -> Form:
     constant = terms.constant - (terms.terms.get(lowering.graph.position, 0) if mask == "j<=i" else 0)
     network.require(2 * value.mass * lowering.target.length + abs(2 * constant + 1), "the count")
     label = f"{network.site.label} (margin)"
-    return network.average(network.head(mask, "average", []), value * 2, 2 * constant + 1, label)
+    share = network.average(network.head(mask, "average", []), value * 2, 2 * constant + 1, label)
+    for register in share.terms:
+        register.also_serves.update((lowering.site(term), None) for term in terms.terms if isinstance(term, OneHead))
+    return share

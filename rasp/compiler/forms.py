@@ -7,7 +7,7 @@ there too. So the start token looks like no position at all to a head, and no co
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rasp.compiler.target import Site
 
@@ -69,6 +69,7 @@ class Register:
     high: float
     error: float = 0.0  # 0 promises an exact integer
     wild: bool = False
+    also_serves: dict[Site, None] = field(default_factory=dict)  # it is shared, or does the work of several lines
 
     @property
     def magnitude(self) -> float:

@@ -132,8 +132,9 @@ def _feed_forward(residual: Residual, layer: _Layer, bias: bool) -> dict[str, Ma
 
 def _explanation(layers: Sequence[_Layer], residual: Residual) -> dict[str, Any]:
     def uses(registers: Iterable[Register]) -> list[dict[str, Any]]:
-        described = (_use(site) for site in dict.fromkeys(register.site for register in registers))
-        return list({(use["name"], use["line"]): use for use in described}.values())
+        served = dict.fromkeys(site for register in registers for site in (register.site, *register.also_serves))
+        described = {(use["name"], use["line"]): use for use in map(_use, served)}
+        return sorted(described.values(), key=lambda use: use["line"] or 0)
 
     return {
         "layers": [

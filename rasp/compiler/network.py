@@ -166,6 +166,7 @@ class Network:
         if writer not in self._registers:
             site = replace(self.site, name="position", origin=None) if isinstance(writer, Power) else self.site
             self._registers[writer] = Register(writer, label, site, low, high, error, wild)
+        self._registers[writer].also_serves[self.site] = None
         return form_of(self._registers[writer]).within(low, high)
 
 

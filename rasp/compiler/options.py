@@ -13,6 +13,8 @@ from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.words import Atom
 
+_LONGEST = 10**18
+
 
 def is_softmax(attention: object) -> bool:
     if attention not in ("hard", "softmax"):
@@ -34,6 +36,8 @@ def stated_length(max_len: object) -> int | None:
         max_len = int(max_len)
     if isinstance(max_len, bool) or not isinstance(max_len, Integral) or int(max_len) < 1:
         raise RaspError(f"max_len is a whole number, 1 or more, not {max_len!r}")
+    if int(max_len) > _LONGEST:
+        raise RaspError(f"max_len is at most {_LONGEST:,}", hint="leave it out for the longest that can be guaranteed")
     return int(max_len)
 
 
@@ -53,6 +57,8 @@ def chosen_alphabet(built: Built, alphabet: object) -> tuple[Atom, ...]:
     for symbol in symbols:
         if not isinstance(symbol, Atom):
             raise RaspError(f"{symbol!r} in the alphabet is not a string or a number")
+        if symbol == "" or symbol != symbol:
+            raise RaspError(f"{symbol!r} cannot be a token of the alphabet")
     if not symbols:
         raise RaspError("the alphabet is empty")
     declared = {str(symbol): symbol for symbol in built.alphabet or ()}

@@ -61,6 +61,12 @@ def _ranged(kind: Kind, span: Range, finite: bool = False) -> Facts:
     return Facts(kind, span, finite)
 
 
+def _is_gapless(facts: Facts) -> bool:
+    if facts.kind not in (Kind.INT, Kind.BOOL) or not facts.values:
+        return False
+    return int(facts.values[-1]) - int(facts.values[0]) == len(facts.values) - 1
+
+
 def _either(left: Facts, right: Facts) -> Facts:
     if left.values is not None and right.values is not None:
         return _listed(left.values + right.values)
@@ -114,7 +120,8 @@ class Values:
         if node.op is Op.IF:
             return _either(args[1], args[2])
         lists = [arg.values for arg in args if arg.values is not None]
-        if len(lists) == len(args) and math.prod(map(len, lists)) <= _MAX_COMBINATIONS:
+        gapless = node.op in (Op.ADD, Op.SUB) and all(map(_is_gapless, args))  # then the range says it all
+        if len(lists) == len(args) and math.prod(map(len, lists)) <= _MAX_COMBINATIONS and not gapless:
             return _listed(outcome(node, row) for row in product(*lists))
         if node.op is Op.LOOKUP and node.table is not None:
             return _listed(node.table.entries.values())

@@ -1,0 +1,69 @@
+"""What is promised for every brasp and every crasp program."""
+
+import random
+from contextlib import suppress
+
+import numpy as np
+import pytest
+
+import rasp
+from tests.compiler.agreement import first_difference, literal_difference, long_words, short_words, textbook
+from tests.support.random_programs import random_decoder, random_program
+
+
+def heads(model):
+    return [head for layer in model._weights.header["layers"] for head in layer]
+
+
+def assert_all_agree(program, models, rng):
+    words = [*short_words(program.alphabet, 30), *long_words(rng, program.alphabet, 14)]
+    for model in models:
+        assert literal_difference(program, model, words) is None
+        runs = [(word, program.run(word).tolist(), model.run(word).tolist()) for word in words[-6:]]
+        assert first_difference(model, runs) is None
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_brasp_is_unique_hard_attention_at_every_length(seed):
+    rng = random.Random(seed)
+    program = rasp.parse(random_program(rng, "brasp"))
+    hard, soft = program.compile(), program.compile("softmax", 64, rng.choice(["float32", "float64"]))
+    header = hard._weights.header
+    assert (hard.max_len, header["bos"]) == (None, False)
+    assert all("mod" in feature for feature in header["positions"]) and "embed.table" not in hard.tensors
+    assert "periodic" in program.info.options or not header["positions"]
+    assert {head["weighting"] for head in heads(hard)} <= {"leftmost", "rightmost"}
+    assert {head["weighting"] for head in heads(soft)} <= {"softmax"}
+    assert_all_agree(program, [hard, soft], rng)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_crasp_is_average_hard_attention_for_a_million_tokens(seed):
+    rng = random.Random(seed)
+    program = rasp.parse(random_program(rng, "crasp"))
+    hard, soft = program.compile(max_len=1_000_000), program.compile("softmax", 32, rng.choice(["float32", "float64"]))
+    assert program.info.dialect == "brasp" or {head["weighting"] for head in heads(hard)} <= {"average"}
+    assert {head["weighting"] for head in heads(soft)} <= {"softmax"}
+    assert_all_agree(program, [hard, soft], rng)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_decoder_looks_only_back_and_generates_what_its_program_does(seed):
+    rng = random.Random(seed)
+    program = rasp.parse(random_decoder(rng))
+    model = program.compile(rng.choice(["hard", "softmax"]), max_len=24)
+    assert {head["mask"] for head in heads(model)} <= {"j<i", "j<=i"}
+    for prompt in long_words(rng, program.alphabet, 5):
+        generated = []
+        with suppress(rasp.OutOfSteps):
+            generated += program.stream(prompt, 12)
+        word = [*prompt, *generated]
+        assert textbook(model, word[:-1], "next")[len(prompt) - 1 :] == generated
+
+
+def test_a_wrong_weight_is_noticed():
+    program = rasp.load("examples/dyck1.rasp")
+    model = program.compile()
+    name = "layers.0.heads.0.W_V"
+    wrong = model.with_tensors({name: np.abs(model.tensors[name])})
+    assert literal_difference(program, wrong, short_words("()", 30)) is not None

@@ -1,0 +1,35 @@
+import subprocess
+import sys
+
+import numpy as np
+
+import rasp
+
+SOURCE = """@alphabet "a", "b"
+lead(i) := count [j <= i] Q_a(j) - count [j <= i] Q_b(j)
+ahead(i) := lead(i) > 0
+unused(i) := exists [j > i] Q_b(j)
+was_ahead(i) := rightmost [j < i] ahead(j) : False
+"""
+
+
+def test_each_head_names_the_lines_that_it_serves():
+    layers = rasp.parse(SOURCE).compile()._weights.header["explanation"]["layers"]
+    heads = [{(use["name"], use["line"]) for use in head} for layer in layers for head in layer["heads"]]
+    assert heads == [{("lead", 2), ("ahead", 3)}, {("was_ahead", 5)}]
+
+
+def test_a_labelled_dimension_holds_that_sequence():
+    program = rasp.parse(SOURCE)
+    model, word = program.compile(), "abbaaab"
+    final = model.forward(word).residual[-1]
+    column = model._weights.header["residual"].index("ahead")
+    assert np.array_equal(final[-len(word) :, column], program.run(word, output="ahead"))
+
+
+def test_every_process_writes_the_same_file(tmp_path):
+    script = "import rasp, sys; rasp.load('examples/dyck2.rasp').compile().save(sys.argv[1])"
+    paths = [tmp_path / f"{seed}.safetensors" for seed in "12"]
+    for path in paths:
+        subprocess.run([sys.executable, "-c", script, path], env={"PYTHONHASHSEED": path.stem}, check=True)
+    assert paths[0].read_bytes() == paths[1].read_bytes()
