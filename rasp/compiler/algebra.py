@@ -37,9 +37,12 @@ class Algebra:
             self.sites[node] = site
             if node is not root and isinstance(node, OneHead) and node.reducer is Reducer.LEFTMOST:
                 carried = self.sites[node.value].label if isinstance(node.value, Key) else "found"
-                self.sites[node] = replace(site, label=f"{site.label} <- {carried.partition(' <- ')[0]}")
+                self.sites[node] = replace(site, label=f"{site.label} <- {carried.partition(' <- ')[0]}", written=False)
             elif isinstance(node, Key):
                 self.sites[node] = self.sites[node.sequence]
+            elif node is not root and node.inputs:
+                role = node.reducer if isinstance(node, OneHead) else "part"
+                self.sites[node] = replace(site, label=f"{site.label.removesuffix(' (part)')} ({role})", written=False)
 
     def listed(self, node: Node) -> bool:
         return self.values[node].values is not None

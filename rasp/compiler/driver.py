@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from rasp.checker import check, describe
 from rasp.compiler import lengths, options, readouts
 from rasp.compiler.algebra import Algebra
+from rasp.compiler.forms import Register
+from rasp.compiler.labels import exact_labels
 from rasp.compiler.layout import lay_out
 from rasp.compiler.lowering import Lowering
 from rasp.compiler.rewrite import Rewriter
@@ -27,6 +29,7 @@ _TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothin
 class _Plan:
     target: Target
     readouts: Mapping[str, readouts.Readout]
+    labels: Mapping[Register, str]
 
 
 def compile_program(
@@ -51,7 +54,7 @@ def compile_program(
     )
 
     plan = planner.longest() if length is None else planner.up_to(length)
-    header, tensors = lay_out(plan.target, plan.readouts)
+    header, tensors = lay_out(plan.target, plan.readouts, plan.labels)
     header["max_len"] = length or (None if plan.target.length == math.inf else plan.target.length)
     header |= {"output": outputs["output"].name, "source": built.source.text}
     if built.next:
@@ -117,17 +120,18 @@ class _Planner:
         rewriter = Rewriter(Algebra(self._built.graph, target))
         written = [binding.node for binding in self._outputs.values()]
         try:
-            nodes = rewriter.rewrite(written, self._sites, self._written)
+            rewritten = rewriter.rewrite(written, self._sites, self._written)
         except RecursionError:
             site = rewriter.algebra.site
             raise RaspError(f"`{site.name}` has too many parts to compile", site.origin, "name some of them") from None
-        lowering = Lowering(rewriter)
+        lowering, nodes = Lowering(rewriter), [rewritten[node] for node in written]
 
         def read_out() -> dict[str, readouts.Readout]:
             found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]].kind, self._exact)}
             return found | ({"next": readouts.next_token(lowering, nodes[1])} if self._built.next else {})
 
         try:
-            return _Plan(target, lowering.memo.run(self._sites[written[0]], read_out))
+            found = lowering.memo.run(self._sites[written[0]], read_out)
         except OverflowError:  # a bound that is past every float
             raise target.too_long(self._sites[written[0]], "the values") from None
+        return _Plan(target, found, exact_labels(lowering, rewritten, self._sites))

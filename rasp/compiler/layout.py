@@ -29,7 +29,9 @@ class _Layer:
         return 2 * (heads + len(self.neurons))
 
 
-def lay_out(target: Target, readouts: Mapping[str, Readout]) -> tuple[dict[str, Any], dict[str, Any]]:
+def lay_out(
+    target: Target, readouts: Mapping[str, Readout], exact: Mapping[Register, str]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     columns = [column for readout in readouts.values() for column in readout.columns]
     registers = list(walk(register for column in columns for register in column.terms))
     times = schedule(registers)
@@ -39,7 +41,7 @@ def lay_out(target: Target, readouts: Mapping[str, Readout]) -> tuple[dict[str, 
         for register in registers
     )
     in_order = sorted(registers, key=times.__getitem__)
-    residual = Residual(target, [register for register in in_order if needs_one or register is not ONE_REGISTER])
+    residual = Residual(target, [register for register in in_order if needs_one or register is not ONE_REGISTER], exact)
     rows = len(target.alphabet) + residual.table_rows + len(columns) + sum(layer.rows for layer in layers)
     _limit_size(rows * len(residual), registers)
 

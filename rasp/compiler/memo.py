@@ -28,6 +28,10 @@ class Memo:
     def __contains__(self, key: object) -> bool:
         return key in self._results
 
+    def known(self, key: object) -> Any:
+        """The result, or None if that work was never asked for."""
+        return self._results.get(key)
+
     def get(self, key: object, site: Site, work: Callable[[], T]) -> T:
         if key not in self._results:
             if self._depth >= _MAX_DEPTH:

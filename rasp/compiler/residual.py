@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from rasp.compiler.forms import (
     Register,
     TokenFeature,
 )
+from rasp.compiler.labels import label
 from rasp.compiler.target import Site, Target
 
 Matrix = NDArray[np.float64]
@@ -27,7 +28,7 @@ Matrix = NDArray[np.float64]
 class Residual:
     """`registers` are those that some weight reads. A constant that only biases read is not among them."""
 
-    def __init__(self, target: Target, registers: Sequence[Register]) -> None:
+    def __init__(self, target: Target, registers: Sequence[Register], exact: Mapping[Register, str]) -> None:
         self._target = target
         self._dimensions: list[tuple[str, Site]] = []
         self._token_columns: list[Sequence[float]] = []
@@ -35,7 +36,7 @@ class Residual:
         self._place_token_features([r for r in registers if isinstance(r.writer, TokenFeature) or r is ONE_REGISTER])
         self._registers = [register for register in registers if register not in self._places]
         for register in self._registers:
-            self._places[register] = [(self._add(register.label, register.site), 1)]
+            self._places[register] = [(self._add(label(register, exact), register.site), 1)]
         if not self._dimensions:
             self._place_token_features([ONE_REGISTER])
 
@@ -50,9 +51,9 @@ class Residual:
     def labels(self) -> list[str]:
         seen: Counter[str] = Counter()
         labels = []
-        for label, _ in self._dimensions:
-            seen[label] += 1
-            labels.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
+        for text, _ in self._dimensions:
+            seen[text] += 1
+            labels.append(text if seen[text] == 1 else f"{text} #{seen[text]}")
         return labels
 
     def dimension(self, register: Register) -> int:
@@ -68,8 +69,8 @@ class Residual:
                         matrix[dimension, column] += weight * value
         return matrix
 
-    def _add(self, label: str, site: Site) -> int:
-        self._dimensions.append((label, site))
+    def _add(self, text: str, site: Site) -> int:
+        self._dimensions.append((text, site))
         return len(self._dimensions) - 1
 
     def _place_token_features(self, features: Sequence[Register]) -> None:

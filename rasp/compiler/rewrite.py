@@ -31,14 +31,14 @@ class Rewriter:
         self._picks = Picks(algebra, self._cases, self._fetching, self._counts)
         self.ratios = Ratios(algebra, self._fetching, self._counts)
 
-    def rewrite(self, roots: Sequence[Node], sites: Mapping[Node, Site], written: Values) -> list[Node]:
-        """`written` is the analysis of the program as it was written."""
+    def rewrite(self, roots: Sequence[Node], sites: Mapping[Node, Site], written: Values) -> dict[Node, Node]:
+        """What each node under `roots` becomes. `written` is the analysis of the program as it was written."""
         done: dict[Node, Node] = {}
         for node in walk(roots):
             self.algebra.site = sites[node]
             done[node] = self._node(node, [done[part] for part in node.inputs], written)
             self.algebra.attribute(done[node], sites[node])
-        return [done[root] for root in roots]
+        return done
 
     def _node(self, node: Node, inputs: list[Node], written: Values) -> Node:
         algebra = self.algebra

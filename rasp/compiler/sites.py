@@ -19,12 +19,19 @@ def sites(built: Built, outputs: Sequence[Binding]) -> dict[Node, Site]:
     own = [binding for binding in built.bindings if not binding.origin.span.source.library]
     # What a function computes is better known by the name that its result is given at the top level.
     names = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *own, *outputs])}
+    library_names = {binding.node: binding.name for binding in built.bindings if binding.origin.span.source.library}
     for binding in [*own, *outputs]:
         for node in walk([binding.node], found):
             span = node.origin and node.origin.user_span
             name = names[binding.node]
-            label = names.get(node, name)
-            if node not in names and span and len(span.text) <= _LONGEST_QUOTE:
+            if node in names:
+                label = names[node]
+            elif node in library_names:
+                label = f"{name}: {library_names[node]}"
+            elif span and node.origin and span is node.origin.span and len(span.text) <= _LONGEST_QUOTE:
                 label = f"{name}: {' '.join(span.text.split())}"
-            found[node] = Site(names.get(node, name), label, node.origin if span else binding.origin)
+            else:
+                label = ""
+            origin = node.origin if span else binding.origin
+            found[node] = Site(names.get(node, name), label or f"{name} (part)", origin, written=bool(label))
     return found

@@ -34,6 +34,7 @@ class Site:
     name: str
     label: str
     origin: Origin | None = None
+    written: bool = True  # the label is a name or an expression of the program, and not of a step on the way to one
 
 
 class TooLong(RaspError):
