@@ -128,6 +128,8 @@ class _Attention(NativeAttention):
         ]
         shares = torch.stack([attention.shares(table, how[1]) for table, how in zip(scores, self._heads)], 1)
         pattern = shares / attention.mass(shares)
+        if torch.is_grad_enabled() and not pattern.requires_grad:
+            pattern.requires_grad_()  # A hard pattern has no gradient behind it, yet backward hooks should see its own.
         hooked = pattern_fn(pattern.clone()) if pattern_fn else pattern
         mixed = hooked @ values
         # Where no hook changed the pattern, the value is the exact mean. Gradients always pass through the hook.

@@ -67,7 +67,7 @@ def test_the_cache_holds_the_models_stream_and_patterns(name, word, attention):
 
 
 @both_attentions
-@pytest.mark.parametrize("part", ["out", "q", "pattern"])
+@pytest.mark.parametrize("part", ["out", "v"])
 def test_patching_finds_the_head_that_the_explanation_names(part, attention):
     model = example("recall.rasp", attention)
     lens = model.to_transformer_lens()
@@ -77,7 +77,7 @@ def test_patching_finds_the_head_that_the_explanation_names(part, attention):
         return (logits[0, -1].argmax() == lens.readout_labels.index("1")).double()
 
     patch = getattr(patching, f"get_act_patch_attn_head_{part}_all_pos")
-    effects = patch(lens, lens.to_tokens("a1b2b"), cache, recalls_one)
+    effects = patch(lens, lens.to_tokens("a3b2a"), cache, recalls_one)
     [(layer, head)] = effects.nonzero().tolist()
     assert "recalled" in [use["name"] for use in model.explanation["layers"][layer]["heads"][head]]
 

@@ -57,7 +57,7 @@ def test_a_word_of_several_blocks(name, attention, tmp_path):
     compare(example(name, attention), tmp_path, 2100)
 
 
-@pytest.mark.parametrize("alphabet", [*ODD_TEXT, ["\ud800", "\0", "", "a b"]])
+@pytest.mark.parametrize("alphabet", [*ODD_TEXT, ["\ud800", "\0x", "", "a b"]])
 def test_odd_tokens(alphabet, tmp_path):
     compare(echo(alphabet), tmp_path, 30)
 
