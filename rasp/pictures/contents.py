@@ -49,14 +49,14 @@ class Contents:
 
     def add_program(self, built: Built, output: Binding, whole: bool) -> Any:
         """All its sequences, or only those that the output needs. Returns the output at the last position."""
-        if built.source.text.strip():
-            self.listing.add(built.source)
         needed = set(walk([output.node]))
         rows = {name: binding for name, binding in built.sequences.items() if whole or binding.node in needed}
         if whole and built.next:
             rows[built.next.name] = built.next
         rows[output.name] = output
         wanted = [*rows.values(), output]
+        for binding in wanted:
+            self.listing.add((*binding.origin.calls, binding.origin.span)[0].source)
         row_of = {built.graph.token: 0, built.graph.apply(Op.STR, built.graph.token): 0}
         for index, binding in enumerate(rows.values(), 1):
             row_of.setdefault(binding.node, index)

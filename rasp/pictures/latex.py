@@ -16,7 +16,7 @@ from rasp.program import Program
 
 MAX_CELLS = 200_000
 # In letters, roughly what the text of an article holds. A formula's brackets and spaces are narrow.
-_TABLE_WIDTH, _FORMULA_WIDTH = 64, 72
+_TABLE_WIDTH, _FORMULA_WIDTH = 64, 71
 _TABLE_HEIGHT = 40  # rows; a tabular does not break across pages
 
 _GREEK = dict(
@@ -113,7 +113,9 @@ def latex_program(program: Program) -> str:
         raise RaspError(f"`latex_program` takes a Program, not {type(program).__name__}", hint="see `rasp.load`")
     program._select(None)
     lines = print_program(program._built, spelling=Spelling(_TEMPLATES, _name, _literal)).splitlines()
-    body = " \\\\\n".join(row for line in lines for row in _wrapped(line))
+    sides = [line.split(" &", 1) for line in lines]
+    room = max(_FORMULA_WIDTH // 2, _FORMULA_WIDTH - max(_width(left) for left, _ in sides))
+    body = " \\\\\n".join(f"{left} &" + " \\\\\n&".join(_wrapped(right, room)) for left, right in sides)
     breakable = r"\allowdisplaybreaks" if body.count("\n") >= _TABLE_HEIGHT // 2 else ""
     environment = f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
     return f"{{{breakable}\n{environment}}}\n" if breakable else f"{environment}\n"
@@ -174,7 +176,7 @@ def _width(latex: str) -> int:
     return len(re.sub(r"\\(?:[a-zA-Z]+|.)", "x", re.sub(r"\\[,;!]", "", bare)))
 
 
-def _wrapped(line: str) -> Iterator[str]:
+def _wrapped(line: str, room: int) -> Iterator[str]:
     """TeX does not break displayed formulas, so long ones are cut at an operator or a comma outside all braces."""
     pieces: list[list[str]] = [[]]
     depth = 0
@@ -186,8 +188,8 @@ def _wrapped(line: str) -> Iterator[str]:
         depth += grouping.count("{") - grouping.count("}")
     row, *rest = map(" ".join, pieces)
     for piece in rest:
-        if _width(f"{row} {piece}") > _FORMULA_WIDTH:
+        if _width(f"{row} {piece}") > room:
             yield row
-            row = r"&\qquad"
+            row = r"\quad"
         row += f" {piece}"
     yield row

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterator
+from itertools import groupby
 
 from pygments import token
 
@@ -71,6 +72,7 @@ class Listing:
         return []
 
     def html(self) -> Iterator[str]:
-        for source in self._files:
-            lines = "".join(f"<li>{line}</li>" for line in coloured_lines(source.text))
-            yield f"<h3>{html.escape(printable(source.name))}</h3><ol>{lines}</ol>"
+        """Each statement of the REPL is a source of its own, and they read best as one."""
+        for name, sources in groupby(self._files, lambda source: source.name):
+            lines = "".join(f"<li>{line}</li>" for source in sources for line in coloured_lines(source.text))
+            yield f"<h3>{html.escape(printable(name))}</h3><ol>{lines}</ol>"

@@ -3,6 +3,7 @@
 
 const WINDOW = data.length <= 64 ? data.length : 20; // positions in a table at once
 const MOST_ROWS = 200; // in a table, until all are asked for
+const MOST_FIGURES = 48; // in a section, likewise
 const MOST_EDGES = 1500;
 const MOST_ATTENTIONS = 12; // described at once
 const byId = (id) => document.getElementById(id);
@@ -143,6 +144,12 @@ function drawPatterns() {
     caption.append([pattern.note, held].filter(Boolean).join("; "));
     figures.push(element("figure", "", caption, canvas));
     const home = pattern.column === undefined ? "heads" : "own";
+    const shown = byId(home).childElementCount;
+    if (shown === MOST_FIGURES) {
+      const unfold = () => [...byId(home).children].forEach((child) => (child.hidden = child.matches("button")));
+      byId(home).append(button("Show the rest", unfold));
+    }
+    figures[index].hidden = shown >= MOST_FIGURES;
     byId(home).append(figures[index]);
     byId(`${home}-section`).hidden = false;
     painter.observe(canvas);

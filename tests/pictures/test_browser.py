@@ -210,6 +210,14 @@ def test_many_rows_unfold(reader):
     assert reader.table("trace")["s150"] == ["150", "151"]
 
 
+def test_many_patterns_unfold(reader):
+    reader.open(page(rasp.parse('s = tokens\nfor k in range(50) { s(i) := rightmost [j < i] s(j) : "a" }'), "ab"))
+    last = reader.all("#own figure")[-1]
+    assert not last.is_displayed()
+    reader.all("#own button")[0].click()
+    assert last.is_displayed()
+
+
 def test_a_program_that_does_not_compile_keeps_the_rest(reader):
     reader.open(page(rasp.parse("big(i) := count [j <= i] (tokens(j) == tokens(i)) * 10 ^ 30"), "aba"))
     assert "no weights" in reader.texts("#weights")[0] and "-->" in reader.texts("#refusal")[0]

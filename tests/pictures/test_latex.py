@@ -37,7 +37,8 @@ def test_a_long_trace_goes_on_in_further_tables():
 def test_a_program_is_in_the_papers_notation():
     program = rasp.parse('@alphabet "a", "b"\np(i) := rightmost [j < i, Q_a(j)] not Q_b(i) : False')
     assert latex_program(program).splitlines()[-2] == (
-        r"\textit{p}(i) &:= \mathord{\blacktriangleright}_j\,[j < i, Q_{\textit{a}}(j)]\; \lnot Q_{\textit{b}}(i) : \bot"
+        r"\textit{p}(i) &:= \mathord{\blacktriangleright}_j\,[j < i, Q_{\textit{a}}(j)]\; "
+        r"\lnot Q_{\textit{b}}(i) : \bot"
     )
 
 
