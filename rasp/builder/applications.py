@@ -37,6 +37,9 @@ def _run(site: Site, application: Application) -> list[Value]:
         if not isinstance(target, Sop):
             return list(evaluation.grid(target.node).tolist())
         evaluation.require(target.node)
-        return evaluation.values(target.node)
+        values = evaluation.values(target.node)
     except RaspError as error:
         raise site.error(error.message, error.hint) from None
+    for value in set(values):
+        site.keep(value)
+    return values

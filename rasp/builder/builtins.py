@@ -8,7 +8,7 @@ from rasp.builder.attention import aggregate, select
 from rasp.builder.containers import binary
 from rasp.builder.operators import apply
 from rasp.builder.site import Site
-from rasp.builder.values import Builtin, Sop, Value, noun
+from rasp.builder.values import Builtin, Sop, Value, is_atom, noun
 from rasp.errors import Origin, RaspError
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Op
@@ -73,8 +73,9 @@ def _require(site: Site, value: Value, wanted: str, function: str) -> Value:
     if noun(value) == wanted:
         return value
     hint = "make one with select(keys, queries, ==)" if wanted == "a selector" else "give it one, such as `tokens`"
+    given = "only constants" if wanted == "a sequence" and is_atom(value) else noun(value)
     origin = Origin(site.calls[-1], site.calls[:-1]) if site.calls else site.origin
-    raise RaspError(f"`{function}` takes {wanted}, not {noun(value)}", origin, hint)
+    raise RaspError(f"`{function}` takes {wanted}, not {given}", origin, hint)
 
 
 _FUNCTIONS = [

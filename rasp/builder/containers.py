@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import reduce
 
 from rasp.builder.applications import computed
@@ -20,7 +20,12 @@ _LONGEST_TOKEN_BITS = 10_000  # Python will not print a much longer one
 
 def binary(site: Site, op: Op, left: Value, right: Value) -> Value:
     """An arithmetic operator or a comparison."""
-    if varies(left) or varies(right) or (is_atom(left) and is_atom(right)):
+    if is_atom(left) and is_atom(right):
+        return site.compute(op, (left, right))
+    if op in (Op.EQ, Op.NE) and {type(left), type(right)} in ({Sop, list}, {Sop, dict}):
+        site.workshop.warn(site.error("a sequence never equals a list or a dict", "to test membership, write `in`"))
+        return Sop(site.graph.const(op is Op.NE))
+    if varies(left) or varies(right):
         return apply(site, op, left, right)
     if op in COMPARISONS:
         return _compare(site, op, left, right)
@@ -174,7 +179,7 @@ def contains(site: Site, item: Value, container: Value) -> Value:
     return reduce(lambda either, other: apply(site, Op.OR, either, other), equal, found)
 
 
-def items_of(site: Site, value: Value) -> Iterable[Value]:
+def items_of(site: Site, value: Value) -> Collection[Value]:
     """What a `for` goes through."""
     value = computed(site, value)
     if isinstance(value, list | dict):
@@ -191,9 +196,9 @@ def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
         return [value]
     value = computed(site, value)
     if not isinstance(value, list | dict | str):
-        raise site.error(f"{noun(value)} cannot be unpacked into {count} names")
+        raise site.error(f"{noun(value)} cannot be unpacked into {count} names", "give as many values: a, b = 1, 2")
     if len(value) != count:
-        raise site.error(f"there are {count} names for {len(value)} values")
+        raise site.error(f"there are {count} names for {len(value)} values", "give each value one name")
     return value
 
 

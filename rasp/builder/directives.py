@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, finish
-from rasp.builder.names import look_up
+from rasp.builder.names import look_up, symbol_of
 from rasp.builder.site import Site
 from rasp.builder.values import Sop, is_atom, noun
 from rasp.errors import did_you_mean
@@ -42,11 +42,14 @@ def dialect(written: Written | None) -> tuple[str | None, frozenset[str]]:
     first, *others = map(frame.site, directive.arguments)
     name = first.span.text.strip('"')
     if name not in _OPTIONS:
-        raise first.error(f"there is no dialect `{name}`: the dialects are brasp, crasp and rasp")
+        raise first.error(
+            f"there is no dialect `{name}`: the dialects are brasp, crasp and rasp",
+            did_you_mean(name.lower(), _OPTIONS),
+        )
     options = [site.span.text.strip('"') for site in others]
     for site, option in zip(others, options):
         if option not in _OPTIONS[name]:
-            raise site.error(f"{name} has no option `{option}`", f"it has {' and '.join(_OPTIONS[name])}")
+            raise site.error(f"{name} has no option `{option}`", f"it takes only {' and '.join(_OPTIONS[name])}")
     return name, frozenset(options)
 
 
@@ -85,8 +88,13 @@ def named_sequence(written: Written | None, sequences: Mapping[str, Binding]) ->
     name = arguments[0]
     if len(arguments) > 1 or not isinstance(name, tree.Name):
         raise frame.site(directive).error(f"`@{directive.name}` takes the name of one sequence")
+    if not (frame.scope.holder(name.name) or symbol_of(name)):
+        hint = did_you_mean(name.name, sequences) or "name a sequence that the file defines at its top level"
+        raise frame.site(name).error(f"`{name.name}` is not defined", hint)
     value = look_up(frame, name)
     if not isinstance(value, Sop):
-        raise frame.site(name).error(f"`{name.name}` is {noun(value)}, not a sequence")
+        raise frame.site(name).error(
+            f"`{name.name}` is {noun(value)}, not a sequence", "name one that has a value at each position"
+        )
     known = sequences.get(name.name)
     return known if known and known.node is value.node else Binding(name.name, value.node, frame.site(name).origin)

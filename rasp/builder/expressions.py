@@ -134,9 +134,9 @@ class Expressions(ABC):
         for name in node.names:
             require_bindable(frame, name)
         over = containers.items_of(site.at(node.over), (yield self.value(frame, node.over)))
+        site.spend(len(over) * (1 + len(node.names) // 4))
         keys, values = [], []
         for item in over:
-            site.spend(1 + len(node.names) // 4)
             for name, part in zip(node.names, containers.unpack(site, item, len(node.names))):
                 inner.scope.names[name.name] = part
             if node.key is not None:

@@ -30,7 +30,8 @@ class Unbindable(RaspError):
 
 
 def look_up(frame: Frame, name: tree.Name) -> Value:
-    frame.workshop.budget.steps += frame.scope.depth // _SCOPES_PER_STEP
+    if frame.scope.depth > _SCOPES_PER_STEP:
+        frame.site(name).spend(frame.scope.depth // _SCOPES_PER_STEP)
     if holder := frame.scope.holder(name.name):
         return holder.names[name.name]
     if symbol := symbol_of(name):

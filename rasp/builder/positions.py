@@ -43,9 +43,9 @@ def positioned(site: Site, value: Value) -> Value:
     name = text if text.isidentifier() else "s"
     if isinstance(value, Sop):
         subject = f"`{text}` is" if text == name else "this is"
+        hint = f"write {text}(i) or {text}(j)" if text == name else "write s(i) or s(j) for each sequence s in it"
         raise site.error(
-            f"{subject} a whole sequence, where a value at a position is due",
-            f"give it a position: write {name}(i) or {name}(j)",
+            f"{subject} a whole sequence, where a value at a position is due", f"give it a position: {hint}"
         )
     hint = f"give it two positions: write {name}(i, j)" if isinstance(value, Selector) else None
     raise site.error(f"a value at a position is due here, not {noun(value)}", hint)
@@ -79,8 +79,8 @@ def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
     graph = site.graph
     wanted = 1 if isinstance(target, Sop) else 2
     if len(arguments) != wanted:
-        shape = "one position, as in s(j)" if wanted == 1 else "two positions, as in sel(i, j)"
-        raise site.error(f"{noun(target)} is read at {shape}")
+        shape, example = ("one position", "s(j)") if wanted == 1 else ("two positions", "count [True] sel(i, j)")
+        raise site.error(f"{noun(target)} is read at {shape}", f"write {example}")
     if not are_variables(site, arguments):
         raise site.error(
             f"{noun(target)} is read at a position variable, not at a computed position",

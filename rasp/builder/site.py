@@ -118,8 +118,14 @@ class Site:
             result = evaluate(op, args, table)
         except Fault as fault:
             self.spend(_FAULT_STEPS)
-            error = Undefined(str(fault), self.origin)
+            error = Undefined(str(fault), self.origin, _way_out(op, table))
             error.node = self.graph.apply(op, *map(self.graph.const, args), table=table, origin=self.origin)
             raise error from None
         self.keep(result)
         return result
+
+
+def _way_out(op: Op, table: Lookup | None) -> str | None:
+    if table is None:
+        return "guard it: 0 if x == 0 else 1 / x" if op in (Op.DIV, Op.FLOORDIV) else None
+    return "test first: d[k] if k in d else 0" if table.size is None else "indices are whole numbers, and count from 0"

@@ -141,6 +141,7 @@ class Statements(Expressions):
             require_bindable(frame, name)
         origins = [frame.site(name).origin for name in statement.names]
         items = containers.items_of(site, (yield self.value(frame, statement.over)))
+        site.spend(len(items) * len(origins))  # in advance, so that a huge loop is refused before its first turn
         file.loops += 1
         try:
             for item in items:
@@ -148,7 +149,6 @@ class Statements(Expressions):
                     self._bind(frame, name.name, part, origin)
                     if frame is file.frame:
                         file.counters.add(name.name)
-                site.spend(len(origins) - 1)
                 yield self.block(frame, statement.body)
         finally:
             file.loops -= 1

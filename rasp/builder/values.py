@@ -109,6 +109,7 @@ class Builtin:
     run: Callable[..., Value]
 
 
+_ATOMS = (int, float, str)
 _NOUNS = {
     bool: "a Boolean",
     int: "a number",
@@ -131,4 +132,4 @@ def noun(value: Value) -> str:
 
 
 def is_atom(value: Value) -> bool:
-    return isinstance(value, int | float | str)
+    return isinstance(value, _ATOMS)

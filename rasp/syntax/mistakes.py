@@ -8,19 +8,63 @@ from lark import Token
 
 from rasp.errors import RaspError, Source, Span
 
+COMMANDS = frozenset({"SET_EXAMPLE", "SHOW_EXAMPLE", "SWITCH", "EXIT"})
+
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPERAND_STARTS = frozenset({"NAME", "NUMBER", "STRING", "TRUTH_SIGN", "NOT", "NOT_SIGN", "LBRACE"})
 _KEYWORDS = frozenset({"AND", "OR", "NOT", "IF", "ELSE", "FOR", "IN", "DEF", "RETURN", "LOAD", "DRAW", "EXIT"})
 _STATEMENT_STARTS = frozenset({"NAME", "DEF", "FOR", "RETURN", "LOAD", "DRAW", "DIRECTIVE"})
-_COMMANDS = frozenset({"SET_EXAMPLE", "SHOW_EXAMPLE", "SWITCH", "EXIT"})
 _ONLY_IN_DEFINITIONS = frozenset(
     {"AND_SIGN", "OR_SIGN", "NOT_SIGN", "COMPARE_SIGN", "MINUS_SIGN", "TRUTH_SIGN", "IMPLIES", "IFF", "QMARK"}
 )
-_PLAIN_QUOTES = 'a string stands between plain double quotes: "a"'
-_STRAY_HINTS = {**dict.fromkeys("'‘’“”„`", _PLAIN_QUOTES), "\\": "a statement goes on over the next line by itself"}
-_ATTENTION = re.compile(r"(?:\b(?:leftmost|rightmost|max|min|count|sum|mean|exists|forall)\b|[◀▶])\s*\w*\s*\[")
+_STRAY_HINTS = {
+    **dict.fromkeys("'‘’“”„`", 'a string stands between plain double quotes: "a"'),
+    **dict.fromkeys("–—‐‑", "write a minus sign: -"),
+    **dict.fromkeys("×·⋅", "to multiply, write *"),
+    "\\": "a statement goes on over the next line by itself",
+    "\0": "save the program with the encoding UTF-8",
+    ".": "values have no fields or methods: call a function, as in selector_width(sel)",
+}
+_ATTENTION_WORD = r"(?:\b(?:leftmost|rightmost|max|min|count|sum|mean|exists|forall)\b|[◀▶])"
+_ATTENTION = rf"{_ATTENTION_WORD}\s*(?:\w+\s*)?\["
+_LOOK_BACK = 200  # characters
 
-_Diagnosis = tuple[str, str | None]
+# Habits from other languages and slips with attention: a pattern for the line up to the end of the token that the
+# grammar refused, the rule, and a way out.
+_HABITS = [
+    (r"^\s*if$", "there is no `if` statement", "write `x = a if condition else b`"),
+    (r"^\s*while\b[^=]*$", "there is no `while` loop", "give it a fixed number of turns: for k in range(10) { ... }"),
+    (r"^\s*(?:import|from)\s+\w+$", "there is no `import`", 'write load "temporal"'),
+    (r"^\s*load\s+\w+$", "the path of `load` stands in quotes", 'write load "temporal"'),
+    (r"\blambda\s*(?:\w+|:)$", "there is no `lambda`", "name the function: def f(x) { return x + 1 }"),
+    (r"(?:^|;)\s*//?$", "a comment starts with `#`", "put `#` before each of its lines"),
+    (r"^\s*(?:def|for)\b[^{\[]*(?:\[.*\]\)*)?\s*:$", "a block stands between braces", "write `{ ... }`, with no colon"),
+    (r"\]\s*=$", "lists and dicts cannot be changed", "make a new one: xs = xs[:k] + [x] + xs[k + 1:]"),
+    (r"^\s*@\w+.*[\w\"]\s+(?:\w+|\"[^\"]*\")$", "the items of a directive need commas", 'write @alphabet "a", "b"'),
+    (r"[\[{].*\bfor\b.*\bfor$", "a comprehension has one `for`", "join the lists in a loop: xs += [...]"),
+    (
+        r"[\[{].*\bfor\b.*\bif\b(?!.*\belse\b).*[\]}]$",
+        "a comprehension has no filter",
+        "keep items in a loop: for x in xs { kept += [x] if condition else [] }",
+    ),
+    (
+        r":=.*\b(?:leftmost|rightmost|count|sum|mean|exists|forall)\s+\w+$",
+        "attention needs a mask",
+        "put it in square brackets after the word: [j <= i], or [True] for every position",
+    ),
+    (
+        rf":=.*{_ATTENTION}[^\]]*,[^\]]*,$",
+        "the square brackets of an attention hold a mask and at most one score",
+        "join the scores with `and`",
+    ),
+    (
+        rf":=.*{_ATTENTION}[^\]]*\]\s*(?:[^\w\s]{{1,2}}|and|or|if|else)$",
+        "in a definition this word before `[` starts an attention, which needs an operand",
+        "write count [j <= i] a(j); to index a list of that name, bracket it: (count)[0]",
+    ),
+]
+
+_Diagnosis = tuple[str, str]
 
 
 class Unfinished(RaspError):
@@ -28,63 +72,85 @@ class Unfinished(RaspError):
 
 
 def unexpected(source: Source, token: Token, previous: Token, open_: list[Token], expected: set[str]) -> RaspError:
+    """`open_` holds the brackets that are not yet closed, and `expected` the types of token that could stand here."""
+
     def span(of: Token) -> Span:
         return Span(source, of.start_pos or 0, of.end_pos or 0)
 
-    operand_due = "NUMBER" in expected and "SEMICOLON" not in expected
     if token.type == "$END":
         if open_:
             return Unfinished(f"this `{open_[-1]}` is never closed", span(open_[-1]), f"add `{_CLOSERS[open_[-1]]}`")
-        return Unfinished(f"the text ends after `{previous}`", span(previous), _wanted(expected))
+        return Unfinished(f"the text ends after `{_brief(previous)}`", span(previous), _wanted(expected))
     here = span(token)
     new_line = "\n" in source.text[span(previous).end : here.start]
+    rest = source.text[here.start : here.start + _LOOK_BACK].partition("\n")[0]
+    operand_due = "NUMBER" in expected and "SEMICOLON" not in expected
     if open_ and not operand_due and (token.type == "SEMICOLON" or (new_line and token.type in _STATEMENT_STARTS)):
         bracket = open_[-1]
-        if bracket != "{" and _CLOSERS[bracket] not in source.text[here.start :].partition("\n")[0].partition("(")[0]:
+        if bracket != "{" and _CLOSERS[bracket] not in rest.partition("(")[0]:
             return RaspError(f"this `{bracket}` is never closed", span(bracket), f"add `{_CLOSERS[bracket]}`")
     if new_line and token.type in ("DEFINE", "EQUAL") and not open_:
-        return RaspError(f"`{token}` has no name before it", here)
+        return RaspError(
+            f"`{token}` has no name before it", here, f"write `y{'(i) ' if token != '=' else ' '}{token} ...`"
+        )
     if previous.type in _KEYWORDS and token.type in ("EQUAL", "DEFINE"):
-        return RaspError(f"`{previous}` is a keyword, so it cannot be a name", span(previous), "choose another name")
-    line = source.text[here.start - here.column + 1 : here.end]
+        return RaspError(_keyword(previous), span(previous), "choose another name")
+    if token.type in _KEYWORDS and re.match(r"\w+\s*(?:\(\w+\)\s*:)?=(?!=)", rest):
+        return RaspError(_keyword(token), here, "choose another name")
+    line = source.text[max(here.start - here.column + 1, here.start - _LOOK_BACK) : here.end]
     message, hint = (
         _lexical(token, expected)
+        or _unmatched(token, open_)
+        or next(((rule, way_out) for habit, rule, way_out in _HABITS if re.search(habit, line)), None)
         or _misplaced(token, line, open_)
-        or (None if operand_due else _juxtaposed(token, line, open_, expected))
-        or (f"unexpected `{token}`", _wanted(expected))
+        or (None if operand_due else _juxtaposed(token, line, open_))
+        or (f"unexpected `{_brief(token)}`", _wanted(expected))
     )
     return RaspError(message, here, hint)
+
+
+def _brief(token: Token) -> str:
+    return token if len(token) <= 40 else f"{token[:40]}..."
+
+
+def _keyword(token: Token) -> str:
+    return f"`{token}` is a keyword, so it cannot be a name"
 
 
 def _lexical(token: Token, expected: set[str]) -> _Diagnosis | None:
     if token == '"':
         return "this string is never closed", "a string ends on its own line, and has no escapes"
     if token.type == "STRAY":
-        shown = f"`{token}`" if token.isprintable() else f"U+{ord(token):04X}"
-        hint = "save the program with the encoding UTF-8" if token == "\0" else _STRAY_HINTS.get(token)
-        return f"unexpected character {shown}", hint
+        if token.isprintable():
+            return f"unexpected character `{token}`", _STRAY_HINTS.get(token, "it may stand in a string or a comment")
+        return f"unexpected character U+{ord(token):04X}", _STRAY_HINTS.get(token, "it is invisible: delete it")
     if token.type == "RESERVED":
         commands = "`set example ...`, `show example`, `examples on` or `examples off`"
-        return f"`{token}` is a keyword, so it cannot be a name", f"choose another name, or write {commands}"
-    if token == "if" and "DEF" in expected:
-        return "there is no `if` statement", "write `x = a if condition else b`"
+        return _keyword(token), f"choose another name, or write {commands}"
     if token.type in _KEYWORDS and "NAME" in expected and "NUMBER" not in expected:
-        return f"`{token}` is a keyword, so it cannot be a name", "choose another name"
+        return _keyword(token), "choose another name"
+    return None
+
+
+def _unmatched(token: Token, open_: list[Token]) -> _Diagnosis | None:
+    if token not in _CLOSERS.values():
+        return None
+    if not open_ or (open_[-1] == "{" and token != "}"):
+        return f"this `{token}` closes nothing", "delete it, or add the bracket that it should close"
+    if token != _CLOSERS[open_[-1]]:
+        return f"this `{token}` does not match the `{open_[-1]}` before it", f"close that with `{_CLOSERS[open_[-1]]}`"
     return None
 
 
 def _misplaced(token: Token, line: str, open_: list[Token]) -> _Diagnosis | None:
-    if open_ and (token.type == "DIRECTIVE" or token.type in _COMMANDS):
+    if open_ and (token.type == "DIRECTIVE" or token.type in COMMANDS):
         return f"`{token}` stands only at the top level of a file", "move it out of the brackets"
-    if token in _CLOSERS.values() and not open_:
-        return f"this `{token}` closes nothing", None
-    if token in _CLOSERS.values() and token != _CLOSERS[open_[-1]] and open_[-1] != "{":
-        return f"this `{token}` does not match the `{open_[-1]}` before it", f"close that with `{_CLOSERS[open_[-1]]}`"
     if token.type == "DEFINE":
-        return "`:=` follows only the head of a definition", "check that the statement before this one is complete"
-    if ":=" in line:
+        hint = "the statement before it is incomplete, so it ran on to here; `#` counts only before a mask: #[j <= i]"
+        return "`:=` follows only the head of a definition", hint
+    if ":=" in line or "≔" in line:
         return None
-    if _ATTENTION.search(line) or token.type == "SELECTING":
+    if re.search(_ATTENTION, line) or token.type == "SELECTING":
         return "attention stands only in a definition", "write `y(i) := ...`, with `:=`"
     if token.type in _ONLY_IN_DEFINITIONS:
         return f"`{token}` works only in a definition", "write `y(i) := ...`, or use and, or, not, ==, !=, <=, >=, -"
@@ -93,28 +159,33 @@ def _misplaced(token: Token, line: str, open_: list[Token]) -> _Diagnosis | None
     return None
 
 
-def _juxtaposed(token: Token, line: str, open_: list[Token], expected: set[str]) -> _Diagnosis | None:
-    if "SEMICOLON" not in expected or "PLUS" not in expected:
+def _juxtaposed(token: Token, line: str, open_: list[Token]) -> _Diagnosis | None:
+    follows_operand = re.search(r"[\w\")\]}⊤⊥]\s*$", line[: -len(token)]) and not re.match(
+        r"\s*(def|for)\b[^{]*$", line
+    )
+    if not follows_operand:
         return None
     if token.type in _OPERAND_STARTS:
         inside = open_ and open_[-1] != "{"
-        hint = "put an operator or a comma" if inside else "put an operator, or `;` between two statements"
-        return "two expressions with nothing between them", hint
+        hint = f"put an operator, a comma or `{_CLOSERS[open_[-1]]}`" if inside else None
+        return "two expressions with nothing between them", hint or "put an operator, or `;` between two statements"
     if token.type in _STATEMENT_STARTS and not open_:
         return "two statements on one line with nothing between them", "put `;` between them"
-    if token == "," and open_ and open_[-1] == "(":
-        return "there are no tuples", "write a list: [a, b]"
-    if token == ":" and re.match(r"\s*(def|for)\b", line):
-        return "a block stands between braces", "write `{ ... }`"
-    if token == ":" and _ATTENTION.search(line):
-        return "unexpected `:`", "only leftmost, rightmost, max and min take a default"
+    if token == "," and open_ and open_[-1] != "[":
+        return "there are no tuples or sets", "write a list: [a, b]"
+    if token == ":" and re.search(_ATTENTION, line):
+        return "only leftmost, rightmost, max and min take a default", "leave out the `:` and what follows it"
     return None
 
 
-def _wanted(expected: set[str]) -> str | None:
+def _wanted(expected: set[str]) -> str:
     if "NUMBER" in expected:
-        return None if "DEF" in expected else "an expression is due"
-    names = {"ELSE": "`else`", "COLON": "`:`", "NAME": "a name", "STRING": "a path in quotes", "IN": "`in`"}
-    names |= {"LPAR": "`(`", "LSQB": "`[`", "LBRACE": "`{`", "RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`"}
+        return "a statement is due" if "DEF" in expected else "an expression is due"
+    names = {"ELSE": "`else`", "COLON": "`:`", "NAME": "a name", "STRING": "a path in quotes"}
+    names |= {"LBRACE": "`{`", "RPAR": "`)`", "RSQB": "`]`", "RBRACE": "`}`", "EQUAL": "`=`"}
+    if "NOT_IN" not in expected:  # where an operator may stand, these three may as well
+        names |= {"IN": "`in`", "LPAR": "`(`", "LSQB": "`[`"}
+    else:
+        del names["EQUAL"]
     wanted = [text for kind, text in names.items() if kind in expected]
-    return f"{' or '.join(wanted)} is due" if 0 < len(wanted) <= 2 else None
+    return f"{' or '.join(wanted)} is due" if 0 < len(wanted) <= 2 else "an operator or the end of the statement is due"

@@ -16,7 +16,7 @@ from lark import Lark, Token, UnexpectedToken
 
 import rasp.grammar
 from rasp.errors import RaspError, Source, Span
-from rasp.syntax.mistakes import Unfinished, unexpected
+from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
 from rasp.syntax.tree import Statement
 
@@ -28,7 +28,6 @@ _RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on", "
 _OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
 _CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
 _STATEMENT_ENDS = frozenset({"NAME", "NUMBER", "STRING", "RPAR", "RBRACE", "LBRACE", "SEMICOLON"})  # `#` is a comment
-_COMMANDS = frozenset({"SET_EXAMPLE", "SHOW_EXAMPLE", "SWITCH", "EXIT"})
 
 
 def _cache_path(grammar: str) -> str | bool:
@@ -132,7 +131,7 @@ class _Reader:
                 raise RaspError(message, Span(self.source, start, start + 1), "give the inner parts names")
         elif kind in _CLOSING:
             self.open.pop()
-        elif kind in _COMMANDS:
+        elif kind in COMMANDS:
             self.command = kind
         self.previous = token
 
@@ -146,9 +145,9 @@ class _Reader:
         return True
 
     def _finish(self) -> tuple[Statement, ...]:
-        expected, end = set(self._choices()), Token("$END", "")
+        end = Token("$END", "")
         if self.open or not self._feed(_SEMICOLON):
-            raise unexpected(self.source, end, self.previous, self.open, expected)
+            raise unexpected(self.source, end, self.previous, self.open, set(self._choices()))
         statements: tuple[Statement, ...] = self.parser.feed_token(end)
         return statements
 

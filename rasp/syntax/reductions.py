@@ -101,7 +101,12 @@ class Reductions:
         name, (body, end) = _name(c[1]), c[5]
         if not body or not isinstance(body[-1], _Return):
             _body(body)
-            raise Misshapen(f"the function `{name.name}` does not end with `return`", name.start, name.end)
+            raise Misshapen(
+                f"the function `{name.name}` does not end with `return`",
+                name.start,
+                name.end,
+                "add `return value` before its `}`",
+            )
         return tree.Def(c[0].start_pos, end, name, c[3], _body(body[:-1]), body[-1].value)
 
     def result(self, c: Children) -> _Return:
@@ -115,7 +120,12 @@ class Reductions:
 
     def draw(self, c: Children) -> tree.Draw:
         if len(c[2]) not in (1, 2):
-            raise Misshapen("`draw` takes a sequence and, if you like, an input", c[0].start_pos, c[3].end_pos)
+            raise Misshapen(
+                "`draw` takes a sequence and, if you like, an input",
+                c[0].start_pos,
+                c[3].end_pos,
+                'write draw(s) or draw(s, "hello")',
+            )
         return tree.Draw(c[0].start_pos, c[3].end_pos, c[2][0], c[2][1] if len(c[2]) > 1 else None)
 
     def directive(self, c: Children) -> tree.Directive:

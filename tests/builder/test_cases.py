@@ -1,7 +1,10 @@
+import re
+
 import pytest
 
 import rasp
 from tests.support.cases import assert_runs, assert_same, cases
+from tests.syntax.snapshots import refusal
 
 
 @pytest.mark.parametrize("case", cases("notation"))
@@ -12,10 +15,11 @@ def test_the_papers_notation(case):
 
 
 @pytest.mark.parametrize("case", cases("rejected"))
-def test_refusals_name_their_line(case):
-    with pytest.raises(rasp.RaspError) as refusal:
-        rasp.parse(case["source"])
-    assert refusal.value.line == case["line"]
+def test_refusals_name_their_line_and_cause(case):
+    error = refusal(case["source"])
+    assert error.line == case["line"]
+    said = iter(re.findall(r"\w+", f"{error.message} {error.hint}"))
+    assert all(word in said for word in re.findall(r"\w+", case["cause"])), "the cause's words, in their order"
 
 
 @pytest.mark.parametrize("case", cases("classic"))
