@@ -94,7 +94,8 @@ class _Planner:
         try:
             return self._attempt(length, stated=True)
         except TooLong as refusal:
-            raise self._explained(refusal, length, None) from None
+            hopeless = not lengths.longest(lambda shorter: self._attempt(shorter, stated=True), below=min(length, 3))
+            raise self._explained(refusal, length, 0 if hopeless else None) from None
 
     def _explained(self, refusal: TooLong, length: int | None, limit: int | None) -> RaspError:
         """`limit` is the longest length that would do, or None if that is not known."""
