@@ -121,8 +121,7 @@ def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
     tables = site.workshop.tables
     if id(container) in tables:
         return apply(site, Op.LOOKUP, key, table=tables[id(container)][1])
-    site.spend(len(container) // 2)
-    site.allocate(len(container))
+    site.spend(2 * len(container))
     entries = {name: entry for name, entry in _entries(container) if is_atom(entry)}
     varying = [(name, entry) for name, entry in _entries(container) if isinstance(entry, Sop | At)]
     if not entries and not varying:
@@ -168,7 +167,7 @@ def contains(site: Site, item: Value, container: Value) -> Value:
     if not isinstance(container, list | dict) or not (is_atom(item) or isinstance(item, Sop | At | list | dict)):
         hint = LOOSE_IN if varies(container) else None
         raise site.error(f"`in` cannot look for {noun(item)} in {noun(container)}", hint)
-    site.spend(len(container) // (16 if is_atom(item) else 2))
+    site.spend(len(container) // 16 if is_atom(item) else len(container))
     if isinstance(item, list | dict):
         return any(_first_difference(site, item, entry) is None for entry in container)
     if is_atom(item):

@@ -42,6 +42,8 @@ def find(site: Site, path: str) -> tuple[Source, tuple[Statement, ...]]:
                     source = read_source(candidate)
                 except RaspError as error:
                     raise site.error(error.message, error.hint) from None
+                # One `Source` for one text, so that loading it again repeats no warning.
+                source = site.workshop.sources.setdefault((source.name, source.text), source)
                 return source, _parse_loaded(site, source)
     name = path.removesuffix(_SUFFIX)
     if name in library_names():
@@ -53,7 +55,7 @@ def find(site: Site, path: str) -> tuple[Source, tuple[Statement, ...]]:
 
 
 def _parse_loaded(site: Site, source: Source) -> tuple[Statement, ...]:
-    site.workshop.budget.steps += 100 + len(source.text) // 2
+    site.spend(100 + len(source.text) // 4)
     try:
         return parse(source)
     except RaspError as error:

@@ -37,6 +37,7 @@ class Workshop:
     booleans: list[tuple[Node, Origin]] = field(default_factory=list)  # numbers that stand for Booleans
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
     warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
+    sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
 

@@ -136,7 +136,7 @@ def test_the_library_against_python(call, meaning):
 @pytest.mark.parametrize(
     "statement",
     [
-        *(f"{name} = 1;" for name in ["True", "indices", "out", "get", "len", "range", "zip", "tokens_int"]),
+        *(f"{name} = 1;" for name in ["True", "indices", "out", "get", "len", "range", "zip", "round", "tokens_int"]),
         "def f(out) { return 1; }",
         "x = [1 for indices in []];",
         'x = "a" < 1;',

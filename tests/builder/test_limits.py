@@ -52,7 +52,7 @@ def test_deep_programs(source, expected):
         "def f(x) { return f(x + 1) if x > 0 else x; } y = f(indices);",
         "def f(x) { return " + "-" * 1000 + "f(x); } f(1);",
         "x = range(10^12);",
-        "x = range(-10^400, 0);",
+        "x = range(10^400, 0, -1);",
         "x = [0] * 10^12;",
         "x = [1]; for k in range(99) { x = x + x; }",
         "x = 9^(9^9);",

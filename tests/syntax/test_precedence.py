@@ -69,9 +69,10 @@ def test_definitions_group_as_python_does():
     rng, compared = random.Random(1), 0
     for _ in range(300):
         expression = unbracketed(rng, ["i", "i", "2", "3"])
+        # Only Booleans may meet a connective in a definition.
         expression = re.sub("and|or|not", lambda word: "-" if word[0] == "not" else "<", expression)
         expected = [python_value(expression, i=i) for i in range(4)]
-        if None not in expected and "%" not in expression and "//" not in expression or all(expected):
+        if None not in expected:
             assert values(f"y(i) := {expression}", "abcd") == expected, expression
             compared += 1
     assert compared > 150

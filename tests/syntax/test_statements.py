@@ -52,14 +52,13 @@ def test_text_means(source, expected):
     assert constant(source) == expected
 
 
-@pytest.mark.parametrize("word", "and or not if else for in def return load draw round indicator set show".split())
+KEYWORDS = "and or not if else for in def return load draw set show example examples selector on off exit quit"
+
+
+@pytest.mark.parametrize("word", KEYWORDS.split())
 def test_keywords_are_not_names(word):
-    assert refusal(f"x = 1;\n{word} = 2;").line == 2
-
-
-@pytest.mark.parametrize("word", "example examples selector on off exit quit".split())
-def test_the_words_of_commands_are_not_names(word):
-    assert "keyword" in refusal(f"{word} = 2;").message
+    error = refusal(f"x = 1;\n{word} = 2;")
+    assert (error.line, error.column, error.message) == (2, 1, f"`{word}` is a keyword, so it cannot be a name")
 
 
 def test_select_and_aggregate_are_also_variables():
