@@ -128,7 +128,7 @@ class _Planner:
         lowering, nodes = Lowering(rewriter), [rewritten[node] for node in written]
 
         def read_out() -> dict[str, readouts.Readout]:
-            found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]].kind, self._exact)}
+            found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]], self._exact)}
             return found | ({"next": readouts.next_token(lowering, nodes[1])} if self._built.next else {})
 
         try:

@@ -10,6 +10,7 @@ from operator import eq
 from rasp.compiler.forms import Form
 from rasp.compiler.lowering import Lowering
 from rasp.graph.nodes import Kind, Node
+from rasp.graph.values import Facts
 from rasp.words import Atom
 
 # The analysis overstates the largest value that an output can take, and more so on longer words.
@@ -25,11 +26,11 @@ class Readout:
     labels: Sequence[Atom] = ()
 
 
-def output(lowering: Lowering, node: Node, written: Kind, exact: bool) -> Readout:
-    """`written` is the kind that the program gives the node. Under `exact`, reals from a finite set are symbols."""
-    if written is Kind.BOOL:
-        return _boolean(lowering, node)
+def output(lowering: Lowering, node: Node, written: Facts, exact: bool) -> Readout:
+    """`written` is what is known of the node before rewriting. Under `exact`, reals from a finite set are symbols."""
     facts = lowering.values[node]
+    if written.kind is Kind.BOOL or written.is_boolean or (Kind.BOOL in written.kind and facts.is_boolean):
+        return _boolean(lowering, node)
     whole = facts.kind in Kind.WHOLE
     too_large = max(map(abs, lowering.algebra.bounds(node))) > 1 << lowering.target.floats.bits
     if Kind.STR in facts.kind or (facts.values is not None and (too_large or (exact and not whole))):

@@ -28,6 +28,11 @@ class Facts:
     values: tuple[Atom, ...] | None = None  # that set, if it is known and small enough to list
     by_token: tuple[Atom | None, ...] | None = None  # for a function of the token: per symbol, None for a fault
 
+    @property
+    def is_boolean(self) -> bool:
+        """A number that can only be 0 or 1 may stand for a Boolean."""
+        return self.values is not None and set(self.values) <= {0, 1}
+
 
 def in_order(values: Iterable[Atom]) -> list[Atom]:
     """Numbers, then strings."""

@@ -34,11 +34,12 @@ def long_words(rng, alphabet, length):
 
 
 def first_difference(model, runs):
-    """`runs` holds (word, the program's values, the model's). Reals are judged against the largest of them all."""
+    """`runs` holds (word, the program's values, the model's). Reals are judged against the largest, or 1 if all are 0."""
     weights = model._weights
     slack = 0
     if weights.readouts["output"].kind == "real":
-        slack = TOLERANCE[weights.dtype.name] * max((abs(value) for _, want, _ in runs for value in want), default=0)
+        largest = max((abs(value) for _, want, _ in runs for value in want), default=0)
+        slack = TOLERANCE[weights.dtype.name] * (largest or 1)
     for word, want, got in runs:
         if not all(a == b or (slack and abs(a - b) <= slack) for a, b in zip(want, got, strict=True)):
             return word, want, got

@@ -61,6 +61,12 @@ def test_a_decoder_looks_only_back_and_generates_what_its_program_does(seed):
         assert textbook(model, word[:-1], "next")[len(prompt) - 1 :] == generated
 
 
+@pytest.mark.parametrize("formula", ["1 if Q_a(i) else 0", "indicator(Q_a(i))", "1 - indicator(Q_b(i))"])
+def test_a_number_that_is_0_or_1_gives_a_verdict(formula):
+    model = rasp.parse(f"y(i) := {formula}").compile(alphabet="ab")
+    assert model.accepts_batch(["ba", "ab"]).tolist() == [True, False]
+
+
 def test_a_wrong_weight_is_noticed():
     program = rasp.load("examples/dyck1.rasp")
     model = program.compile()
