@@ -12,7 +12,7 @@ from rasp.compiler.target import Site, Target
 from rasp.graph.bounds import Range
 from rasp.graph.graph import Graph
 from rasp.graph.linear import Linear, linear
-from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, walk, walk_pairwise
 from rasp.graph.operators import COMPARISONS, evaluate
 from rasp.graph.values import MAX_LISTED_VALUES, Values
 from rasp.words import Atom
@@ -129,6 +129,9 @@ class Algebra:
 
     def rewritten(self, op: Op, args: list[Node], table: Lookup | None) -> Node | None:
         first, last = args[0], args[-1]
+        if op in (Op.IF, Op.EQ, Op.NE) and all(arg.kind is Kind.BOOL for arg in args) and self._compares_widely(args):
+            then, otherwise = args[1:] if op is Op.IF else (last, self.apply(Op.NOT, last))[:: 1 if op is Op.EQ else -1]
+            return self.any_of([self.all_of([first, then]), self.all_of([self.apply(Op.NOT, first), otherwise])])
         if op is Op.IF:
             return self._conditional(*args)
         if op in (Op.EQ, Op.NE) and not (_families(first.kind) & _families(last.kind)):
@@ -158,6 +161,11 @@ class Algebra:
                 else self._division(op, first, last)
             )
         return None
+
+    def _compares_widely(self, conditions: list[Node]) -> bool:
+        """If so, they are better joined by `and` and `or`, which are cut into cases, than by a table."""
+        pairwise = (part for condition in conditions if condition.pairwise for part in walk_pairwise(condition))
+        return not all(map(self.listed, pairwise))
 
     def _conditional(self, condition: Node, then: Node, otherwise: Node) -> Node | None:
         if then is otherwise:

@@ -34,7 +34,7 @@ def long_words(rng, alphabet, length):
 
 
 def first_difference(model, runs):
-    """`runs` holds (word, the program's values, the model's). Reals are judged against the largest, or 1 if all are 0."""
+    """`runs` holds (word, the program's values, the model's). Reals are judged against the largest, or else 1."""
     weights = model._weights
     slack = 0
     if weights.readouts["output"].kind == "real":

@@ -25,3 +25,14 @@ def test_written_program(block):
 def test_random_program_is_equal_or_refused(seed):
     source, options, outcome, detail = trial(seed)
     assert outcome != "differed", (source, options, detail)
+
+
+@pytest.mark.parametrize("attention", ["hard", "softmax"])
+@pytest.mark.parametrize("reducer", ["count [True] (%s)", "leftmost [j > i, %s] j : -1", "max [True, %s] d(j) : 0"])
+@pytest.mark.parametrize("order", ["<", ">="])
+def test_an_order_of_wide_integers_goes_digit_by_digit(order, reducer, attention):
+    depth = '@alphabet "a", "b"\nd(i) := sum [j <= i] (2 if Q_a(j) else -1)\n'
+    program = rasp.parse(f"{depth}y(i) := {reducer % f'd(j) {order} d(i) - 3'}")
+    model = program.compile(attention, max_len=180)
+    assert model.parameter_count < 200_000
+    assert difference(program, model, random.Random(0)) is None
