@@ -10,15 +10,16 @@ from rasp.graph.conditions import formula, is_connective
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS
 from rasp.interpreter.census import census
-from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, tabled
+from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, members, tabled
 from rasp.interpreter.formulas import is_operation, literal
 from rasp.interpreter.frame import Frame
 from rasp.interpreter.ranges import Ranges, cells
 from rasp.interpreter.reducers import Selection, reduce
 from rasp.interpreter.scans import Scan, as_scan
-from rasp.interpreter.selection import Need, candidates, select
+from rasp.interpreter.selection import FEW_CLASSES, Need, candidates, select
 
 _KEPT_UP_TO = 1024  # tokens
+_BY_CLASS_FROM = 256  # tokens
 _TOTAL = frozenset({Op.EQ, Op.NE, Op.AND, Op.OR, Op.NOT, Op.IF, Op.TRUTH, Op.INDICATOR, Op.IN})
 _TOTAL_ON_NUMBERS = COMPARISONS | {Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX}
 
@@ -74,7 +75,22 @@ class Attention:
             return frame.at(node.value, None, chosen), chosen >= 0
         if isinstance(node.value, Key | Const):
             return reduce(node, selection, frame.at(node.value, None, None), frame.faults)
-        return self._in_blocks(node, formula)
+        return self._by_class(node, selection) or self._in_blocks(node, formula)
+
+    def _by_class(self, node: Attend, selection: Selection) -> tuple[Column, Array] | None:
+        """For a value that tells few kinds of row apart: one pass for each kind."""
+        frame, layout = self._frame, self._frame.layout
+        leaves = (frame.columns[read] for read in self._formulas.read(node.value))
+        if layout.longest < _BY_CLASS_FROM or any(column.faults is not None for column in leaves):
+            return None
+        (codes, count), _ = frame.classes(node.value, layout.indices, layout.indices)
+        if count > max(FEW_CLASSES, layout.longest // _BY_CLASS_FROM):
+            return None
+        result: tuple[Column, Array] | None = None
+        for code, row in enumerate(members(codes, count)):
+            column, found = reduce(node, selection, frame.at(node.value, row[None], None), frame.faults)
+            result = column if result is None else choose(codes == code, column, result[0]), found
+        return result
 
     def _in_blocks(self, node: Attend, formula: Node) -> tuple[Column, Array]:
         """For a value that reads i: each pair gets an item of its own."""

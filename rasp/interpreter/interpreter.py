@@ -20,7 +20,7 @@ from rasp.words import Atom, Words, blame
 
 _BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
 _PLANS_KEPT = 32
-LONG_WORD = 1 << 15  # from here on, passes over memory are all that counts
+LONG_WORD = 256  # tokens, from which shortcuts pay for their extra steps
 
 
 @dataclass(frozen=True)
@@ -109,11 +109,9 @@ class Interpreter:
         return plan
 
     def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
-        long = len(words.codes) >= LONG_WORD
-        if long:
-            keep_freed_memory()
-        plan = self._plan(roots, long and len(words.lengths) == 1)
+        keep_freed_memory()
         frame = Frame(Layout(words.lengths), self._formulas)
+        plan = self._plan(roots, frame.layout.longest >= LONG_WORD)
         compute = Computer(frame, words)
         columns = frame.columns
         columns.update(plan.constants)

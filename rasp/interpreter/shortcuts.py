@@ -1,10 +1,11 @@
-"""Sequences with the same values and the same faulty positions as others, but with fewer running sums."""
+"""Sequences with the same values and the same faulty positions as others, that cost less on long words."""
 
 from __future__ import annotations
 
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS, MIRRORED
+from rasp.interpreter.separation import separated
 
 # Whether `count op number` says that there is one, or that there is none.
 _SAYS_SOME: dict[tuple[Op, object], bool] = {
@@ -14,6 +15,8 @@ _SAYS_SOME: dict[tuple[Op, object], bool] = {
 
 
 def shortcut(graph: Graph, node: Node) -> Node | None:
+    if isinstance(node, Attend):
+        return separated(graph, node)
     if not isinstance(node, Apply) or not (node.op in COMPARISONS or node.op in (Op.ADD, Op.SUB)):
         return None
     op, (left, right) = node.op, node.args

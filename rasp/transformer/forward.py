@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from rasp.errors import RaspError
+from rasp.heap import keep_freed_memory
 from rasp.transformer import dense
 from rasp.transformer.fast.attention import attend
 from rasp.transformer.precision import rounded
@@ -21,6 +22,7 @@ _BATCH_ROWS = 2048
 
 def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, bits: int | None) -> Array:
     """The outputs of words that lie end to end in `codes`, likewise end to end."""
+    keep_freed_memory()
     outputs = np.empty(len(codes), _OUTPUT_TYPES.get(readout.kind, weights.dtype))
     starts = np.cumsum(lengths) - lengths
     for batch in _batches(lengths):

@@ -15,6 +15,7 @@ def every_path(request, monkeypatch):
         monkeypatch.setattr(ranges, "BLOCK", 40)
         monkeypatch.setattr(column, "_BRANCH_FREE_FROM", 0)
         monkeypatch.setattr(attention, "_KEPT_UP_TO", 0)
+        monkeypatch.setattr(attention, "_BY_CLASS_FROM", 1)
         monkeypatch.setattr(interpreter, "LONG_WORD", 0)
         monkeypatch.setattr(scans, "CARRY_FROM", 0)
         monkeypatch.setattr(scans, "_STRETCH", 4)
