@@ -7,6 +7,9 @@ here is a middle and a radius that covers every result it may give. The radius i
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,11 @@ from numpy.typing import NDArray
 from rasp.proofs.automata import Undecided
 
 Floats = NDArray[np.floating[Any]]
+
+# Every order is tried for a few short sums, such as those that one edited weight has made inexact.
+_TRIED_TERMS = 4
+_TRIED_SUMS = 1024
+_WIDER_REGISTERS = (53, 64)  # in bits
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Rounded:
 
     def __matmul__(self, weights: Floats) -> Rounded:
         limits = np.finfo(weights.dtype)
+        bits = limits.nmant + 1
         grains, weight_grains = _grain(self.middle), _grain(weights)
         finest = grains.min(initial=np.inf) * weight_grains.min(initial=np.inf)
         if finest < limits.smallest_normal:
@@ -51,13 +60,35 @@ class Rounded:
         settled = total * limits.eps < finest
         if not settled.all():
             grain = np.full(total.shape, np.inf)
-            for column, row in zip(grains.T, weight_grains):
-                grain = np.minimum(grain, column[:, None] * row)
+            for ours, theirs in zip(grains.T, weight_grains):
+                grain = np.minimum(grain, ours[:, None] * theirs)
             terms = (self.middle != 0).astype(float) @ (weights != 0)
             rounded_products = (np.abs(self.middle) > grains).astype(float) @ (absolute > weight_grains)
             settled = (total * limits.eps < grain) | (terms + rounded_products <= 2)
+            for row, column in np.argwhere(~settled & (inherited == 0) & (terms <= _TRIED_TERMS))[:_TRIED_SUMS]:
+                pairs = zip(self.middle[row].tolist(), weights[:, column].tolist())
+                products = tuple(sorted(Fraction(x) * Fraction(w) for x, w in pairs if x and w))
+                settled[row, column] = len({_nearest(total, bits) for total in _sums(products, bits)}) == 1
         rounding = 2 * (len(weights) + 2) * limits.eps * total
         return Rounded(self.middle @ weights, np.where(settled & (inherited == 0), 0, inherited + rounding))
+
+
+@lru_cache(_TRIED_SUMS)
+def _sums(products: tuple[Fraction, ...], bits: int) -> frozenset[Fraction]:
+    """What they add up to under every bracketing. Each step may round to `bits`, to a wider register, or not at all."""
+    exact = set(products) if len(products) == 1 else set()
+    for size in range(1, len(products) // 2 + 1):
+        for chosen in combinations(range(len(products)), size):
+            one = tuple(products[at] for at in chosen)
+            other = tuple(term for at, term in enumerate(products) if at not in chosen)
+            exact |= {x + y for x in _sums(one, bits) for y in _sums(other, bits)}
+    return frozenset(exact.union(_nearest(total, width) for total in exact for width in (bits, *_WIDER_REGISTERS)))
+
+
+def _nearest(number: Fraction, bits: int) -> Fraction:
+    """With that many significant bits, halves to even. Its denominator is a power of two."""
+    unit = Fraction(1 << max(0, number.numerator.bit_length() - bits), number.denominator)
+    return round(number / unit) * unit
 
 
 def _grain(values: Floats) -> Floats:

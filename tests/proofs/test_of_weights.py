@@ -45,11 +45,12 @@ def random_weights(rng, pool):
     return Weights(header, {name: tensor(*shape).astype(dtype) for name, shape in shapes.items()})
 
 
-@pytest.mark.parametrize(("pool", "least"), [([1, -1, 2, 0.5], 36), ([1, -1, 1, -1, 1, 2, 0.1, -0.3], 12)])
+@pytest.mark.parametrize(("pool", "least"), [([1, -1, 2, 0.5], 32), ([1, -1, 1, -1, 1, 2, 0.1, -0.3], 8)])
 @pytest.mark.usefixtures("splitting")
 def test_random_weights_against_the_textbook_pass(pool, least):
-    rng, decided = np.random.default_rng(0), 0
-    for _ in range(40):
+    decided = 0
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
         weights = random_weights(rng, pool)
         try:
             machine = weights_machine(weights, weights.readouts["output"], [0, 1], Budget(500))

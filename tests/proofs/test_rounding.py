@@ -29,6 +29,11 @@ def test_the_radius_covers_every_order_of_summation():
     assert 50 < exact < 350
 
 
+def test_a_short_sum_is_exact_where_every_order_agrees():
+    terms = Rounded.exactly(np.array([[1.3, 1.0, 1.0], [0.1, 0.2, 0.3]]))
+    assert ((terms @ np.ones((3, 1))).radius[:, 0] == 0).tolist() == [True, False]
+
+
 @pytest.mark.parametrize(("middle", "radius"), [(-1.0, 0.0), (-0.05, 0.1), (1.0, 0.1)])
 def test_relu_clears_the_radius_of_a_surely_negative_number(middle, radius):
     assert Rounded(np.array([middle]), np.array([0.1])).relu().radius == radius

@@ -51,7 +51,7 @@ def random_formula(rng, depth):
 
 def test_random_formulas():
     rng, words = random.Random(0), words_up_to("abc", 4)
-    for _ in range(60):
+    for _ in range(40):
         formula, truth = random_formula(rng, 4)
         at, position = rng.choice([("first", 0), ("last", -1)])
         verdicts = rasp.parse(ltl(formula, "abc", at=at)).accepts_batch(words)

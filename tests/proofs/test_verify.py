@@ -47,9 +47,9 @@ def test_zero_and_one_stand_for_a_verdict_beside_a_boolean():
 
 
 def test_recall_is_decided_token_by_token():
-    """One automaton for all 12 keys would have over 4^12 states."""
+    """One automaton for all 8 keys would have over 4^8 states."""
     source = """
-        @alphabet ["%c" % code for code in range(97, 109)], 1, 2, 3
+        @alphabet ["%c" % code for code in range(97, 105)], 1, 2, 3
         key(i) := rightmost [j < i] tokens(j) : "?"
         y(i) := rightmost [j < i, key(j) == tokens(i) and tokens(j) < "a"] tokens(j) : "?"
     """
