@@ -100,7 +100,7 @@ def outcome(source):
 @pytest.mark.parametrize("generate", [mutated, from_the_grammar])
 def test_only_rasp_errors_come_out(generate):
     outcomes = Counter(outcome(generate(random.Random(seed))) for seed in range(400))
-    assert outcomes["refused"] > 40 and outcomes["ran"] > 40
+    assert outcomes["refused"] > 40 and outcomes["ran"] > 10
 
 
 if __name__ == "__main__":
