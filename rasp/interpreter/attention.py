@@ -13,6 +13,7 @@ from rasp.interpreter.census import census
 from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, members, tabled
 from rasp.interpreter.formulas import is_operation, literal
 from rasp.interpreter.frame import Frame
+from rasp.interpreter.grid import Grid, suits_grid
 from rasp.interpreter.ranges import Ranges, cells
 from rasp.interpreter.reducers import Selection, reduce
 from rasp.interpreter.scans import Scan, as_scan
@@ -25,7 +26,9 @@ _TOTAL_ON_NUMBERS = COMPARISONS | {Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX}
 
 
 class Attention:
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, on_grid: bool) -> None:
+        self._on_grid = on_grid
+        self._grids: dict[Node, Grid] = {}
         self._frame = frame
         self._formulas = frame.formulas
         self._graph = frame.formulas.graph
@@ -36,17 +39,28 @@ class Attention:
 
     def __call__(self, node: Attend) -> Column:
         frame = self._frame
-        result, found = self._reduce(node, self._formulas.of(node.condition))
+        selection: Selection
+        if self._on_grid and suits_grid(node):
+            if node.condition not in self._grids:
+                self._grids[node.condition] = Grid(frame, node.condition)
+            selection = grid = self._grids[node.condition]
+            faults = grid.faults
+        else:
+            selection, faults = self.selection(self._formulas.of(node.condition)), self._faults(node.condition)
+        result, found = self._reduce(node, selection)
         default = node.default
         if found is None and not (isinstance(default, Const) and not default.value and default.kind is node.kind):
             found = result.data.astype(bool, copy=False)
         if found is not None:
             result = choose(found, result, frame.columns[default])
-        failing = self._failing_formula(node.condition)
+        return result.with_faults(faults)
+
+    def _faults(self, condition: Node) -> Array | None:
+        failing = self._failing_formula(condition)
         if failing is self._graph.false:
-            return result
+            return None
         culprit = self.selection(failing).end(last=False)
-        return result.with_faults(faults_where(culprit >= 0, frame.at(node.condition, None, culprit).faults))
+        return faults_where(culprit >= 0, self._frame.at(condition, None, culprit).faults)
 
     def selection(self, formula: Node) -> Selection:
         def stream(need: Need) -> Iterable[Ranges]:
@@ -58,11 +72,11 @@ class Attention:
 
         return as_scan(self._frame, formula, Selection(stream, self._size, self._size))
 
-    def _reduce(self, node: Attend, formula: Node) -> tuple[Column, Array | None]:
+    def _reduce(self, node: Attend, selection: Selection) -> tuple[Column, Array | None]:
         """With the rows that have a key, unless those are the rows where the result is not zero."""
-        frame, selection = self._frame, self.selection(formula)
+        frame = self._frame
         if node.reducer is Reducer.COUNT:
-            counts = None if isinstance(selection, Scan) else census(frame, formula)
+            counts = None if isinstance(selection, Scan | Grid) else census(frame, self._formulas.of(node.condition))
             counts = selection.counts() if counts is None else counts
             return Column(counts, bound=frame.layout.longest), None
         if node.reducer is Reducer.EXISTS:
@@ -75,7 +89,7 @@ class Attention:
             return frame.at(node.value, None, chosen), chosen >= 0
         if isinstance(node.value, Key | Const):
             return reduce(node, selection, frame.at(node.value, None, None), frame.faults)
-        return self._by_class(node, selection) or self._in_blocks(node, formula)
+        return self._by_class(node, selection) or self._in_blocks(node, self._formulas.of(node.condition))
 
     def _by_class(self, node: Attend, selection: Selection) -> tuple[Column, Array] | None:
         """For a value that tells few kinds of row apart: one pass for each kind."""

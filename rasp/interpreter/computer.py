@@ -16,10 +16,10 @@ from rasp.words import Words
 class Computer:
     """Call it with numpy's warnings off: faults are tracked apart from the values."""
 
-    def __init__(self, frame: Frame, words: Words) -> None:
+    def __init__(self, frame: Frame, words: Words, on_grid: bool = False) -> None:
         self._frame = frame
         self._words = words
-        self._attend = Attention(frame)
+        self._attend = Attention(frame, on_grid)
 
     def __call__(self, node: Node) -> Column:
         frame = self._frame

@@ -63,7 +63,7 @@ class Formulas:
 
     def read(self, root: Node) -> list[Node]:
         """The sequences that a pairwise expression reads, on either side."""
-        parts = self.parts(root)
+        parts = self.parts(root) if is_operation(root) else [root]
         return [part.sequence if isinstance(part, Key) else part for part in parts if not is_operation(part)]
 
     def needs(self, node: Node) -> Sequence[Node]:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
 from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Const, Node, Position, walk
+from rasp.graph.nodes import Attend, Const, Node, Position, walk
 from rasp.heap import keep_freed_memory
 from rasp.interpreter.column import Array, Column, constant, faults_where
 from rasp.interpreter.computer import Computer
 from rasp.interpreter.formulas import Formulas
 from rasp.interpreter.frame import Frame
+from rasp.interpreter.grid import suits_grid
 from rasp.interpreter.layout import Layout
 from rasp.interpreter.shortcuts import shortcut
 from rasp.words import Atom, Words, blame
@@ -21,6 +23,13 @@ from rasp.words import Atom, Words, blame
 _BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
 _PLANS_KEPT = 32
 LONG_WORD = 256  # tokens, from which shortcuts pay for their extra steps
+LARGE_PROGRAM, SHORT_WORD = 1000, 96  # nodes and tokens
+
+
+class _Way(Enum):
+    PLAIN = auto()
+    SHORTCUTS = auto()
+    GRID = auto()
 
 
 @dataclass(frozen=True)
@@ -36,7 +45,7 @@ class Interpreter:
     def __init__(self, built: Built) -> None:
         self._built = built
         self._formulas = Formulas(built.graph.copy())
-        self._plans: dict[tuple[tuple[Node, ...], bool], _Plan] = {}
+        self._plans: dict[tuple[tuple[Node, ...], _Way], _Plan] = {}
 
     def run(self, binding: Binding, words: Words, only_last: bool = False) -> Iterator[tuple[Array, Array]]:
         """For a group of words at a time: the values end to end, and where each word ends.
@@ -85,16 +94,19 @@ class Interpreter:
         value: Atom = last.atoms()[0]
         return value
 
-    def _plan(self, roots: tuple[Node, ...], long: bool) -> _Plan:
-        if (plan := self._plans.get((roots, long))) is not None:
+    def _plan(self, roots: tuple[Node, ...], way: _Way) -> _Plan:
+        if (plan := self._plans.get((roots, way))) is not None:
             return plan
         inputs: dict[Node, Sequence[Node]] = {}
         shortcuts: dict[Node, Node] = {}
 
         def needs(node: Node) -> Sequence[Node]:
-            if long and (other := shortcut(self._formulas.graph, node)):
-                shortcuts[node] = other
-            inputs[node] = [shortcuts[node]] if node in shortcuts else self._formulas.needs(node)
+            if way is _Way.SHORTCUTS and (other := shortcut(self._formulas.graph, node)):
+                shortcuts[node], inputs[node] = other, [other]
+            elif way is _Way.GRID and isinstance(node, Attend) and suits_grid(node):
+                inputs[node] = [read for part in node.inputs for read in self._formulas.read(part)]
+            else:
+                inputs[node] = self._formulas.needs(node)
             return inputs[node]
 
         order = list(walk(roots, inputs=needs))
@@ -105,14 +117,21 @@ class Interpreter:
         constants: dict[Node, Column] = {node: constant(node.value) for node in order if isinstance(node, Const)}
         if len(self._plans) >= _PLANS_KEPT:
             self._plans.clear()
-        plan = self._plans[roots, long] = _Plan(constants, shortcuts, list(steps.items()))
+        plan = self._plans[roots, way] = _Plan(constants, shortcuts, list(steps.items()))
         return plan
+
+    def _way(self, layout: Layout) -> _Way:
+        if layout.longest >= LONG_WORD:
+            return _Way.SHORTCUTS
+        one_short_word = layout.size == layout.longest <= SHORT_WORD
+        return _Way.GRID if one_short_word and len(self._built.graph) >= LARGE_PROGRAM else _Way.PLAIN
 
     def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
         keep_freed_memory()
         frame = Frame(Layout(words.lengths), self._formulas)
-        plan = self._plan(roots, frame.layout.longest >= LONG_WORD)
-        compute = Computer(frame, words)
+        way = self._way(frame.layout)
+        plan = self._plan(roots, way)
+        compute = Computer(frame, words, on_grid=way is _Way.GRID)
         columns = frame.columns
         columns.update(plan.constants)
         with np.errstate(all="ignore"):

@@ -4,9 +4,11 @@ from rasp import words
 from rasp.interpreter import attention, column, interpreter, ranges, scans, selection
 
 
-@pytest.fixture(params=["as on short words", "as on long words"])
+@pytest.fixture(params=["as on short words", "as on long words", "as in large programs"])
 def every_path(request, monkeypatch):
     """The literal evaluator is too slow for the lengths at which the fast paths start, so start them at once."""
+    if request.param == "as in large programs":
+        monkeypatch.setattr(interpreter, "LARGE_PROGRAM", 0)
     if request.param == "as on long words":
         monkeypatch.setattr(selection, "FEW_PAIRS", 0)
         monkeypatch.setattr(selection, "PAIRS_PER_INDEX", 0)

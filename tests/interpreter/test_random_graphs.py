@@ -36,7 +36,7 @@ def test_batches_keep_their_words_apart(every_path):
         rng = random.Random(-seed)
         made = RandomGraph(rng, size=3)
         node = made.sequences[-1]
-        words = [random_word(rng, 9) for _ in range(4)]
+        words = [random_word(rng, 9) for _ in range(rng.choice([1, 4]))]
         expected = [value for word in words for value in literal_values([node], word)[node]]
         ((values, faults),) = Interpreter(built_of(made.graph, node)).run_past_faults(node, read_words(words, None))
         assert faults.tolist() == [value is None for value in expected], seed
