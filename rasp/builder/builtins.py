@@ -15,7 +15,6 @@ from rasp.graph.nodes import Op
 
 _CONVERTED_TOKENS = {"tokens_str": Op.STR, "tokens_int": Op.INT, "tokens_float": Op.FLOAT, "tokens_bool": Op.TRUTH}
 LAST_VALUE = "out"
-LIBRARY_GUARD = "_require"
 NEVER_BOUND = frozenset(
     {"True", "False", "indices", "tokens_asis", *_CONVERTED_TOKENS}
     | {LAST_VALUE, "get", "len", "range", "zip", "round", "indicator"}
@@ -78,6 +77,14 @@ def _require(site: Site, value: Value, wanted: str, function: str) -> Value:
     raise RaspError(f"`{function}` takes {wanted}, not {given}", origin, hint)
 
 
+def _ensure(site: Site, condition: Value, message: str) -> bool:
+    """Lets a library refuse at the user's call."""
+    if condition:
+        return True
+    calls = [call for call in site.calls if not call.source.library] or [site.span]
+    raise RaspError(message, Origin(calls[-1], tuple(calls[:-1])))
+
+
 _FUNCTIONS = [
     Builtin("select", ["keys", "queries", "comparison"], 3, select),
     Builtin("aggregate", ["selector", "values", "default"], 2, aggregate),
@@ -91,7 +98,10 @@ _FUNCTIONS = [
 ]
 
 
-LIBRARY_ONLY = {LIBRARY_GUARD: Builtin(LIBRARY_GUARD, ["value", "wanted", "function"], 3, _require)}
+LIBRARY_ONLY = {
+    "_require": Builtin("_require", ["value", "wanted", "function"], 3, _require),
+    "_ensure": Builtin("_ensure", ["condition", "message"], 2, _ensure),
+}
 BY_NAME = {function.name: function for function in _FUNCTIONS}
 
 

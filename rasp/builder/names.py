@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rasp.builder import loading
-from rasp.builder.builtins import LAST_VALUE, LIBRARY_GUARD, NEVER_BOUND
+from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND
 from rasp.builder.frames import Frame
 from rasp.builder.values import Sop, Value
 from rasp.errors import RaspError, did_you_mean
@@ -83,7 +83,7 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
             return site.error(f"`{text}` is outside any attention that binds it", hint)
     if text == LAST_VALUE:
         return site.error("`out` is the value of the statement before, and there is none")
-    known = [other for other in frame.scope.visible() if other != LIBRARY_GUARD][-_MOST_NAMES_COMPARED:]
+    known = [other for other in frame.scope.visible() if other not in LIBRARY_ONLY][-_MOST_NAMES_COMPARED:]
     guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
     return site.error(f"`{text}` is not defined", guess or "define it before this line")
 

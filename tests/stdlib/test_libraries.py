@@ -88,3 +88,9 @@ def test_function(call):
     built = build(text_source(source))
     for dialect, *options in (entry.split(",") for entry in dialects.split()):
         require_dialect(built, built.output.node, dialect, options)
+
+
+@pytest.mark.parametrize("function", ["ends_with", "has_subsequence"])
+def test_an_empty_pattern_is_refused(function):
+    with pytest.raises(rasp.RaspError, match="the pattern is empty"):
+        rasp.parse(f'{PRELUDE}y = {function}(tokens, "")')

@@ -100,3 +100,25 @@ def test_symbols_may_be_numbers_or_long():
     table = {"go": {"one": [10, "R", "go"], "blank": ["one", "L", 7]}}
     machine = decoder("turing_machine", table, "go", "blank", [7])
     assert outcome(machine, ["one", "one"]) == (["10:R:go", "10:R:go", "one:L:7"], True)
+
+
+@pytest.mark.parametrize(
+    "function, arguments, cause",
+    [
+        ("automaton", [{"p": {}}, "p", []], "no transition"),
+        ("automaton", [{"p": {"accept": "p"}}, "p", []], "cannot be accept"),
+        ("turing_machine", [{"p": {"a": "aXp"}}, "p", "_", []], "a move .* not a X p"),
+        ("turing_machine", [{"p": {"a": ["a", "R"]}}, "p", "_", []], "a move .* not a R"),
+        ("turing_machine", [{"p": {"a": "aRp"}}, "q", "_", []], "start state q has no rules"),
+        ("turing_machine_from_text", ["1RB1L"], "same number of actions"),
+        ("turing_machine_from_text", ["1RB1LB_1LA"], "same number of actions"),
+        ("turing_machine_from_text", [""], "same number of actions"),
+        ("counter_machine", [{"p": ["add", "a", "q"]}, "p", []], "not add a q"),
+        ("counter_machine", [{"p": ["dec", "a", "q"]}, "p", []], "not dec a q"),
+        ("counter_machine", [{"p": ["inc", "a", "q"]}, "q", []], "start state q has no rule"),
+    ],
+)
+def test_a_bad_table_is_refused_at_the_call(function, arguments, cause):
+    with pytest.raises(rasp.RaspError, match=cause) as caught:
+        decoder(function, *arguments)
+    assert caught.value.line == 3
