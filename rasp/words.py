@@ -156,10 +156,10 @@ def _bad_token(words: list[Sequence[Any]], position: int, token: Any, alphabet: 
         position -= len(words[index])
         index += 1
     if alphabet is not None and isinstance(token, Atom):
-        error = RaspError(
-            f"token {show(token)} at position {position} is not in the alphabet",
-            hint=f"the alphabet is {show_some(alphabet)}",
-        )
+        hint = f"the alphabet is {show_some(alphabet)}"
+        if isinstance(token, str) and len(token) > 1 and set(token) <= set(map(str, alphabet)):
+            hint += f"; write its symbols apart, as in {show(' '.join(token[:3]))}"
+        error = RaspError(f"token {show(token)} at position {position} is not in the alphabet", hint=hint)
     else:
         error = RaspError(f"token {reprlib.repr(token)} at position {position} is not a string or a number")
     return blame(error, index, len(words))

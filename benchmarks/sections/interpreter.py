@@ -53,7 +53,7 @@ def mixed_words(count: int, alphabet: list[str]) -> list[str]:
 
 
 def batch_row(bench: Bench, name: str, runner: Any, words: list[str], at_least: float | None) -> Row:
-    some = words[:_LOOPED]
+    some = words[: bench.size(_LOOPED)]
     require_same(name, np.concatenate(runner.run_batch(some)), np.concatenate([runner.run(word) for word in some]))
     batch, loop = bench.best(lambda: runner.run_batch(words), lambda: [runner.run(word) for word in some])
     loop *= len(words) / len(some)

@@ -119,7 +119,7 @@ def test_fixed_point_rounds_weights_and_activations_and_says_so(seed):
 
 
 def test_the_transformer_knows_nothing_of_programs():
-    allowed = {"errors", "words", "files", "generation", "transformer"}
+    allowed = {"errors", "words", "files", "generation", "heap", "transformer"}
     for path in Path(rasp.transformer.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
