@@ -12,6 +12,7 @@ from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
 
 CONDITION_WORDS = ("count", "exists", "forall")
 _ATTENTION_STEPS = 15
+_SPLIT_STEPS = 12  # for each part of a condition
 
 
 def attend(site: Site, word: str, binder: Variable, conditions: list[Value], value: Value, default: Value) -> At:
@@ -67,10 +68,13 @@ def aggregate(site: Site, selector: Value, values: Value, default: Value = 0) ->
     graph = site.graph
     value = graph.key(sequence(site, values, "the values of `aggregate`"))
     fallback = sequence(site, default, "the default of `aggregate`")
-    site.spend_on_condition(selector.node)
     site.spend(_ATTENTION_STEPS)
     # The mean of one value is that value, and saying so keeps integers and Booleans what they are.
-    reducer = Reducer.LEFTMOST if _at_most_one(graph, selector.node) else Reducer.MEAN
+    single = site.workshop.selects_at_most_one
+    if selector.node not in single:
+        site.spend_on_condition(selector.node, _SPLIT_STEPS)
+        single[selector.node] = _at_most_one(graph, selector.node)
+    reducer = Reducer.LEFTMOST if single[selector.node] else Reducer.MEAN
     return Sop(graph.attend(reducer, selector.node, value, fallback, site.origin))
 
 

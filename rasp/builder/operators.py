@@ -56,6 +56,8 @@ def node_for(site: Site, op: Op, args: Sequence[Node], table: Lookup | None = No
     node = site.graph.apply(op, *args, table=table, strict=strict, origin=site.origin)
     if type(node) is Const and len(site.graph) > size:
         site.keep(node.value)
+    if op is Op.POW and all(arg.kind is Kind.BOOL for arg in args):
+        site.workshop.warn(site.error("`^` is a power, even of Booleans", "for exclusive or, write a != b"))
     if mixed and op in (Op.EQ, Op.NE):
         site.workshop.warn(site.error(_NEVER_EQUAL, _TOKENS_ARE_STRINGS))
     elif (

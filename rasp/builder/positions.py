@@ -41,11 +41,15 @@ def positioned(site: Site, value: Value) -> Value:
         return value
     text = site.span.text
     name = text if text.isidentifier() else "s"
+    if isinstance(value, Sop) and site.source.library:
+        raise site.error(
+            "this call mixes whole sequences with values at a position", "pass whole sequences: f(a, b)(i)"
+        )
     if isinstance(value, Sop):
         subject = f"`{text}` is" if text == name else "this is"
-        hint = f"write {text}(i) or {text}(j)" if text == name else "write s(i) or s(j) for each sequence s in it"
+        way = f"write {text}(i) or {text}(j)" if text == name else "write s(i) or s(j) for each sequence s in it"
         raise site.error(
-            f"{subject} a whole sequence, where a value at a position is due", f"give it a position: {hint}"
+            f"{subject} a whole sequence, where a value at a position is due", f"give it a position: {way}"
         )
     hint = f"give it two positions: write {name}(i, j)" if isinstance(value, Selector) else None
     raise site.error(f"a value at a position is due here, not {noun(value)}", hint)
@@ -62,9 +66,7 @@ def boolean(site: Site, value: Value) -> Value:
     if value.node.kind is Kind.BOOL:
         return value
     if value.node.kind is Kind.STR:
-        raise site.error(
-            "a token or other string is not a Boolean", 'compare it with something, as in tokens(j) == "a"'
-        )
+        raise site.error("a token or other string is not a Boolean", 'compare it, with brackets: (tokens(j) == "a")')
     site.spend(2)
     site.workshop.booleans.append((value.node, site.origin))
     return value
@@ -91,7 +93,7 @@ def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
     if written == variables:
         return At(target.node, variables)
 
-    site.spend_on_condition(target.node)
+    site.spend_on_condition(target.node, 3)
 
     def moved(node: Node) -> Node | None:
         if isinstance(node, Key):

@@ -202,9 +202,7 @@ class Session:
             facts = values[node]
             if facts.values is None or not set(facts.values) <= {0, 1}:
                 what = "a token or other string" if Kind.STR in facts.kind else "a count or other number"
-                hint = (
-                    f"only a number that is always 0 or 1 may stand for one; compare it, as in {origin.span.text} > 0"
-                )
+                hint = f"only 0 and 1 may stand for one; compare it, with brackets: ({origin.span.text} > 0)"
                 raise RaspError(f"{what} is not a Boolean", origin, hint)
         workshop.symbols.clear()
         workshop.booleans.clear()

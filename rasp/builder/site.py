@@ -38,6 +38,7 @@ class Workshop:
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
     warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
+    selects_at_most_one: dict[Node, bool] = field(default_factory=dict)
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
 
@@ -94,8 +95,8 @@ class Site:
         if budget.spent:
             raise budget.refusal(self.origin)
 
-    def spend_on_condition(self, condition: Node) -> None:
-        self.spend(sum(1 for _ in walk_pairwise(condition)))
+    def spend_on_condition(self, condition: Node, steps_each: int) -> None:
+        self.spend(sum(steps_each for _ in walk_pairwise(condition)))
 
     def spend_on_atom(self, atom: Atom) -> None:
         """Long strings and integers cost time to read."""

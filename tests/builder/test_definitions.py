@@ -5,7 +5,7 @@ import itertools
 import pytest
 
 import rasp
-from tests.builder.programs import values
+from tests.builder.programs import values, warnings
 from tests.syntax.snapshots import refusal
 
 WORDS = ["".join(word) for size in range(1, 6) for word in itertools.product("ab", repeat=size)]
@@ -163,3 +163,8 @@ def test_the_default_output_is_the_last_sequence_defined():
 )
 def test_type_errors(formula):
     assert refusal(f"x = 1\ny(i) := {formula}\nz = 2").line == 2
+
+
+def test_a_power_of_booleans_warns():
+    assert ["exclusive or" in warning.hint for warning in warnings("y(i) := Q_a(i) ^ Q_b(i)")] == [True]
+    assert warnings("y(i) := 2 ^ Q_b(i)") == []
