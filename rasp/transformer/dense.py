@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,13 @@ from rasp.transformer.weights import Array
 UNIQUE = ("leftmost", "rightmost")
 _HIDES = {"j<i": np.greater_equal, "j<=i": np.greater, "j>i": np.less_equal, "j>=i": np.less}
 _BLOCK_CELLS = 1 << 18
+_ONE_ROW = (slice(0, 1),)
 
 
-def blocks(rows: int, row_size: int) -> Iterator[slice]:
+def blocks(rows: int, row_size: int) -> Iterable[slice]:
     """Runs of rows small enough to stay in the processor's cache."""
+    if rows == 1:
+        return _ONE_ROW
     step = max(2, _BLOCK_CELLS // max(1, row_size))
     return (slice(start, start + step) for start in range(0, rows, step))
 
@@ -33,8 +36,12 @@ def hidden_by(mask: str, rows: Array, length: int) -> Array | None:
 
 
 def scores_of(queries: Array, keys: Array, hidden: Array | None = None) -> Array:
+    width = keys.shape[-1]
+    if width == 1 and keys.ndim > 2:  # numpy leaves outer products to a slow loop of its own
+        queries, keys = (np.concatenate([rows, np.zeros_like(rows)], -1) for rows in (queries, keys))
     scores: Array = queries @ keys.mT
-    scores /= keys.shape[-1] ** 0.5
+    if width > 1:
+        scores /= width**0.5
     if hidden is not None:
         np.copyto(scores, -np.inf, where=hidden)
     return scores
@@ -50,8 +57,12 @@ def winners(scores: Array, weighting: str) -> Array:
 def shares(scores: Array, weighting: str, axis: int = -1) -> Array:
     """Attention weights before they are divided by their sum. The best key has 1, a hidden one 0."""
     top = scores.max(axis, keepdims=True, initial=np.finfo(scores.dtype).min)
-    result: Array = np.exp(scores - top) if weighting == "softmax" else (scores == top).astype(scores.dtype)
-    return result
+    best: Array = scores == top
+    # `exp` is slowest where it underflows, which in a compiled model is at every key but the best.
+    if weighting == "softmax" and not (best | (top - scores > underflow(weighting, scores.dtype))).all():
+        result: Array = np.exp(scores - top)
+        return result
+    return best.astype(scores.dtype)
 
 
 def pattern(scores: Array, weighting: str, bits: int | None) -> Array:

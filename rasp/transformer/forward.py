@@ -58,8 +58,11 @@ def attention_within(lengths: Array, bits: int | None) -> Attention:
     def attention(head: Head, *projections: Array) -> Array:
         if head.mask not in hidden:
             masked = dense.hidden_by(head.mask, positions, length)
-            hidden[head.mask] = masked if padding is None or masked is None else padding | masked
+            # Padding comes last, so a mask to the past already hides it from the word.
+            hidden[head.mask] = masked if padding is None or masked is None or "<" in head.mask else padding | masked
         queries, keys, values = (rows.reshape(len(lengths), length, rows.shape[1]) for rows in projections)
+        if len(lengths) > 1 and (padding is None or "<" in head.mask) and not queries.any():
+            queries, keys = queries[:1], keys[:1]  # all words have the same scores
         scores = dense.scores_of(queries, keys, hidden[head.mask])
         return dense.mix(scores, values, head.weighting, bits).reshape(projections[2].shape)
 

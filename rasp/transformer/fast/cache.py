@@ -6,6 +6,8 @@ an index of the keys takes over.
 
 from __future__ import annotations
 
+from operator import mul
+
 import numpy as np
 
 from rasp.transformer import dense
@@ -28,7 +30,7 @@ class Cache:
         self._tallies: dict[bytes, tuple[int, Tally]] = {}
         self._indexes: dict[tuple[float, ...], Index] = {}
         self._axes, self._axes_chosen_at = plane.Axes(0, (), ()), 0
-        self._largest, self._measured = np.zeros(keys.shape[1]), 0
+        self._largest, self._measured = [0.0] * keys.shape[1], 0
 
     def attend(self, query: Array, key: Array, value: Array) -> Array:
         """Appends a position and attends from it. Each argument, and the result, is a matrix of one row."""
@@ -69,19 +71,19 @@ class Cache:
             axes, self._axes_chosen_at = plane.choose_axes(self._queries[:limit], keys[1:]), limit
             if axes != self._axes:
                 self._axes, self._indexes = axes, {}
-        scales, directions = plane.split(query[None], self._axes)
-        scale, direction = scales.item(), directions[0].tolist()
-        name = tuple(direction)
-        if name not in self._indexes:
-            self._indexes[name] = Index(self._axes, direction, self._weighting)
-        index = self._indexes[name]
+        asked: list[float] = query.tolist()
+        scale, direction = plane.split_one(asked, self._axes)
+        if direction not in self._indexes:
+            self._indexes[direction] = Index(self._axes, list(direction), self._weighting)
+        index = self._indexes[direction]
         index.spent += unscored
         if index.spent < _INDEXING_COST * (limit - index.upto):
             return None
-        self._largest = np.maximum(self._largest, abs(keys[self._measured :]).max(0))
+        for key in keys[self._measured :].tolist():
+            self._largest = list(map(max, self._largest, map(abs, key)))
         self._measured = limit
-        size = float(abs(query) @ self._largest)
+        size = sum(map(mul, map(abs, asked), self._largest))
         reach = (plane.rounding(size, keys) + self._underflow * len(query) ** 0.5) / scale
         index.catch_up(keys, self._values, reach)
-        listed = index.shortlist(float(query[self._axes.slope]) / scale, reach, size * plane.SEARCH_ERROR / scale)
+        listed = index.shortlist(asked[self._axes.slope] / scale, reach, size * plane.SEARCH_ERROR / scale)
         return listed and [Copies([], 0, 0, 1, self._values[0]), *listed]

@@ -7,6 +7,7 @@ so the score is `scale * (height + slope * x)`. That pays where the queries have
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import copysign
 from typing import TypeVar
 
 import numpy as np
@@ -54,6 +55,14 @@ def split(queries: Array, axes: Axes) -> tuple[Array, Array]:
     if len(axes.rest) != 1:
         return np.ones(len(queries)), directions
     return np.where(directions[:, 0] == 0, 1, abs(directions[:, 0])), np.sign(directions)
+
+
+def split_one(query: list[float], axes: Axes) -> tuple[float, tuple[float, ...]]:
+    """`split` without numpy, whose overhead would be most of a step of generation."""
+    direction = tuple(query[column] for column in axes.rest)
+    if len(direction) != 1 or direction[0] == 0:
+        return 1, direction
+    return abs(direction[0]), (copysign(1, direction[0]),)
 
 
 def rounding(size: Size, keys: Array, exact: bool = False) -> Size:
