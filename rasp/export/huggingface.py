@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import shutil
 from pathlib import Path
@@ -20,6 +21,8 @@ from rasp.transformer import forward
 from rasp.transformer.weights import Array, Readout, Weights
 
 _TRIALS = ((16, 128), (2, 1024))  # so many words, of so many tokens
+_MARGIN = 16  # for longer words and other processors
+_ROUNDING = 1e-12
 _TOLERANCE = {"float64": 1e-9, "float32": 1e-4}
 
 
@@ -48,7 +51,7 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
         embd_pdrop=0.0,
         resid_pdrop=0.0,
     )
-    _try_out(weights, readout, length, _loaded(config, converted), [vocabulary.ids[str(x)] for x in labelled.labels])
+    _try_out(weights, readout, length, _roughest(config, converted), [vocabulary.ids[str(x)] for x in labelled.labels])
     config.rasp = {"readout": weights.header["readouts"][name], "max_len": length} | {
         key: weights.header.get(key) for key in ("alphabet", "residual", "source")
     }
@@ -68,9 +71,18 @@ def _with_labels(readout: Readout) -> Readout:
     return readout if readout.labels else Readout(readout.kind, ("<value>",), readout.W, readout.b)
 
 
-def _loaded(config: GPT2Config, converted: gpt2.Gpt2) -> GPT2LMHeadModel:
+def _roughest(config: GPT2Config, converted: gpt2.Gpt2) -> GPT2LMHeadModel:
+    """The checkpoint under eager attention, which rounds the most, and with that rounding magnified."""
+
+    def magnify(projection: object, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+        error = inputs[0] - inputs[0].round()  # A mean of equal integers should be that integer.
+        return inputs[0] + _MARGIN * error * (error.abs() < _ROUNDING)
+
     with torch.device("meta"):
-        model = GPT2LMHeadModel(config)
+        model = GPT2LMHeadModel(copy.deepcopy(config))
+    model.set_attn_implementation("eager")
+    for block in model.transformer.h:
+        block.attn.c_proj.register_forward_pre_hook(magnify)
     model.load_state_dict({name: torch.from_numpy(tensor) for name, tensor in converted.tensors.items()}, assign=True)
     return model.eval()
 
@@ -86,7 +98,7 @@ def _try_out(weights: Weights, readout: Readout, length: int, model: GPT2LMHeadM
             logits = model(torch.from_numpy(forward.with_start(weights, codes))).logits.numpy()
         if not _agrees(readout, logits[:, weights.bos :, columns].reshape(codes.size, -1), expected):
             raise RaspError(
-                "GPT-2 cannot hold this model exactly: its rounding changes the output on a random word",
+                "GPT-2 cannot hold this model exactly: its rounding can change the output",
                 hint=f'compile in float64 with a small max_len, such as {min(length, 1024)}, or export to "onnx"',
             )
 

@@ -151,6 +151,17 @@ def test_logits_that_generate_would_round_together_are_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_model_with_no_bits_to_spare_is_refused_and_a_shorter_one_is_held(tmp_path):
+    program = rasp.parse("""
+        @alphabet "a", "b", "c"
+        seen(i) := exists [j <= i] (tokens(j) == "a")
+        last(i) := rightmost [j < i, seen(j) and tokens(j) != "c"] tokens(j) : "c"
+    """)
+    with pytest.raises(rasp.RaspError, match="(?s)cannot hold this model exactly.*small max_len"):
+        program.compile(attention="softmax").export(tmp_path)
+    compare(program.compile(attention="softmax", max_len=1024), tmp_path, 1024, attention="eager")
+
+
 def test_labels_that_print_alike_are_refused(tmp_path):
     weights = echo(["a", "b"])._weights
     model = Model(
