@@ -127,6 +127,8 @@ class Fetching:
         if window.last - window.first >= _MOST_OFFSETS:
             algebra.target.require_length(algebra.site)
         window &= Window(1 - length, length - 1)
+        if window.empty:
+            return []
         limit_table(window.last - window.first + 1, algebra.site, _MOST_OFFSETS)
         found = []
         for offset in range(int(window.first), int(window.last) + 1):

@@ -138,7 +138,7 @@ def _of_mean(lowering: Lowering, node: Attend) -> Table:
             hint="`round` the values first (scale them up if need be), or make this the output",
         )
     tables = lowering.tables.narrowed([(lowering.table(part), site) for part in (ratio.top, ratio.bottom)])
-    return combine(tables, _possible(lowering, node, lambda row: int(row[0]) / int(row[1])), site)
+    return combine(tables, _possible(lowering, node, lambda row: int(row[0]) / int(row[1]) if row[1] else None), site)
 
 
 def _fetched(lowering: Lowering, node: OneHead) -> Table:

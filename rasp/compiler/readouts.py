@@ -29,7 +29,7 @@ class Readout:
 def output(lowering: Lowering, node: Node, written: Facts, exact: bool) -> Readout:
     """`written` is what is known of the node before rewriting. Under `exact`, reals from a finite set are symbols."""
     facts = lowering.values[node]
-    if written.kind is Kind.BOOL or written.is_boolean or (Kind.BOOL in written.kind and facts.is_boolean):
+    if written.is_boolean or (Kind.BOOL in written.kind and facts.is_boolean) or written.kind is Kind.BOOL:
         return _boolean(lowering, node)
     whole = facts.kind in Kind.WHOLE
     too_large = max(map(abs, lowering.algebra.bounds(node))) > 1 << lowering.target.floats.bits

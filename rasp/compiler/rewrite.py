@@ -82,6 +82,8 @@ class Rewriter:
                 return picks.outermost(reducer, condition, value, default)
             case Reducer.MAX | Reducer.MIN:
                 return picks.extreme(reducer, condition, value, default)
+        if value.kind is Kind.NONE:  # any match is a fault
+            return default
         cases = self._cases.of(condition)
         unique = len(cases) <= 1 and all(map(self._cases.is_unique, cases))
         if unique or (reducer is Reducer.MEAN and self._is_own_mean(value)):
@@ -103,6 +105,8 @@ class Rewriter:
     def _is_own_mean(self, value: Node) -> bool:
         """Several strings have no mean, so either one position matches or all hold the same integer."""
         facts = self.algebra.values[value]
+        if any(isinstance(number, int) and abs(number) > 2**53 for number in facts.values or ()):
+            return False  # a mean of several is a float, which rounds it
         if facts.kind is Kind.STR or (not value.pairwise and facts.kind in Kind.WHOLE):
             return True
         numbers = {number for number in facts.values or () if not isinstance(number, str)}

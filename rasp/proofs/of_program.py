@@ -30,8 +30,7 @@ def gives_verdict(built: Built, node: Node) -> bool:
     """A number that can only be 0 or 1 stands for a Boolean."""
     if node.kind is Kind.BOOL:
         return True
-    values = Values(built.alphabet)[node].values
-    return values is not None and set(values) <= {0, 1}
+    return Values(built.alphabet)[node].is_boolean
 
 
 def _applied(node: Apply, args: Sequence[Atom | None]) -> Atom | None:
