@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -54,7 +55,10 @@ class Lowering:
         return self._once(integers.square, node).within(0, largest * largest)
 
     def real(self, node: Node) -> Form:
-        return self._once(reals.real, node).within(*self.algebra.bounds(node))
+        form = self._once(reals.real, node)
+        if not all(map(math.isfinite, form.terms.values())):
+            raise self.target.too_long(self.site(node), "the values")
+        return form.within(*self.algebra.bounds(node))
 
     def head(self, selection: Selection) -> Head:
         return self.memo.get(selection, self.network.site, lambda: scores.head(self, selection))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from operator import eq
 
+import numpy as np
+
 from rasp.compiler.forms import Form
 from rasp.compiler.lowering import Lowering
 from rasp.graph.nodes import Kind, Node
@@ -78,6 +80,7 @@ def _real(lowering: Lowering, node: Node) -> Readout:
     if not lowering.positional.covers(node):
         low, high = lowering.values[node].range.up_to(min(target.length, _REFERENCE_LENGTH))
         largest = min(largest, float(max(-low, high)))
-    if not lowering.network.error(form) * _TOLERANCE_SHARE <= target.floats.tolerance * largest:
+    underflow = float(np.finfo(target.floats.name).smallest_normal) if largest else 0
+    if not (lowering.network.error(form) + underflow) * _TOLERANCE_SHARE <= target.floats.tolerance * largest:
         raise target.too_long(lowering.site(node), "the digits")
     return Readout("real", [form])

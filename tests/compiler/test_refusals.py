@@ -14,6 +14,8 @@ COUNT = "y(i) := count [j <= i] Q_a(j)"
         (COUNT, {"max_len": 10**9}, "float64 cannot keep the count", "at most 33,000,000"),
         ("y(i) := (mean [j <= i] (1 / (j + 3))) > 0.2", {"max_len": 16}, "order of adding", "`round`"),
         ("y(i) := 10^400 * count [j <= i] Q_a(j)", {}, "however short", "smaller constants"),
+        ("y(i) := max(i, 1e999) * 0", {}, "however short", "smaller constants"),
+        ("y(i) := i * 1e-60", {"max_len": 8, "dtype": "float32"}, "the digits", "float64"),
         ("y = tokens * indices", {"max_len": 400_000}, "the limit is 524,288", "smaller max_len"),
     ],
 )
