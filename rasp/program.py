@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -30,7 +31,7 @@ def load(path: str | os.PathLike[str]) -> Program:
 
     if not isinstance(path, str | os.PathLike):
         raise RaspError(f"`load` takes a path, not {type(path).__name__}")
-    return _checked(read_source(path))
+    return _announced(checked(read_source(path)))
 
 
 def parse(source: str) -> Program:
@@ -39,14 +40,20 @@ def parse(source: str) -> Program:
 
     if not isinstance(source, str):
         raise RaspError(f"`parse` takes a program's text, not {type(source).__name__}", hint="`load` takes a path")
-    return _checked(text_source(source))
+    return _announced(checked(text_source(source)))
 
 
-def _checked(source: Source) -> Program:
+def checked(source: Source) -> Program:
     from rasp.builder import build
 
     program = Program(build(source))
     _ = program.info
+    return program
+
+
+def _announced(program: Program) -> Program:
+    for warning in program._built.warnings:
+        warnings.warn(str(warning), stacklevel=3)
     return program
 
 
@@ -195,10 +202,7 @@ class Program:
         return Values(self._built.alphabet)
 
     def _is_boolean(self, binding: Binding) -> bool:
-        if binding.node.kind is Kind.BOOL:
-            return True
-        values = self._values[binding.node].values
-        return values is not None and set(values) <= {0, 1}
+        return binding.node.kind is Kind.BOOL or self._values[binding.node].is_boolean
 
     def _completed(self, prompts: Words, steps: Steps) -> Iterator[list[Atom]]:
         tokens, ends = prompts.tokens(), prompts.lengths.cumsum().tolist()

@@ -200,7 +200,7 @@ class Session:
         values = Values(alphabet)
         for node, origin in workshop.booleans:
             facts = values[node]
-            if facts.values is None or not set(facts.values) <= {0, 1}:
+            if not facts.is_boolean:
                 what = "a token or other string" if Kind.STR in facts.kind else "a count or other number"
                 hint = f"only 0 and 1 may stand for one; compare it, with brackets: ({origin.span.text} > 0)"
                 raise RaspError(f"{what} is not a Boolean", origin, hint)

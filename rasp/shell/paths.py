@@ -27,12 +27,13 @@ def is_model(path: str) -> bool:
 
 
 def open_program(path: str) -> Program:
-    from rasp.program import load
+    from rasp.program import checked
+    from rasp.syntax import read_source
 
     if is_model(path):
         raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
     with Progress("reading the program"):
-        program = load(path)
+        program = checked(read_source(path))
     for warning in program._built.warnings:
         warn(warning)
     return program

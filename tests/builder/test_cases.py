@@ -29,3 +29,8 @@ def test_classic_programs(case):
             rasp.parse(case["source"]).run(case["input"], output="result")
     else:
         assert_same(rasp.parse(case["source"]).run(case["input"], output="result"), case["expected"])
+
+
+def test_python_hears_of_a_grouping_that_is_not_its_own():
+    with pytest.warns(UserWarning, match=r"\(not tokens\)"):
+        rasp.parse('y = not tokens == "a";')
