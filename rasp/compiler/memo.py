@@ -36,13 +36,15 @@ class Memo:
         if key not in self._results:
             if self._depth >= _MAX_DEPTH:
                 raise _Postponed(lambda: self.get(key, site, work))
-            outer, self._network.site = self._network.site, site
+            network = self._network
+            outer = network.site, network.blamed
+            network.site, network.blamed = site, site if site.origin else network.blamed
             self._depth += 1
             try:
                 self._results[key] = work()
             finally:
                 self._depth -= 1
-                self._network.site = outer
+                network.site, network.blamed = outer
         result: T = self._results[key]
         return result
 

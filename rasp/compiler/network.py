@@ -38,12 +38,13 @@ class Network:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.site = Site("tokens", "tokens")  # what new registers serve
+        self.blamed = self.site  # the innermost site that has a place in the source
         self._registers: dict[Writer, Register] = {}
 
     def require(self, magnitude: float, what: str = "the values") -> None:
         """Refuses unless integers of that size are exact."""
         if not magnitude <= 1 << self.target.floats.bits:
-            raise self.target.too_long(self.site, what)
+            raise self.target.too_long(self.blamed, what)
 
     def require_start(self) -> None:
         if not self.target.start:
@@ -55,7 +56,7 @@ class Network:
             self.require(form.mass)
             return 0.0
         if not form.mass < 2.0**100:
-            raise self.target.too_long(self.site, "the values")
+            raise self.target.too_long(self.blamed, "the values")
         inherited = sum(abs(weight) * register.error for register, weight in form.terms.items())
         return inherited + (len(form.terms) + 1) * self.target.floats.roundoff * form.mass
 

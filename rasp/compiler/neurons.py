@@ -50,7 +50,7 @@ def gate(network: Network, condition: Form, value: Form) -> Form:
     if value.high <= 0:
         return -gate(network, condition, -value)
     if not value.magnitude < math.inf:
-        raise network.target.too_long(network.site, "the values")
+        raise network.target.too_long(network.blamed, "the values")
     floor = math.floor(min(value.low, 0))
     passed = network.neurons([(gated(value - floor, 1 - condition), 1)], 0, value.high - floor)
     return (passed + condition * floor).within(floor, value.high)

@@ -57,7 +57,7 @@ def chosen_alphabet(built: Built, alphabet: object) -> tuple[Atom, ...]:
     for symbol in symbols:
         if not isinstance(symbol, Atom):
             raise RaspError(f"{symbol!r} in the alphabet is not a string or a number")
-        if symbol == "" or symbol != symbol:
+        if symbol != symbol:
             raise RaspError(f"{symbol!r} cannot be a token of the alphabet")
     if not symbols:
         raise RaspError("the alphabet is empty")

@@ -21,8 +21,7 @@ from rasp.compiler.fetching import Fetching
 from rasp.compiler.primitives import OneHead
 from rasp.graph.bounds import COUNTS, ZERO, Range
 from rasp.graph.linear import Linear, linear
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
-from rasp.graph.operators import COMPARISONS, MIRRORED
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 
 _ROUNDOFF = 2.0**-52  # twice the true one, for the rounding of the error bounds themselves
 _MAX_DENOMINATOR = 1 << 20
@@ -61,34 +60,9 @@ class Ratios:
     def of(self, root: Node) -> Ratio | None:
         for node in walk([root], self._ratios, self._real_inputs):
             ratio = self._derive(node) if node.kind in Kind.NUMBER or self._algebra.listed(node) else None
-            representable = ratio and self._largest(ratio.span) * self._most(ratio.bottom) < 2**52
+            representable = ratio and self._largest(ratio.span) * self.most(ratio.bottom) < 2**52
             self._ratios[node] = ratio if representable or node.kind in Kind.WHOLE else None
         return self._ratios[root]
-
-    def rewritten(self, op: Op, args: list[Node], table: Lookup | None) -> Node | None:
-        """An integer node with the value of this operator on reals, if there is one."""
-        algebra = self._algebra
-        if all(map(algebra.listed, args)) or not all(arg.kind in Kind.NUMBER for arg in args):
-            return None
-        if op is not Op.DIV and all(arg.kind in Kind.WHOLE for arg in args):
-            return None
-        if op in (Op.MUL, Op.DIV, Op.ADD, Op.SUB):
-            ratio = self.of(self._graph.apply(op, *args))
-            whole = ratio and ratio.grade is Grade.EXACT and ratio.bottom is self._graph.const(1)
-            return ratio.top if ratio and whole else None
-        if op is Op.TRUTH:
-            return self._compared(Op.NE, args[0], self._graph.const(0))
-        if op in COMPARISONS:
-            return self._compared(op, *args)
-        if op is Op.ROUND:
-            return self._rounded(args[0], ties_matter=True)
-        if table is not None and op is Op.IN:
-            tests = [self._compared(Op.EQ, args[0], self._graph.const(key)) for key in table.entries]
-            return algebra.any_of(filter(None, tests)) if all(tests) else None
-        if table is not None and all(isinstance(key, int | str) for key in table.entries):
-            index = self._rounded(args[0], ties_matter=False)  # any other index is a fault
-            return index and self._apply(op, index, table=table)
-        return None
 
     def _real_inputs(self, node: Node) -> tuple[Node, ...]:
         if node.kind in Kind.WHOLE or self._algebra.listed(node):
@@ -99,7 +73,7 @@ class Ratios:
         low, high = span.up_to(self._algebra.target.length)
         return float(max(-low, high))
 
-    def _most(self, node: Node) -> float:
+    def most(self, node: Node) -> float:
         return self._algebra.bounds(node)[1]
 
     def _derive(self, node: Node) -> Ratio | None:
@@ -182,7 +156,7 @@ class Ratios:
             case Op.IF:
                 return self._chosen(node.args[0], parts[1], right)
             case Op.MIN | Op.MAX:
-                first, second, _ = self._over_common_bottom(left, right)
+                first, second, _ = self.over_common_bottom(left, right)
                 return self._chosen(self._apply(Op.LT if node.op is Op.MIN else Op.GT, first, second), left, right)
         return None
 
@@ -202,7 +176,7 @@ class Ratios:
     def _negated(self, ratio: Ratio) -> Ratio:
         return replace(ratio, top=self._apply(Op.NEG, ratio.top), span=-ratio.span, count=None)
 
-    def _over_common_bottom(self, left: Ratio, right: Ratio) -> tuple[Node, Node, Node]:
+    def over_common_bottom(self, left: Ratio, right: Ratio) -> tuple[Node, Node, Node]:
         zero = self._graph.const(0)
         if left.bottom is right.bottom or right.top is zero:
             return left.top, right.top, left.bottom
@@ -216,7 +190,7 @@ class Ratios:
         return next(tops), next(tops), self._apply(Op.MUL, left.bottom, scales[0])
 
     def _added(self, left: Ratio, right: Ratio) -> Ratio:
-        first, second, bottom = self._over_common_bottom(left, right)
+        first, second, bottom = self.over_common_bottom(left, right)
         worse, better = sorted((left.grade, right.grade))
         grade = Grade.DYADIC if better is Grade.EXACT and worse >= Grade.DYADIC else Grade(worse >= Grade.ROUNDED)
         return self._ratio(
@@ -244,7 +218,7 @@ class Ratios:
             return bool((sums / count * count == sums).all())
 
         checked = self._for_every_count(exact, float(high - low))
-        span, error = self._algebra.values[mean.top].range, mean.error * self._most(mean.count)
+        span, error = self._algebra.values[mean.top].range, mean.error * self.most(mean.count)
         return self._ratio(mean.top, factor.bottom, span, Grade.EXACT if checked else Grade.ZERO, error)
 
     def _for_every_count(self, holds: Callable[[int], bool], width: float) -> bool:
@@ -253,7 +227,7 @@ class Ratios:
 
     def _divided(self, left: Ratio, right: Ratio) -> Ratio | None:
         apply, one = self._apply, self._graph.const(1)
-        if right.grade < Grade.ZERO or 4 * right.error * self._most(right.bottom) >= 1:
+        if right.grade < Grade.ZERO or 4 * right.error * self.most(right.bottom) >= 1:
             return None
         negative = apply(Op.LT, right.top, 0)
         size = apply(Op.MAX, apply(Op.IF, negative, apply(Op.NEG, right.top), right.top), 1)
@@ -271,75 +245,16 @@ class Ratios:
         elif right.count and left.top is left.bottom is right.top is one:
             inverts = self._for_every_count(lambda count: 1 / (1 / count) == count, 0)
             grade = Grade.EXACT if inverts else grade
-        error = 2 * (left.error + self._largest(span) * right.error) * self._most(right.bottom)
+        error = 2 * (left.error + self._largest(span) * right.error) * self.most(right.bottom)
         return self._ratio(top, bottom, span, grade, error)
 
     def _chosen(self, condition: Node, then: Ratio, otherwise: Ratio) -> Ratio:
         if Const in (type(then.bottom), type(otherwise.bottom)) and type(then.bottom) is type(otherwise.bottom):
-            first, second, bottom = self._over_common_bottom(then, otherwise)
+            first, second, bottom = self.over_common_bottom(then, otherwise)
         else:
             first, second = then.top, otherwise.top
             bottom = self._apply(Op.IF, condition, then.bottom, otherwise.bottom)
         return _either(self._apply(Op.IF, condition, first, second), bottom, then, otherwise)
-
-    def _compared(self, op: Op, first: Node, second: Node) -> Node | None:
-        left, right = self.of(first), self.of(second)
-        if left is None or right is None:
-            return None
-        if any(ratio.bottom.pairwise for ratio in (left, right)) and Const not in map(
-            type, (left.bottom, right.bottom)
-        ):
-            return None  # multiplying across would tangle i with j, and a table of the distinct values is smaller
-        if isinstance(left.bottom, Const) and not isinstance(right.bottom, Const):
-            op, left, right = MIRRORED[op], right, left
-        left_top, right_top, bottom = self._over_common_bottom(left, right)
-        if not 2 * (left.error + right.error) * self._most(bottom) < 1 or not self._ties_agree(left, right):
-            return None
-        # Against an integer, rounding the quotient once is cheaper than a product, and keeps i apart from j.
-        if (
-            right.bottom is self._graph.const(1)
-            and not isinstance(right.top, Const)
-            and not isinstance(left.bottom, Const)
-        ):
-            floor, ceiling = (self._floor(left, offset) for offset in (0, self._apply(Op.SUB, left.bottom, 1)))
-            if op in (Op.EQ, Op.NE):
-                equal = self._algebra.all_of([self._apply(Op.EQ, floor, ceiling), self._apply(Op.EQ, floor, right.top)])
-                return equal if op is Op.EQ else self._apply(Op.NOT, equal)
-            return self._apply(op, floor if op in (Op.LT, Op.GE) else ceiling, right.top)
-        return self._apply(op, left_top, right_top)
-
-    def _ties_agree(self, left: Ratio, right: Ratio) -> bool:
-        """Whether the floats are equal wherever the quotients are."""
-        for ratio, other in ((left, right), (right, left)):
-            if isinstance(other.top, Const) and isinstance(other.bottom, Const):
-                value = Fraction(int(other.top.value), int(other.bottom.value))
-                never = isinstance(ratio.bottom, Const) and (value * int(ratio.bottom.value)).denominator > 1
-                never |= value.denominator > self._most(ratio.bottom)
-                if never or (value == 0 and min(ratio.grade, other.grade) >= Grade.ZERO):
-                    return True
-        worse, better = sorted((left.grade, right.grade))
-        return worse >= Grade.ROUNDED or (worse >= Grade.DYADIC and better is Grade.EXACT)
-
-    def _floor(self, ratio: Ratio, offset: Operand, scale: int = 1) -> Node:
-        """floor((scale * top + offset) / (scale * bottom)), for an offset that moves the quotient by less than 1."""
-        top = self._apply(Op.ADD, self._apply(Op.MUL, ratio.top, scale), offset)
-        quotient = self._apply(Op.FLOORDIV, top, self._apply(Op.MUL, ratio.bottom, scale))
-        self._algebra.narrowed(sequence_of(quotient), ratio.span.rounded_out())
-        return self._algebra.narrowed(quotient, ratio.span.rounded_out())
-
-    def _rounded(self, node: Node, ties_matter: bool) -> Node | None:
-        ratio = self.of(node)
-        if ratio is None or not 4 * ratio.error * self._most(ratio.bottom) < 1:
-            return None
-        if ratio.bottom is self._graph.const(1):
-            return ratio.top
-        up = self._floor(ratio, ratio.bottom, 2)
-        if not ties_matter or (isinstance(ratio.bottom, Const) and int(ratio.bottom.value) % 2):
-            return up
-        if ratio.grade < Grade.DYADIC:
-            return None
-        down = self._floor(ratio, self._apply(Op.SUB, ratio.bottom, 1), 2)
-        return self._apply(Op.IF, self._apply(Op.MOD, up, 2), down, up)  # a half goes to the even neighbour
 
 
 def _either(top: Node, bottom: Node, left: Ratio, right: Ratio) -> Ratio:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from rasp.compiler.algebra import Algebra, sequence_of
 from rasp.compiler.cases import Cases
 from rasp.compiler.counts import Counts
+from rasp.compiler.decisions import Decisions
 from rasp.compiler.fetching import Fetching
 from rasp.compiler.picks import Picks
 from rasp.compiler.pieces import distributed
@@ -30,6 +31,7 @@ class Rewriter:
         self._counts = Counts(algebra, self._cases, self._fetching)
         self._picks = Picks(algebra, self._cases, self._fetching, self._counts)
         self.ratios = Ratios(algebra, self._fetching, self._counts)
+        self._decisions = Decisions(algebra, self.ratios)
 
     def rewrite(self, roots: Sequence[Node], sites: Mapping[Node, Site], written: Values) -> dict[Node, Node]:
         """What each node under `roots` becomes. `written` is the analysis of the program as it was written."""
@@ -63,7 +65,9 @@ class Rewriter:
                     hint="`round` it, so that it is always an integer",
                 )
             return self._graph.apply(Op.MOD, inputs[0], typed)
-        return self.ratios.rewritten(node.op, inputs, node.table) or algebra.apply(node.op, *inputs, table=node.table)
+        return self._decisions.rewritten(node.op, inputs, node.table) or algebra.apply(
+            node.op, *inputs, table=node.table
+        )
 
     def _typed(self, node: Node, kind: Kind) -> Node | None:
         """Rewriting keeps values and not types, and a few operators can tell 1 from 1.0 and True."""

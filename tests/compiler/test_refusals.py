@@ -16,6 +16,7 @@ COUNT = "y(i) := count [j <= i] Q_a(j)"
         ("y(i) := 10^400 * count [j <= i] Q_a(j)", {}, "however short", "smaller constants"),
         ("y(i) := max(i, 1e999) * 0", {}, "however short", "smaller constants"),
         ("y(i) := i * 1e-60", {"max_len": 8, "dtype": "float32"}, "the digits", "float64"),
+        ("y = (indices + 2) ^ 70", {"max_len": 32}, "the values of `y`", "smaller"),
         ("y = tokens * indices", {"max_len": 400_000}, "the limit is 524,288", "smaller max_len"),
     ],
 )
@@ -31,7 +32,7 @@ def test_refusal_gives_the_line_the_cause_and_a_way_out(source, options, cause, 
     [
         ({"alphabet": None}, "needs an alphabet"),
         ({"alphabet": []}, "is empty"),
-        ({"alphabet": ["a", ""]}, "cannot be a token"),
+        ({"alphabet": ["a", float("nan")]}, "cannot be a token"),
         ({"alphabet": [["a"]]}, "not a string or a number"),
         ({"attention": "soft"}, '"hard" or "softmax"'),
         ({"dtype": "float16"}, '"float32" or "float64"'),
