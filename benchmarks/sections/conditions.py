@@ -26,6 +26,7 @@ ATTENTIONS = {
     "order, nearest": "rightmost [j < i, spread(j) > spread(i)] j : -1",
     "order, max": "max j [True, spread(j) < spread(i)] spread(j) : -1",
     "order and equality": "mean [j > i, walk(j) == walk(i) and spread(j) >= spread(i)] spread(j)",
+    "a value that reads i": "sum [j < i, walk(j) == walk(i)] (spread(j) - i)",
     "all together": (
         'exists [j < i - 2] (not (spread(j) <= spread(i) or tokens(j) == "c") and walk(j) == walk(i) '
         'or j == i - 7 and tokens(i) == "a")'
