@@ -36,7 +36,7 @@ class Grid(Selection):
         return [chosen @ weight for weight in (np.ones(self.keys, np.int64), *weights)]
 
     def found(self) -> Array:
-        found: Array = self._chosen.any(axis=1)
+        found: Array = np.logical_or.reduce(self._chosen, axis=1)
         return found
 
     def end(self, last: bool) -> Array:
