@@ -15,7 +15,7 @@ from rasp.compiler.pieces import distributed
 from rasp.compiler.ratios import Ratios
 from rasp.compiler.target import Site
 from rasp.errors import RaspError
-from rasp.graph.conditions import Condition
+from rasp.graph.conditions import MASKS, Condition, reach
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 from rasp.graph.values import Values
 
@@ -47,6 +47,9 @@ class Rewriter:
         if isinstance(node, Key):
             return self._graph.key(inputs[0])
         if isinstance(node, Attend):
+            if reach(self._graph, node.condition).last <= 0 < reach(self._graph, inputs[0]).last:
+                # Rewriting has hidden why it stays in the past.
+                inputs[0] = self._graph.all_of([inputs[0], *self._cases.window(MASKS["j<=i"])])
             return algebra.folded(self._attention(node.reducer, *inputs))
         if not isinstance(node, Apply):
             return node

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from rasp.graph.ceilings import Ceilings
 from rasp.graph.graph import Graph
 from rasp.graph.linear import Linear, linear
 from rasp.graph.nodes import Apply, Const, Key, Kind, Node, Op, walk, walk_pairwise
@@ -192,8 +193,24 @@ def _atom_reach(graph: Graph, atom: Node) -> Window:
         return _NO_OFFSET
     if isinstance(atom, Key) and isinstance(test := atom.sequence, Apply) and test.op is Op.EQ:
         return MASKS["j<=i"] if set(test.args) == {graph.position, graph.const(0)} else Window()
-    compared = comparison(graph, atom)
-    return (compared and offsets(graph, compared)) or Window()
+    if (compared := comparison(graph, atom)) is None:
+        return Window()
+    return offsets(graph, compared) or (MASKS["j<=i"] if _stays_in_the_past(graph, compared) else Window())
+
+
+def _stays_in_the_past(graph: Graph, compared: Comparison) -> bool:
+    """Whether it bounds j by a computed position that is never after i, as in `j == i // 2` or `2 * j <= i`."""
+    if compared.op not in (Op.LT, Op.LE, Op.EQ) or compared.key.kind not in Kind.WHOLE:
+        return False
+    key = linear(graph, compared.key)
+    factor = key.terms.get(graph.position, 0)
+    if factor <= 0 or len(key.terms) > 1:
+        return False
+    line = Ceilings(graph, lambda condition: split(graph, condition).window.last).of(compared.query)
+    if line is None:
+        return False
+    # It already fails at j = i + 1.
+    return line.slope <= factor and line.start - key.constant - (compared.op is Op.LT) < factor
 
 
 def sides(node: Node) -> tuple[list[Node], list[Node]]:
