@@ -27,6 +27,7 @@ _BUILTINS = (
 _MASK_AHEAD = r"(?=\s*(?:(?!(?:in|if|else|and|or)\b)\w+\s*)?\[)"
 _COUNT_SIGN = (
     r"#(?=[ \t]*(?:[a-z]\d*[ \t]*)?\[\s*(?:(?:True|1|⊤)\s*[,\]]|(?:(?:[a-z]|[-+−\d \t])(?![a-z]{2}))+[<>=≤≥≠!]))"
+    r"|#(?=\w*\[ *\w+ *(?:[<>]=?|[≤≥]) *\w+ *[,\]])"
 )
 _COMMAND = (
     r"(?:set|show)[ \t]+(?:(?:s-op|selector)[ \t]+)?example\b"

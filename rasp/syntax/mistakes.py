@@ -17,14 +17,30 @@ _STATEMENT_STARTS = frozenset({"NAME", "DEF", "FOR", "RETURN", "LOAD", "DRAW", "
 _ONLY_IN_DEFINITIONS = frozenset(
     {"AND_SIGN", "OR_SIGN", "NOT_SIGN", "COMPARE_SIGN", "MINUS_SIGN", "TRUTH_SIGN", "IMPLIES", "IFF", "QMARK"}
 )
+_PRIME = "a name holds letters, digits and `_`: write P2 or P_prime"
 _STRAY_HINTS = {
     **dict.fromkeys("'‘’“”„`", 'a string stands between plain double quotes: "a"'),
     **dict.fromkeys("–—‐‑", "write a minus sign: -"),
     **dict.fromkeys("×·⋅", "to multiply, write *"),
     **dict.fromkeys("⩽≦", "write <="),
     **dict.fromkeys("⩾≧", "write >="),
+    **dict.fromkeys("⇒⟹⟶⊃", "for an implication, write ->"),
+    **dict.fromkeys("⇔⟺⟷", "for an equivalence, write <->"),
+    **dict.fromkeys("⊕⊻", "for exclusive or, write !="),
+    **dict.fromkeys("►▸▷⊳", "write `rightmost`, or ▶"),
+    **dict.fromkeys("◄◂◁⊲", "write `leftmost`, or ◀"),
+    **dict.fromkeys("′″", _PRIME),
+    **dict.fromkeys("≜≝←", "a definition is written `y(i) := ...`"),
+    **dict.fromkeys("♯＃", "to count, write #[j <= i] a(j)"),
+    "∃": "write exists j [j < i] a(j)",
+    "∀": "write forall j [j < i] a(j)",
+    "∑": "write sum j [j <= i] x(j), or count j [j <= i] a(j)",
+    "∈": 'write `in` and a list: tokens(i) in ["a", "b"]',
+    "∉": 'write `not in` and a list: tokens(i) not in ["a", "b"]',
+    "≡": "write i % 2 == 0 for a congruence, and <-> for an equivalence",
+    "∗": "to multiply, write *",
     "∶": "write a plain colon",
-    "~": "for negation, write `not`",
+    **dict.fromkeys("~∼", "for negation, write `not`"),
     "\\": "a statement goes on over the next line by itself",
     "\0": "save the program with the encoding UTF-8",
     ".": "values have no fields or methods: call a function, as in selector_width(sel)",
@@ -105,7 +121,8 @@ def unexpected(source: Source, token: Token, previous: Token, open_: list[Token]
         return RaspError(_keyword(token), here, "choose another name")
     line = source.text[max(here.start - here.column + 1, here.start - _LOOK_BACK) : here.end]
     message, hint = (
-        _lexical(token, expected)
+        _typeset(token, line, rest)
+        or _lexical(token, expected)
         or _unmatched(token, open_)
         or next(((rule, way_out) for habit, rule, way_out in _HABITS if re.search(habit, line)), None)
         or _misplaced(token, line, open_)
@@ -121,6 +138,17 @@ def _brief(token: Token) -> str:
 
 def _keyword(token: Token) -> str:
     return f"`{token}` is a keyword, so it cannot be a name"
+
+
+def _typeset(token: Token, line: str, rest: str) -> _Diagnosis | None:
+    """What comes along when a program is copied from a paper, or from its LaTeX."""
+    if command := re.match(r"\\[A-Za-z]{2,}", rest):
+        return f"`{command[0]}` is LaTeX", "write the sign itself, such as ¬ ∧ ∨ ≤, or not, and, or, <="
+    if token == "{" and re.search(r"\w_\{$", line):
+        return "a subscript takes no braces", "write Q_a(i) for Q_{a}(i)"
+    if token in ("'", "’") and re.search(r"\w.$", line) and re.match(r"['’]+\(", rest):
+        return "a name cannot have a prime", _PRIME
+    return None
 
 
 def _lexical(token: Token, expected: set[str]) -> _Diagnosis | None:

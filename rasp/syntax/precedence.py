@@ -1,14 +1,16 @@
-"""Warns where a classic expression groups otherwise than it would in Python."""
+"""Warns where text reads otherwise than its writer may expect: from Python, or from a paper."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from rasp.errors import RaspError, Source, Span
-from rasp.syntax.tree import Binary, Conditional, Expression, Statement, Unary, parts
+from rasp.syntax.tree import Binary, Conditional, Define, Expression, Statement, Unary, parts
 
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
 _LOOSER_THAN_IN = _COMPARISONS | {"and", "or", "if", "in", "not in"}
+_COUNT_AS_COMMENT = re.compile(r"[ \t]*(#\w?\[[^\]\n]*[<>≤≥][^\]\n]*\])")
 
 # For each operator, the unbracketed operators on its left and on its right that Python would not let it contain.
 _SURPRISES: dict[str, tuple[frozenset[str] | set[str], frozenset[str] | set[str]]] = {
@@ -33,9 +35,12 @@ def _brief(text: str, start: int, end: int) -> str:
 
 
 def precedence_warnings(source: Source, statements: tuple[Statement, ...]) -> Iterator[RaspError]:
-    """One for each chain of operators."""
+    """One for each chain of classic operators, and for each count that is read as a comment."""
     warned = -1
     for node in parts(statements):
+        if isinstance(node, Define) and (lost := _COUNT_AS_COMMENT.match(source.text, node.end)):
+            message = "this `#` starts a comment, since no operator stands before it"
+            yield RaspError(message, Span(source, *lost.span(1)), "to count, write the operator: 2 * #[j <= i] a(j)")
         if not isinstance(node, Binary | Conditional) or not node.classic or node.start == warned:
             continue
         sides = (node.left, node.right) if isinstance(node, Binary) else (node.then, node.otherwise)

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+import rasp
 from tests.builder.programs import constant, values, warnings
 from tests.syntax.snapshots import refusal
 
@@ -108,3 +109,13 @@ def test_a_comparison_outside_brackets_ends_a_count():
 def test_a_value_runs_to_the_colon_and_a_default_to_the_end():
     assert values("y(i) := 100 + rightmost [j < i] j * 2 + 1 : i - 5", "abc") == [95, 101, 103]
     assert values("y(i) := rightmost [j < i] j > 0 ? 7 : 8 : 9", "abc") == [9, 8, 7]
+
+
+def test_a_count_that_is_read_as_a_comment_draws_a_warning():
+    (warning,) = warnings("y(i) := 2#[j ≤ i] Q_a(j) > i")
+    assert "starts a comment" in warning.message and (warning.line, warning.column) == (1, 10)
+    assert warnings("y(i) := 2 * #[j ≤ i] Q_a(j)  # [j <= i] is the past\nz(i) := y(i) #[1] a footnote") == []
+
+
+def test_a_count_may_have_a_long_binder():
+    assert rasp.parse("y(here) := #pos[pos ≤ here] Q_a(pos)\nz(i) := y(i)").run("aba").tolist() == [1, 1, 2]
