@@ -31,6 +31,14 @@ _REFUSED = {
     "AT": "word boundaries",
     "SUBPATTERN": "flags on a group",
 }
+_TEXTBOOK_SIGNS = {
+    "Σ": "write `.` for any token",
+    "ε": "write (a|) or a? for `a or the empty word`",
+    "∅": "write [^\\s\\S] for the empty language",
+    "∪": "write `|` for a union",
+    "∗": "write a plain `*`",
+    "·": "write the parts side by side",
+}
 
 
 @dataclass(frozen=True)
@@ -136,20 +144,23 @@ class Nfa:
             raise RaspError(f"patterns cannot have {what}", hint=hint)
 
     def characters(self) -> list[str]:
-        """Those that stand in the pattern, alone or in a class."""
+        """Those that stand in the pattern, alone or in a class, to serve as its alphabet."""
         codes: set[int] = set()
         for _, item in self._tests.values():
             for kind, argument in item[1] if str(item[0]) == "IN" else [item]:
                 if str(kind) not in ("LITERAL", "RANGE"):
                     return []
                 codes.update(range(argument[0], argument[1] + 1) if str(kind) == "RANGE" else [argument])
+        if signs := sorted(_TEXTBOOK_SIGNS.keys() & set(map(chr, codes))):
+            hint = f"{_TEXTBOOK_SIGNS[signs[0]]}; if it is a token, pass an alphabet that has it"
+            raise RaspError(f"in a pattern, {signs[0]} is an ordinary character", hint=hint)
         return [chr(code) for code in sorted(codes)]
 
     def require_literals(self, alphabet: tuple[Atom, ...]) -> None:
         text = "".join(map(str, alphabet))
         for test, (kind, code) in self._tests.values():
             if str(kind) == "LITERAL" and not test.search(text):
-                hint = f"the alphabet is {show_some(alphabet)}"
+                hint = _TEXTBOOK_SIGNS.get(chr(code), f"the alphabet is {show_some(alphabet)}")
                 raise RaspError(f"the pattern has {show(chr(code))}, which is not in the alphabet", hint=hint)
 
     def _closure(self, states: Iterable[int], anchor: str = "") -> frozenset[int]:

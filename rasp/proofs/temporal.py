@@ -23,17 +23,23 @@ _GRAMMAR = r"""
 ?unary: ("!" | "~" | "¬" | "not") unary -> negation
       | UNARY unary -> prefixed
       | "(" iff ")"
-      | (TOKEN | QUOTED) -> token
+      | (TOKEN | QUOTED | PREDICATE) -> token
       | TRUTH -> truth
-UNARY: /WX|[XFGYZOPH○◇□]/
+UNARY: /WX|[XFGYZOPH○◯◇◊♢□◻☐]|\[\]|<>/
 BINARY: /[UWRMST]/
 TRUTH.2: /(?:[Tt]rue|[Ff]alse)(?![a-z0-9_])|[⊤⊥]/
 TOKEN: /[a-z0-9_]+/
+PREDICATE: /Q_(?:[a-z0-9_]+|[^\s"'])/
 QUOTED: /"[^"\n]+"|'[^'\n]+'/
 %ignore /[\s\ufeff]+/
 """
 _SYNTAX = "operators are ! & | -> <->, X WX F G U W R M and Y Z O H S T; other tokens than a-z and 0-9 need quotes"
-_SPELLINGS = {"○": "X", "◇": "F", "□": "G", "P": "O"}
+_SPELLINGS = {
+    **dict.fromkeys("○◯", "X"),
+    **dict.fromkeys([*"◇◊♢", "<>"], "F"),
+    **dict.fromkeys([*"□◻☐", "[]"], "G"),
+    "P": "O",
+}
 _FUTURE = {
     "X": ("next", "leftmost [j > i] {p} : False"),
     "WX": ("weak_next", "leftmost [j > i] {p} : True"),
@@ -126,7 +132,7 @@ class _Writer(Transformer[Token, _Formula]):
         self._counts: Counter[str] = Counter()
 
     def token(self, token: Token) -> _Formula:
-        text = token[1:-1] if token.type == "QUOTED" else str(token)
+        text = token[1:-1] if token.type == "QUOTED" else token.removeprefix("Q_")
         if self._alphabet and text not in map(str, self._alphabet):
             span = Span(self.source, token.start_pos or 0, token.end_pos or 0)
             raise RaspError(f"token {show(text)} is not in the alphabet", span, f"it is {show_some(self._alphabet)}")

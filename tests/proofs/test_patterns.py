@@ -117,3 +117,10 @@ def test_refusals(pattern, cause):
 def test_bad_alphabets(alphabet):
     with pytest.raises(RaspError, match="alphabet|token"):
         regex("a", alphabet)
+
+
+@pytest.mark.parametrize("pattern", ["Σ*aΣ*", "(a∪b)*", "(aa|ε)b"])
+def test_a_textbook_sign_is_a_token_only_if_the_alphabet_says_so(pattern):
+    with pytest.raises(RaspError, match="ordinary character"):
+        regex(pattern).is_star_free()
+    assert not regex(pattern, "abΣ∪ε").to_dfa().is_empty()

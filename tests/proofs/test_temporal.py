@@ -95,3 +95,12 @@ def test_depth_needs_no_recursion():
 def test_refusals(formula, cause):
     with pytest.raises(rasp.RaspError, match=cause):
         ltl(formula, "ab")
+
+
+@pytest.mark.parametrize("formula", ["[](a -> <>b)", "◻(Q_a → ◊Q_b)", "G(Q_a->FQ_b)"])
+def test_other_spellings(formula):
+    assert verify(rasp.parse(ltl(formula, "ab")), regex(".*b")).proved
+
+
+def test_a_predicate_may_name_a_bracket():
+    assert verify(rasp.parse(ltl("(Q_( U Q_))", "()")), regex(r"\(*\).*")).proved
