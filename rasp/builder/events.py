@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from rasp.builder.values import Sop, Value
-from rasp.errors import Origin, RaspError
+from rasp.errors import Origin, RaspError, Source
+from rasp.syntax.tree import Load
 from rasp.words import Atom
 
 
@@ -46,9 +47,10 @@ class Commanded:
 
 @dataclass(frozen=True, slots=True)
 class Loading:
-    """A top-level `load` begins. Nothing inside it is `Bound` or `Shown`."""
+    """A top-level `load` has found its file, and is about to read it. Nothing inside it is `Bound` or `Shown`."""
 
     path: str
+    library: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,8 @@ class Loaded:
 
     path: str
     bound: tuple[Bound, ...]
+    source: Source
+    statement: Load
 
 
 @dataclass(frozen=True, slots=True)

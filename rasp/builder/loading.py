@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
 from importlib import resources
 
@@ -32,33 +34,51 @@ def identity(source: Source) -> str:
     return source.name if source.library else os.path.realpath(source.name)
 
 
-def find(site: Site, path: str) -> tuple[Source, tuple[Statement, ...]]:
-    """Beside the loading file, then in the working directory, then in the standard library."""
-    folders = () if site.source.library else (os.path.dirname(site.source.name), "")
-    for folder in folders:
-        for candidate in (os.path.join(folder, path + _SUFFIX), os.path.join(folder, path)):
-            if os.path.isfile(candidate):
-                try:
-                    source = read_source(candidate)
-                except RaspError as error:
-                    raise site.error(error.message, error.hint) from None
-                # One `Source` for one text, so that loading it again repeats no warning.
-                source = site.workshop.sources.setdefault((source.name, source.text), source)
-                return source, _parse_loaded(site, source)
-    name = path.removesuffix(_SUFFIX)
-    if name in library_names():
-        return library(name)
+def file_named(path: str, loader: Source) -> str | None:
+    """Beside the loading file, or else in the working directory."""
+    folders = () if loader.library else (os.path.dirname(loader.name), "")
+    candidates = (os.path.join(folder, path + ending) for folder in folders for ending in (_SUFFIX, ""))
+    return next(filter(os.path.isfile, candidates), None)
+
+
+def find(site: Site, path: str) -> str | None:
+    """The file, or None for a standard library."""
+    found, name = file_named(path, site.source), path.removesuffix(_SUFFIX)
+    if found or name in library_names():
+        return found
     raise site.error(
         f'there is no file "{path}" beside this one, in the working directory or in the standard library',
-        did_you_mean(name, library_names()) or f"the standard library holds {', '.join(library_names())}",
+        similar_file(path, os.path.dirname(site.source.name), "")
+        or did_you_mean(name, library_names())
+        or f"the standard library holds {', '.join(library_names())}",
     )
 
 
-def _parse_loaded(site: Site, source: Source) -> tuple[Statement, ...]:
+def read(site: Site, path: str) -> tuple[Source, tuple[Statement, ...]]:
+    try:
+        source = read_source(path)
+    except RaspError as error:
+        raise site.error(error.message, error.hint) from None
+    # One `Source` for one text, so that loading it again repeats no warning.
+    source = site.workshop.sources.setdefault((source.name, source.text), source)
     site.spend(100 + len(source.text) // 4)
     try:
-        return parse(source)
+        return source, parse(source)
     except RaspError as error:
         assert error.origin is not None
         origin = Origin(error.origin.span, (*site.calls, site.span))
         raise RaspError(error.message, origin, error.hint) from None
+
+
+def similar_file(path: str, *folders: str) -> str | None:
+    """A hint for a program that is not found: one in another case, with a typo, or saved as `name.rasp.txt`."""
+    if "\\" in path and os.sep != "\\":
+        return "write `/` between the folders of a path"
+    inner, name = os.path.split(path)
+    known: dict[str, str] = {}
+    for folder in folders:
+        with suppress(OSError, ValueError):
+            entries = sorted(os.listdir(os.path.join(folder, inner) or os.curdir))
+            known |= {entry.lower().partition(_SUFFIX)[0]: entry for entry in entries if _SUFFIX in entry.lower()}
+    close = get_close_matches(name.lower().removesuffix(_SUFFIX), known, n=1, cutoff=0.75)
+    return f"did you mean `{os.path.join(inner, known[close[0]])}`?" if close else None

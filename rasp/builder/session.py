@@ -31,6 +31,7 @@ class Session:
 
     def __init__(self, source_name: str = "<repl>", interactive: bool = True) -> None:
         self._interactive = interactive
+        self.finished = 0  # how many statements of the last text ran to their ends
         self._workshop = Workshop()
         self._warnings: dict[tuple[str, Span], RaspError] = {}
         self._predefined = Scope(builtins(self.graph), Scope(dict(LIBRARY_ONLY)))
@@ -62,6 +63,7 @@ class Session:
 
     def run(self, source: Source, listen: Listener | None = None) -> None:
         """Stops at the first error, and at `exit`."""
+        self.finished = 0
         statements = parse(source)
         frame = self._begin(source, listen)
         self._source = source
@@ -79,6 +81,7 @@ class Session:
                 finish(self._statements.block(frame, [statement]), frame.site(statement))
                 if last:
                     self._settle()
+            self.finished += 1
             if last:
                 break
         self._warn()
@@ -137,7 +140,7 @@ class Session:
             self._source,
             tuple(self._statements.bindings),
             sequences,
-            self._alphabet(),
+            self.alphabet(),
             *directives.dialect(self._directive("dialect")),
             output=directives.named_sequence(self._directive("output"), sequences) or last,
             next=directives.named_sequence(self._directive("next"), sequences),
@@ -145,6 +148,35 @@ class Session:
             halt_origin=halt[0].site(halt[1]).origin if halt else None,
             warnings=tuple(self._warnings.values()),
         )
+
+    def alphabet(self) -> tuple[Atom, ...] | None:
+        tokens = directives.tokens(self._statements, self._directive("alphabet"))
+        return (
+            *tokens.values(),
+            *(symbol for symbol in dict.fromkeys(self._file.symbols) if symbol not in tokens),
+        ) or None
+
+    def declares(self, directive: str) -> bool:
+        return self._directive(directive) is not None
+
+    def built_leniently(self, warn: Callable[[RaspError], None]) -> Built:
+        """A directive may name what comes later, so only now can it turn out wrong. It is then dropped for good."""
+        while True:
+            try:
+                return self.built()
+            except RaspError as error:
+                spans = (*error.origin.calls, error.origin.span) if error.origin else ()
+                wrong = [
+                    (frame, directive)
+                    for frame, directive in self._file.directives
+                    if any(
+                        span.source is frame.source and directive.start <= span.start < directive.end for span in spans
+                    )
+                ]
+                if not wrong:
+                    raise
+                self._file.directives = [written for written in self._file.directives if written[1] is not wrong[-1][1]]
+                warn(RaspError(f"@{wrong[-1][1].name} is dropped: {error.message}", error.origin))
 
     def _begin(self, source: Source, listen: Listener | None) -> Frame:
         self._workshop.budget = Budget(self.graph)
@@ -176,21 +208,14 @@ class Session:
     def _directive(self, name: str) -> directives.Written | None:
         return next((written for written in reversed(self._file.directives) if written[1].name == name), None)
 
-    def _alphabet(self) -> tuple[Atom, ...] | None:
-        tokens = directives.tokens(self._statements, self._directive("alphabet"))
-        return (
-            *tokens.values(),
-            *(symbol for symbol in dict.fromkeys(self._file.symbols) if symbol not in tokens),
-        ) or None
-
     def _halt_tokens(self) -> tuple[Atom, ...]:
-        declared = {str(token): token for token in self._alphabet() or ()}
+        declared = {str(token): token for token in self.alphabet() or ()}
         tokens = directives.tokens(self._statements, self._directive("halt"))
         return tuple(declared.get(spelling, token) for spelling, token in tokens.items())
 
     def _settle(self) -> None:
         """Answers the questions that waited for the alphabet."""
-        alphabet, workshop = self._alphabet(), self._workshop
+        alphabet, workshop = self.alphabet(), self._workshop
         spellings = set(map(str, alphabet or ()))
         for symbol, origin in workshop.symbols:
             if alphabet is not None and symbol not in spellings:

@@ -155,7 +155,12 @@ class Statements(Expressions):
 
     def _load(self, frame: Frame, statement: tree.Load) -> Task:
         site = frame.site(statement)
-        source, statements = loading.find(site, statement.path)
+        found = loading.find(site, statement.path)
+        if self._in_view(frame):
+            self.listen(Loading(statement.path, library=found is None))
+        source, statements = (
+            loading.read(site, found) if found else loading.library(statement.path.removesuffix(".rasp"))
+        )
         open_files = [loading.identity(file.frame.source) for file in self.files]
         if loading.identity(source) in open_files:
             cycle = [file.frame.source.name for file in self.files[open_files.index(loading.identity(source)) :]]
@@ -167,8 +172,6 @@ class Statements(Expressions):
         if not source.library:
             for warning in precedence_warnings(source, statements):
                 frame.workshop.warn(warning)
-        if self._in_view(frame):
-            self.listen(Loading(statement.path))
         file = File(frame.enter(site, Scope(parent=self.predefined), source))
         self.files.append(file)
         try:
@@ -180,7 +183,8 @@ class Statements(Expressions):
             self._bind(frame, bound.name, bound.value, bound.origin)
         if self._in_view(frame):
             self.last_loaded = file
-            self.listen(Loaded(statement.path, tuple(bound for bound in public if bound.name in file.listed)))
+            listed = tuple(bound for bound in public if bound.name in file.listed)
+            self.listen(Loaded(statement.path, listed, source, statement))
 
     def _draw(self, frame: Frame, statement: tree.Draw) -> Task:
         site = frame.site(statement)

@@ -181,6 +181,7 @@ def _export(parser: Parser) -> None:
     )
     parser.number("--max-len", "the longest word that the export takes")
     parser.output()
+    parser.alphabet()
 
 
 def _draw(parser: Parser) -> None:

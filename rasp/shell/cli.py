@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -16,8 +18,14 @@ from rasp.shell.terminal import DONE, FAILED, complain, note
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
+# Imports, syntax trees and graphs are many objects and little garbage, which Python's 700 would search over and over.
+_OBJECTS_PER_COLLECTION = 100_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # the process is ours
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

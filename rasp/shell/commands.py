@@ -186,7 +186,7 @@ def _save(workspace: Workspace, options: Namespace) -> None:
         raise RaspError("nothing is defined yet, so there is nothing to save")
     if not options.force:
         _refuse_overwrite(path, workspace)
-    text, losses = workspace.transcript.program(workspace.whole(), path)
+    text, losses = workspace.transcript.program(workspace.whole(), workspace.examples.chosen, path)
     write_atomically(path, text.encode(errors="backslashreplace"))
     workspace.saved.add(os.path.realpath(path))
     for loss in losses:

@@ -13,9 +13,9 @@ from rasp.errors import Origin, RaspError
 from rasp.graph.nodes import Attend, Node, walk
 from rasp.interpreter import Evaluation
 from rasp.shell import classic, grids
-from rasp.shell.example import SELECTOR, SOP, Example, Examples
+from rasp.shell.example import SELECTOR, SOP, Example, Examples, kinds_in
 from rasp.shell.tables import counted, sequence_table
-from rasp.shell.terminal import LABEL, paint, say, say_all, warn
+from rasp.shell.terminal import LABEL, complain, paint, say, say_all, warn
 
 MAX_LINES = 10_000  # of one list or dict
 MAX_DEPTH = 20  # of lists in lists
@@ -47,7 +47,12 @@ class Display:
     def show(self, events: Iterable[Event]) -> None:
         try:
             for event in events:
-                self._show(event)
+                try:
+                    self._show(event)
+                except RaspError as error:
+                    if not self._definitions:
+                        raise
+                    complain(error, self._remarks)  # the statements after it have run, so they are shown too
         finally:
             self._end_load()
 
@@ -82,7 +87,7 @@ class Display:
         self._on, self._outside_load = self._outside_load or self._on, None
 
     def _obey(self, words: tuple[str, ...], example: Example | None) -> None:
-        kinds = [kind for kind in (SOP, SELECTOR) if kind in words] or [SOP, SELECTOR]
+        kinds = kinds_in(words)
         if example is not None:
             self.examples.chosen |= dict.fromkeys(kinds, example)
         elif words[0] == "show":

@@ -17,6 +17,11 @@ _TWO_TOKENS = (0, 0, 1, 1, 0, 1)  # balanced, if they are brackets
 _MORE_TOKENS = (0, -3, 1, -2, 0, -1, 1)  # with repeats, and with both ends of the alphabet
 
 
+def kinds_in(command: tuple[str, ...]) -> list[str]:
+    """Those that the words of a classic command name, or else both."""
+    return [kind for kind in (SOP, SELECTOR) if kind in command] or [SOP, SELECTOR]
+
+
 class Examples:
     """There is one for sequences and one for selectors. Until the user sets it, it is a word of the alphabet."""
 

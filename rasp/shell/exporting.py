@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import suppress
 
+from rasp.errors import RaspError
+from rasp.export.choices import USUAL_LENGTH
 from rasp.model import Model
+from rasp.program import Program
 from rasp.shell.arguments import given
 from rasp.shell.paths import open_either, protect, suffix
 from rasp.shell.terminal import Progress, say
@@ -16,9 +20,27 @@ def export(options: Namespace) -> None:
     opened = open_either(options.file)
     with Progress("exporting"):
         if isinstance(opened, Model):
+            if options.alphabet is not None:
+                raise RaspError("--alphabet is for a program, and a model file has its own")
             model = opened
         else:
-            attention = "softmax" if target == "huggingface" else "hard"
-            model = opened.compile(attention, options.max_len, output=options.output)
+            model = _compiled(opened, target, options)
         model.export(options.destination, target, **given(options, "output", "max_len"))
     say(f"wrote {options.destination}")
+
+
+def _compiled(program: Program, target: str, options: Namespace) -> Model:
+    """A checkpoint is compiled for the length that it holds, which leaves the most room for GPT-2's rounding."""
+    output = None if options.output == "next" and program._built.next else options.output
+
+    def up_to(max_len: int | None) -> Model:
+        return program.compile("hard" if target == "onnx" else "softmax", max_len, "float64", options.alphabet, output)
+
+    if target == "onnx" or options.max_len is not None:
+        return up_to(options.max_len)
+    try:
+        return up_to(USUAL_LENGTH)
+    except RaspError:
+        with suppress(RaspError):
+            return up_to(None)
+        raise

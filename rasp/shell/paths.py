@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from rasp.errors import RaspError
+from rasp.errors import RaspError, Source
 from rasp.shell.terminal import Progress, say, warn, write
 
 if TYPE_CHECKING:
@@ -26,14 +26,24 @@ def is_model(path: str) -> bool:
     return False
 
 
+def read_program(path: str) -> Source:
+    from rasp.builder.loading import similar_file
+    from rasp.syntax import read_source
+
+    try:
+        return read_source(path)
+    except RaspError as error:
+        error.hint = error.hint if os.path.exists(path) else similar_file(path, "")
+        raise
+
+
 def open_program(path: str) -> Program:
     from rasp.program import checked
-    from rasp.syntax import read_source
 
     if is_model(path):
         raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
     with Progress("reading the program"):
-        program = checked(read_source(path))
+        program = checked(read_program(path))
     for warning in program._built.warnings:
         warn(warning)
     return program

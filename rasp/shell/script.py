@@ -12,13 +12,13 @@ from rasp.errors import RaspError
 from rasp.shell.display import Display
 from rasp.shell.drawing import Drawer
 from rasp.shell.example import Examples
+from rasp.shell.paths import read_program
 from rasp.shell.terminal import Progress, is_screen
-from rasp.syntax import read_source
 
 
 def run_script(path: str) -> bool:
     """Whether it displayed anything. What came before an error is shown, and then the error is raised."""
-    source, fault = read_source(path), None
+    source, fault = read_program(path), None
     session = Session(source.name, interactive=False)
     # Nothing is shown until the end, because the alphabet may be declared anywhere.
     events: list[Event] = []
@@ -28,11 +28,11 @@ def run_script(path: str) -> bool:
             check(session.built())
         except RaspError as error:
             fault = error
-        display = Display(
-            Examples(session.graph), Drawer(session.built), definitions=False, screen=is_screen(sys.stdout)
-        )
+        # A directive that names what the error kept from being defined must not hide that error.
+        drawer = Drawer(lambda: session.built_leniently(lambda _: None))
+        display = Display(Examples(session.graph), drawer, definitions=False, screen=is_screen(sys.stdout))
         with suppress(RaspError):
-            display.examples.adopt(session._alphabet())
+            display.examples.adopt(session.alphabet())
         display.show(events)
     if fault:
         raise fault

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rasp.builder import Session
-from rasp.builder.events import Commanded, Event, Loading
+from rasp.builder.events import Commanded, Event, Loaded, Loading
 from rasp.builder.values import Sop, Value, noun
 from rasp.checker.dialects import require_declared_dialect
-from rasp.errors import Origin, RaspError, Source, Span
+from rasp.errors import Origin, RaspError, Span
 from rasp.graph.built import Binding, Built
 from rasp.shell import classic
 from rasp.shell.display import Display
@@ -36,28 +36,25 @@ class Workspace:
         self._display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
 
     def run(self, text: str) -> None:
-        """Shows what the statements before an error did, and then raises the error."""
+        """Shows what the statements before an error or Ctrl-C did, and then raises it."""
         source = text_source(text, classic.CONSOLE)
         events: list[Event] = []
         try:
             self.session.run(source, events.append)
-        except RaspError as error:
-            self.transcript.add(source, _outermost(error.origin, source))
+        finally:
+            self.transcript.add(source, self.session.finished, [event for event in events if isinstance(event, Loaded)])
             self._show(events)
-            raise
-        self.transcript.add(source, len(source.text))
-        self._show(events)
-        if self.session._directive("dialect"):
+        if self.session.declares("dialect"):
             self._hold_to_dialect()
 
     def _show(self, events: list[Event]) -> None:
         for event in events:
-            if isinstance(event, Loading):
+            if isinstance(event, Loading) and not (event.library and self.last_loaded):
                 self.last_loaded = event.path
             self.is_over |= isinstance(event, Commanded) and event.words == ("exit",)
         before = self.examples.word()
         with suppress(RaspError):  # it comes up again when a command needs the alphabet
-            self.examples.adopt(self.session._alphabet())
+            self.examples.adopt(self.session.alphabet())
         sets_example = any(isinstance(event, Commanded) and event.example is not None for event in events)
         if self.examples.word() != before and not sets_example:
             self.announce_example()
@@ -90,21 +87,7 @@ class Workspace:
         return word if isinstance(word, str) else tuple(word)
 
     def whole(self) -> Built:
-        """A directive may name what comes later, so only now can it turn out wrong. It is then dropped."""
-        while True:
-            try:
-                return self.session.built()
-            except RaspError as error:
-                directives = self.session._file.directives
-                wrong = [
-                    written
-                    for written in directives
-                    if written[1].start <= _outermost(error.origin, written[0].source, -1) < written[1].end
-                ]
-                if not wrong:
-                    raise
-                directives[:] = [written for written in directives if written is not wrong[-1]]
-                warn(RaspError(f"@{wrong[-1][1].name} is dropped: {error.message}", error.origin), sys.stdout)
+        return self.session.built_leniently(lambda warning: warn(warning, sys.stdout))
 
     def built(self, name: str | None = None) -> Built:
         """Everything, or as a program of the sequence `name` alone, which is then no decoder."""
@@ -121,9 +104,3 @@ class Workspace:
             raise RaspError(f"`{name}` is {noun(value)}, not a sequence")
         binding = Binding(name, value.node, Origin(Span(source, 0, len(name))))
         return replace(built, output=binding, next=None, halt=())
-
-
-def _outermost(origin: Origin | None, source: Source, default: int = 0) -> int:
-    """Where in the source the statement that failed was at."""
-    spans = (*origin.calls, origin.span) if origin else ()
-    return next((span.start for span in spans if span.source is source), default)

@@ -66,7 +66,7 @@ def test_directives_and_the_output_belong_to_the_file_that_is_run(write):
 def test_a_load_lists_each_name_at_its_last_binding_and_passes_on_commands(write):
     write("lib.rasp", "a = 1; b = 2; _c = 3; a; for k in [1] { m = k; } a = 4;\nset example word\nexamples off")
     *_, loading, example, switch, loaded = events('word = "ab"; load "lib";')
-    assert loading == Loading("lib")
+    assert loading == Loading("lib", library=False)
     assert isinstance(example, Commanded) and (example.example, switch.words) == ("ab", ("examples", "off"))
     assert isinstance(loaded, Loaded) and [(bound.name, bound.value) for bound in loaded.bound] == [("b", 2), ("a", 4)]
 

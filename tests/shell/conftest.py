@@ -1,4 +1,3 @@
-import io
 import json
 import shutil
 from pathlib import Path
@@ -43,12 +42,29 @@ def cli(capsys):
     return run
 
 
+def saves(name, text):
+    """Among the lines of `repl`: at that moment an editor saves this program."""
+    return lambda: Path(f"{name}.rasp").write_text(text)
+
+
+class Typist(list):
+    def isatty(self):
+        return False
+
+    def __iter__(self):
+        for line in super().__iter__():
+            if callable(line):
+                line()
+            else:
+                yield from f"{line}\n".splitlines(keepends=True)
+
+
 @pytest.fixture
 def repl(cli, monkeypatch):
     """What the REPL prints for these piped lines, after its greeting."""
 
     def run(*lines):
-        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        monkeypatch.setattr("sys.stdin", Typist(lines))
         result = cli()
         assert (result.status, result.err) == (0, "")
         return result.out.removeprefix("running example is: hello\n")

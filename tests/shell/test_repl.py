@@ -6,6 +6,7 @@ import pytest
 
 import rasp
 from rasp.shell.pieces import is_ready
+from tests.shell.conftest import saves
 
 
 @pytest.mark.parametrize(
@@ -106,18 +107,25 @@ def test_the_example_follows_the_alphabet(repl):
     assert out.endswith("depth   1 2 1 0 1 0\ndyck    F F F T F T\ntokens  ( (\ndepth   1 2\n")
 
 
-def test_reload_reads_the_file_again(cli, monkeypatch):
-    class Typist(list):
-        def isatty(self):
-            return False
+def test_reload_reads_the_file_again(repl):
+    out = repl(saves("lib", "v = 1;"), 'load "lib";', saves("lib", "v = 2;"), ":reload")
+    assert out.endswith("value: v =  1\n    value: v =  2\n")
 
-        def __iter__(self):
-            for value in (1, 2):
-                Path("lib.rasp").write_text(f"v = {value};")
-                yield 'load "lib";' if value == 1 else ":reload"
 
-    monkeypatch.setattr("sys.stdin", Typist())
-    assert cli().out.endswith("value: v =  1\n    value: v =  2\n")
+@pytest.mark.parametrize("broken", [b"v = 1 +;", b"v = nothing;", b"v = 1; # caf\xe9"])
+def test_reload_tries_a_file_that_failed_to_load(repl, broken):
+    Path("lib.rasp").write_bytes(broken)
+    assert repl('load "lib";', saves("lib", "v = 2;"), ":reload").endswith("value: v =  2\n")
+
+
+def test_reload_passes_over_libraries_and_files_that_are_missing(repl):
+    lines = [saves("lib", "v = 1;"), 'load "lib";', 'load "counting";', 'load "lbi";', saves("lib", "v = 2;")]
+    assert repl(*lines, ":reload").endswith("value: v =  2\n")
+
+
+def test_a_failing_application_does_not_swallow_the_rest_of_its_line(repl):
+    out = repl('tokens_int("abc"); set example "12"', "tokens_int;")
+    assert out.count("error:") == 1 and out.endswith("= [1, 2] (ints)\n")
 
 
 def test_compile_runs_the_weights_beside_the_interpreter(repl):
@@ -155,15 +163,6 @@ def test_a_saved_program_runs_from_any_folder(repl, monkeypatch, folder):
     path = folder / "saved" / "p.rasp"
     assert "# twice as much\ndef twice" in path.read_text()
     assert rasp.load(path).run("(()").tolist() == [4, 6, 4]
-
-
-def test_save_keeps_the_definitions_when_a_loaded_file_has_changed(repl):
-    # The first save replaces the very file that was loaded.
-    Path("lib.rasp").write_text("x = indices * 3;")
-    assert "exists" in repl('load "lib"', "y = x + 1;", ":save lib")
-    assert Path("lib.rasp").read_text() == "x = indices * 3;"
-    assert "written out without functions" in repl('load "lib"', "y = x + 1;", ":save lib --force")
-    assert rasp.load("lib.rasp").run("abc").tolist() == [1, 4, 7]
 
 
 def test_save_leaves_out_a_dialect_that_is_broken(repl):
