@@ -177,19 +177,33 @@ def _width(latex: str) -> int:
 
 
 def _wrapped(line: str, room: int) -> Iterator[str]:
-    """TeX does not break displayed formulas, so long ones are cut at an operator or a comma outside all braces."""
-    pieces: list[list[str]] = [[]]
-    depth = 0
+    """TeX does not break displayed formulas, so a long one is cut at the loosest operator or comma that fits."""
+    row: list[tuple[float, str]] = []
+    indent = ""
+    for piece in _pieces(line):
+        row.append(piece)
+        while len(row) > 1 and _width(indent + _joined(row)) > room:
+            cut = min(reversed(range(1, len(row))), key=lambda place: row[place][0])
+            yield indent + _joined(row[:cut])
+            row, indent = row[cut:], r"\quad "
+    yield indent + _joined(row)
+
+
+def _joined(pieces: list[tuple[float, str]]) -> str:
+    return " ".join(text for _, text in pieces)
+
+
+def _pieces(line: str) -> Iterator[tuple[float, str]]:
+    """The stretches between places to break, each with how tightly it is bound to the one before."""
+    words: list[str] = []
+    braces, brackets, tightness = 0, 0, 0.0
     for word in line.split(" "):
-        if not depth and pieces[-1] and (word in _BREAKS_BEFORE or pieces[-1][-1].endswith(",")):
-            pieces.append([])
-        pieces[-1].append(word)
-        grouping = re.sub(r"\\.", "", word)
-        depth += grouping.count("{") - grouping.count("}")
-    row, *rest = map(" ".join, pieces)
-    for piece in rest:
-        if _width(f"{row} {piece}") > room:
-            yield row
-            row = r"\quad"
-        row += f" {piece}"
-    yield row
+        if not braces and words and (word in _BREAKS_BEFORE or words[-1].endswith(",")):
+            yield tightness, " ".join(words)
+            words, tightness = [], brackets + (0.5 if word in ("+", "-") else 0)
+        words.append(word)
+        for sign in re.findall(r"\\.|.", word):
+            braces += (sign == "{") - (sign == "}")
+            if not braces:  # Within braces, a bracket may be the user's text.
+                brackets += (sign in ("(", "[", r"\{")) - (sign in (")", "]", r"\}"))
+    yield tightness, " ".join(words)

@@ -42,6 +42,15 @@ def test_a_program_is_in_the_papers_notation():
     )
 
 
+@pytest.mark.parametrize("letters", range(1, 14))
+def test_a_line_breaks_outside_brackets_where_it_can(letters):
+    term = 'count [j <= i, j > 1] (tokens(j) == "(" or j == 1)'
+    latex = latex_program(rasp.parse(f"{'d' * letters}(i) := {term} - {term.replace('1', '2')}"))
+    rows = latex.replace(r"\texttt{(}", "").splitlines()
+    assert any(row.startswith(r"&\quad -") for row in rows)
+    assert all(row.count("(") == row.count(")") and row.count("[") == row.count("]") for row in rows)
+
+
 @pytest.mark.parametrize("trace", ["()", {}, {"a": 1}, {"a": []}, {"a": [1], "b": [1, 2]}, {"a": range(200_001)}])
 def test_what_is_no_trace_or_too_large_is_refused(trace):
     with pytest.raises(rasp.RaspError, match="trace"):
