@@ -27,7 +27,8 @@ class Decoder:
     readout: stored.Readout
 
     def __call__(self, logits: Tensor) -> Array:
-        numbers = logits.detach().cpu().numpy()
+        logits = logits.detach().cpu()
+        numbers = (logits.float() if logits.dtype == torch.bfloat16 else logits).numpy()  # numpy has no bfloat16
         if self.readout.kind == "symbol":
             return forward.labelled(self.readout, numbers.argmax(-1))
         number: Array = numbers[..., 0]

@@ -149,4 +149,6 @@ def labelled(readout: Readout, values: Array) -> Array:
     if readout.kind != "symbol":
         return values
     alike = len({type(label) for label in readout.labels}) == 1
-    return np.array(readout.labels, dtype=None if alike else object)[values]
+    # numpy's fixed-width strings lose a trailing NUL.
+    fixed = alike and not any(str(label).endswith("\0") for label in readout.labels)
+    return np.array(readout.labels, dtype=None if fixed else object)[values]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rasp
-from tests.export.models import assert_same, both_attentions, both_dtypes, every_example, example, readouts, words
+from tests.export.models import assert_same, both_attentions, both_dtypes, echo, every_example, example, readouts, words
 from tests.support.extras import require
 from tests.transformer.models import majority, random_model
 
@@ -108,3 +108,14 @@ def test_the_start_token_is_no_id():
     module = example("dyck1.rasp").to_torch()
     with pytest.raises(IndexError):
         module(torch.tensor([[2]]))
+
+
+def test_logits_in_bfloat16_decode():
+    module = majority().to_torch().bfloat16()
+    assert module.decode(module(module.encode(["abb"]))).tolist() == [[True, True, False]]
+
+
+def test_a_label_keeps_its_trailing_nul():
+    model, word = echo(["a", "a\0"]), ["a\0", "a"]
+    module = model.to_torch()
+    assert model.run(word).tolist() == module.decode(module(module.encode([word])))[0].tolist() == word
