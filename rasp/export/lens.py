@@ -14,6 +14,7 @@ from transformer_lens.model_bridge.sources import build_bridge_from_module
 from transformer_lens.model_bridge.sources.native import NativeAttention, NativeModel
 from transformers import PreTrainedTokenizerFast
 
+from rasp.errors import RaspError
 from rasp.export import attention
 from rasp.export.choices import check_length, check_size, position_table, readout_name, tabled_length
 from rasp.export.pytorch import Decoder
@@ -37,12 +38,14 @@ def bridge(weights: Weights, output: str | None, max_len: int | None, device: An
     result = build_bridge_from_module(
         model, architecture="TransformerLensNative", tl_config=config, device=device, model_name="rasp"
     )
+    result.__class__ = _Bridge  # The builder takes no class.
+    result._generates = name == "next" and bool(readout.labels)
     # Given to the builder, a tokenizer would get start and end tokens that the model does not have.
     result.tokenizer = _Tokenizer(**vocabulary.tokenizer_arguments(), model_max_length=positions)
     result.tokenizer.alphabet, result.tokenizer.max_len = weights.alphabet, length
     result.cfg.tokenizer_prepends_bos, result.cfg.tokenizer_appends_eos = weights.bos, False
-    if halt := [number for number, token in enumerate(weights.alphabet) if token in weights.halt]:
-        result.cfg.eos_token_id = halt
+    halt = [number for number, token in enumerate(weights.alphabet) if token in weights.halt]
+    result.cfg.eos_token_id = halt or [vocabulary.ids[vocabulary.padding]]  # `generate` insists on one.
     result.residual_labels = list(weights.header["residual"])
     result.readout_kind, result.readout_labels = readout.kind, list(readout.labels)
     result.decode = Decoder(readout)
@@ -97,6 +100,41 @@ def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout,
                 put(linear.weight, W.T)
                 put(linear.bias, b)
     return model.eval()
+
+
+class _Bridge(TransformerBridge):
+    """Replaces the methods that assume layer norms, or a logit for each token."""
+
+    def process_weights(self, *arguments: Any, **options: Any) -> None:
+        """There is no layer norm to fold, and centring would change the output."""
+
+    def tokens_to_residual_directions(self, tokens: str | int | Tensor) -> Tensor:
+        columns = {str(label): column for column, label in enumerate(self.readout_labels)}
+        ids = np.asarray(tokens.cpu() if isinstance(tokens, Tensor) else tokens)
+        names = [tokens] if isinstance(tokens, str) else self.tokenizer.convert_ids_to_tokens(ids.ravel().tolist())
+        if missing := [name for name in names if name not in columns]:
+            raise RaspError(
+                f"the readout has no logit for the token {missing[0]!r}",
+                hint="the columns of `W_U` follow `readout_labels`; a Boolean or a number has the one column 0",
+            )
+        chosen = torch.tensor([columns[name] for name in names]).reshape(ids.shape)
+        directions: Tensor = super().tokens_to_residual_directions(chosen)
+        return directions
+
+    def generate(self, *arguments: Any, **options: Any) -> Any:
+        self._check_generates()
+        return super().generate(*arguments, **options)
+
+    def generate_stream(self, *arguments: Any, **options: Any) -> Any:
+        self._check_generates()
+        return super().generate_stream(*arguments, **options)
+
+    def _check_generates(self) -> None:
+        if not self._generates:
+            raise RaspError(
+                "these logits are the model's output, and not a next token",
+                hint='export a decoder with `to_transformer_lens(output="next")`',
+            )
 
 
 class _Attention(NativeAttention):

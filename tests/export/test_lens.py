@@ -124,3 +124,34 @@ def test_a_copy_runs_and_the_random_state_is_untouched():
     lens = copy.deepcopy(example("reverse.rasp").to_transformer_lens())
     assert lens.decode(lens("abc"))[0, 1:].tolist() == ["c", "b", "a"]
     assert torch.equal(state, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("name", ["dyck1.rasp", "recall.rasp", "histogram.rasp"])
+def test_compatibility_mode_changes_no_logit(name):
+    model = example(name)
+    lens, word = model.to_transformer_lens(), text(model, model.alphabet * 2)
+    before = lens(word)
+    lens.enable_compatibility_mode()
+    logits, cache = lens.run_with_cache(word)
+    assert torch.equal(logits, before)
+    np.testing.assert_array_equal(cache["resid_post", -1][0], model.forward(word).residual[-1])
+
+
+def test_a_tokens_direction_is_that_of_its_label():
+    lens = example("recall.rasp").to_transformer_lens()
+    one, two = (lens.W_U[:, lens.readout_labels.index(label)] for label in "12")
+    assert lens.to_single_token("1") != lens.readout_labels.index("1")
+    assert torch.equal(lens.tokens_to_residual_directions("1"), one)
+    assert torch.equal(lens.tokens_to_residual_directions(lens.to_single_token("2")), two)
+    assert torch.equal(lens.tokens_to_residual_directions(lens.to_tokens("12"))[0], torch.stack([one, two]))
+    with pytest.raises(rasp.RaspError, match="no logit for the token 'a'"):
+        majority().to_transformer_lens().tokens_to_residual_directions("a")
+
+
+def test_only_a_next_token_generates_and_it_needs_no_halt():
+    model = echo(["a", "b"])
+    lens = model.to_transformer_lens(output="next")
+    assert lens.generate("ab", max_new_tokens=3, do_sample=False, verbose=False) == "abbbb"
+    for generate in (model.to_transformer_lens().generate, model.to_transformer_lens().generate_stream):
+        with pytest.raises(rasp.RaspError, match='output="next"'):
+            generate("ab")
