@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 import os
 import shutil
 from pathlib import Path
@@ -126,6 +127,7 @@ def _save(path: str | os.PathLike[str], parts: list[Any], tensors: bytes) -> Non
             for part in parts:
                 part.save_pretrained(draft)
             if draft.parent == target:
+                _spare_other_files(draft, target)
                 _move_files(draft, target)
             else:
                 draft.rename(target)
@@ -133,6 +135,23 @@ def _save(path: str | os.PathLike[str], parts: list[Any], tensors: bytes) -> Non
             shutil.rmtree(draft, ignore_errors=True)
     except (OSError, ValueError) as error:
         raise RaspError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _spare_other_files(draft: Path, target: Path) -> None:
+    """Names such as config.json and model.safetensors are common, so only an earlier export's are replaced."""
+    taken = sorted(file.name for file in draft.iterdir() if (target / file.name).exists())
+    if taken and not _is_export(target):
+        raise RaspError(
+            f"the checkpoint would overwrite {', '.join(taken)} in {target}, which is not an earlier export",
+            hint="export to a new folder",
+        )
+
+
+def _is_export(folder: Path) -> bool:
+    try:
+        return "readout" in json.loads((folder / "config.json").read_bytes())["rasp"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def _move_files(draft: Path, target: Path) -> None:

@@ -180,6 +180,16 @@ def test_other_files_in_the_folder_stay(tmp_path):
     assert len({file.stat().st_mode for file in tmp_path.iterdir()}) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("config.json", '{"mine": 1}'), ("config.json", "[1"), ("model.safetensors", "mine")]
+)
+def test_a_file_that_is_no_earlier_export_is_not_replaced(name, content, tmp_path):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(rasp.RaspError, match=f"would overwrite {name}"):
+        echo(["a"]).export(tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == [content]
+
+
 @pytest.mark.parametrize("exists", [False, True])
 def test_a_failed_write_changes_nothing(exists, tmp_path, monkeypatch):
     def full(*arguments):
