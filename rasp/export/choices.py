@@ -11,7 +11,7 @@ from rasp.transformer import forward
 from rasp.transformer.weights import Array, Weights
 
 _LONGEST_KEPT = 16_384
-_USUAL_LENGTH = 4096
+USUAL_LENGTH = 4096
 _MAX_PARAMETERS = 250_000_000
 
 
@@ -41,7 +41,7 @@ def longest_word(weights: Weights, max_len: object) -> int | None:
 def tabled_length(weights: Weights, max_len: object) -> int:
     """The longest word in a framework that stores a row for each position."""
     length = longest_word(weights, max_len)
-    return _USUAL_LENGTH if length is None or (max_len is None and length > _LONGEST_KEPT) else length
+    return USUAL_LENGTH if length is None or (max_len is None and length > _LONGEST_KEPT) else length
 
 
 def check_length(length: int, max_len: int | None) -> None:
