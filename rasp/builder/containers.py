@@ -210,7 +210,11 @@ def as_word(site: Site, value: Value) -> str | tuple[Atom, ...]:
                 what = f"an integer of over {_LONGEST_TOKEN_BITS:,} bits" if is_atom(token) else noun(token)
                 raise site.error(f"a token is a string or a number, not {what}")
     elif not isinstance(value, str):
-        hint = "a sequence is read at a position only in a definition: y(i) := s(i)" if is_atom(value) else None
+        hint = None
+        if is_atom(value):
+            hint = 'a word stands in quotes, as in "12"; for the value of a sequence at one position, write s[2]'
+        elif isinstance(value, Sop):
+            hint = "a sequence is not a function: its name alone stands for it, as in `length - 1`"
         raise site.error(f"an input is a string or a list of tokens, not {noun(value)}", hint)
     if not value:
         raise site.error("the word is empty", "a word has at least one token")

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
+
 from rasp.builder import loading
 from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND
 from rasp.builder.frames import Frame
-from rasp.builder.values import Sop, Value
+from rasp.builder.values import Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
 from rasp.graph.nodes import Op
 from rasp.syntax import tree
@@ -13,6 +15,7 @@ from rasp.syntax import tree
 SYMBOL_PREFIX = "Q_"
 _SCOPES_PER_STEP = 32
 _MOST_NAMES_COMPARED = 5000
+_LOOK_BACK = 80  # characters
 _FROM_ELSEWHERE = {
     **dict.fromkeys(["true", "TRUE"], "write `True`"),
     **dict.fromkeys(["false", "FALSE"], "write `False`"),
@@ -85,7 +88,18 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
         return site.error("`out` is the value of the statement before, and there is none")
     known = [other for other in frame.scope.visible() if other not in LIBRARY_ONLY][-_MOST_NAMES_COMPARED:]
     guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
-    return site.error(f"`{text}` is not defined", guess or "define it before this line")
+    return site.error(f"`{text}` is not defined", guess or _unquoted(frame, name) or "define it before this line")
+
+
+def _unquoted(frame: Frame, name: tree.Name) -> str | None:
+    """Where a token or a word is likely: after `==` or `set example`, or as the input of a sequence."""
+    before = frame.source.text[max(0, name.start - _LOOK_BACK) : name.start]
+    called = re.search(r"(\w+)\(\s*$", before)
+    holder = frame.scope.holder(called[1]) if called and frame.defining is None else None
+    is_input = called and holder and isinstance(holder.names[called[1]], Sop | Selector)
+    if is_input or re.search(r"(?:\btokens(?:\(\w+\))?\s*[=!]=|\bexample)\s*$", before):
+        return f'a token or a word stands in quotes: "{name.name}"'
+    return None
 
 
 def _library_with(name: str) -> str | None:

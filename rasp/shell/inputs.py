@@ -23,6 +23,8 @@ MAX_LINE_LENGTH = 100_000_000
 MAX_BAD_WORDS = 20
 
 _CHUNK = 1 << 16
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_LIST = re.compile(r"\[[^][,]+(?:,[^][,]+)+\]")
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 # Answers a batch of words, and prints nothing if it raises.
@@ -36,14 +38,17 @@ class Inputs:
         self._arguments: list[str] = options.words
         self._path: str | None = options.inputs
         self._name = "standard input" if self._path == "-" else self._path
-        self._jsonl = options.jsonl or suffix(self._path) in (".jsonl", ".ndjson", ".json")
+        self._jsonl = options.jsonl or suffix(self._path) in _JSON_SUFFIXES
         self._keeps_spaces = any(str(token).isspace() for token in alphabet or ())
         self._spaces_in_doubt = alphabet is None
+        self._has_alphabet = alphabet is not None
         self._bad = self._done = 0
         self.typed = self._path == "-" and sys.stdin.isatty()
 
     def answer(self, answer: Answer, progress: Progress, one_by_one: bool = False) -> int:
         several = len(self._arguments) > 1 or self._path is not None
+        if len(self._arguments) == 1 and not self._has_alphabet:
+            _warn_if_misread(self._arguments[0])
         arguments: list[tuple[int, Word]] = list(enumerate(self._arguments, 1))
         self._answer(answer, arguments, "word {}: " if several else "", one_by_one)
         if self._path is not None:
@@ -88,6 +93,7 @@ class Inputs:
 
     def _word(self, line: str, place: str) -> Word | None:
         """None for a blank line."""
+        line = line.removeprefix("\ufeff")  # where lists with byte-order marks were joined
         if self._keeps_spaces and not self._jsonl:
             return line or None
         if not (stripped := line.strip()):
@@ -135,6 +141,14 @@ class Inputs:
         except OSError as error:
             raise RaspError(f"cannot read {self._name}: {error.strerror or error}") from None
         yield b"", 1.0 if size else None
+
+
+def _warn_if_misread(word: str) -> None:
+    if suffix(word) in (".txt", *_JSON_SUFFIXES) and os.path.isfile(word):
+        warn(RaspError(f"{word} is taken as a word", hint=f"to run the words in that file: --inputs {word}"))
+    elif _LIST.fullmatch(word):
+        hint = "for a list of tokens, put it on a line of a .jsonl file, and give that to --inputs"
+        warn(RaspError("the brackets and commas of this word are taken as tokens", hint=hint))
 
 
 def _json_word(line: str) -> Word:

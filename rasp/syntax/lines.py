@@ -16,6 +16,7 @@ _STRING_OR_COMMENT = re.compile(r'("[^"]*")|#.*')
 _CONTINUATION = re.compile(r"\s*(?:(?:and|or|if|in|not\s+in)\b|[^\w\s\"@{])")
 _DANGLING = re.compile(r"(?:\b(?:and|or|not|if|else|in)|[-+*/%^<>=&|,:?∧∨→↔−])\s*$")
 _INSIDE_A_BLOCK = re.compile(r"[\s)\]}#]|$")
+_BLOCK_HEAD = re.compile(r"(?:def|for)\b.*\{")
 _LONG = 20  # lines; parsing a longer statement again at each of its lines would be quadratic
 
 
@@ -47,7 +48,8 @@ def group_lines(lines: Iterable[str]) -> Iterator[str]:
             continue
         goes_on = _INSIDE_A_BLOCK if state is _State.BROKEN else _CONTINUATION
         unchecked = state is _State.MAY_END and len(held) > _LONG
-        if state is not _State.OPEN and not goes_on.match(line) and (not unchecked or is_complete("\n".join(held))):
+        ends = state is not _State.OPEN and not goes_on.match(line) and not (depth > 0 and _is_flat_block(held))
+        if ends and (not unchecked or is_complete("\n".join(held))):
             yield "\n".join(held)
             held, depth, state = [], 0, _State.OPEN
         held.append(line)
@@ -59,6 +61,11 @@ def group_lines(lines: Iterable[str]) -> Iterator[str]:
             held, depth, state = [], 0, _State.OPEN
     if held:
         yield "\n".join(held)
+
+
+def _is_flat_block(held: list[str]) -> bool:
+    """One whose body is not indented, so that only its brace tells where it ends."""
+    return len(held) > 1 and bool(_BLOCK_HEAD.match(held[0])) and not _INSIDE_A_BLOCK.match(held[1])
 
 
 def _state_of_long(code: str, depth: int) -> _State | None:

@@ -59,6 +59,7 @@ _HABITS = [
     (r"\blambda\s*(?:\w+|:)$", "there is no `lambda`", "name the function: def f(x) { return x + 1 }"),
     (r"(?:^|;)\s*//?$", "a comment starts with `#`", "put `#` before each of its lines"),
     (r"^\s*(?:def|for)\b[^{\[]*(?:\[.*\]\)*)?\s*:$", "a block stands between braces", "write `{ ... }`, with no colon"),
+    (r"\bselect\s*\(.*,\s*=$", "`=` is not a comparison", "write select(keys, queries, ==)"),
     (r":=.*=>$", "there is no `=>`", "write `->` for an implication, and `>=` for a comparison"),
     (r"\S\s+mod$", "there is no `mod`", "write `%` for a remainder"),
     (r"\]\s*=$", "lists and dicts cannot be changed", "make a new one: xs = xs[:k] + [x] + xs[k + 1:]"),

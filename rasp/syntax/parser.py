@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import lark
@@ -20,10 +21,12 @@ from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
 from rasp.syntax.tree import Statement
 
-__all__ = ["MAX_NESTING", "Unfinished", "bracket_balance", "parse"]
+__all__ = ["MAX_NESTING", "MAX_OPERATORS", "Unfinished", "bracket_balance", "parse"]
 
 MAX_NESTING = 2000
+MAX_OPERATORS = 500_000
 
+_OPERATOR = re.compile(r'"[^"\n]*"|#.*|([-+*/%^<>=!&|−¬∧∨]=?|\b(?:and|or|not|if)\b)')
 _RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on", "off"})
 _OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
 _CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
@@ -71,6 +74,11 @@ def bracket_balance(line: str) -> int:
 
 def parse(source: Source) -> tuple[Statement, ...]:
     """The statements up to the end of the text, or up to `exit`."""
+    if len(source.text) > MAX_OPERATORS:  # counting is far quicker than parsing
+        operators = (match for match in _OPERATOR.finditer(source.text) if match[1])
+        if extra := next(islice(operators, MAX_OPERATORS, None), None):
+            message = f"the text has more than the limit of {MAX_OPERATORS:,} operators"
+            raise RaspError(message, Span(source, *extra.span()), "let a loop or a function do what repeats")
     try:
         return _Reader(source).read()
     except Misshapen as fault:

@@ -6,7 +6,7 @@ import pytest
 
 import rasp
 from rasp.builder import frames, limits
-from rasp.syntax.parser import MAX_NESTING
+from rasp.syntax.parser import MAX_NESTING, MAX_OPERATORS
 from rasp.syntax.source import MAX_SOURCE_LENGTH
 from tests.builder.programs import values
 from tests.support import large_programs as large
@@ -92,6 +92,16 @@ def test_every_kind_of_work_counts_as_steps(source, monkeypatch):
     for module in (limits, frames):
         monkeypatch.setattr(module, "MAX_STEPS", 30_000)
     assert "30,000 steps" in refusal(source).message
+
+
+@pytest.mark.parametrize("chain", ["-", "1 + ", "not "])
+def test_too_many_operators_are_refused_before_parsing(chain):
+    assert f"limit of {MAX_OPERATORS:,} operators" in refusal(") " + chain * (MAX_OPERATORS + 1)).message
+
+
+def test_operators_in_strings_and_comments_do_not_count():
+    signs = "-" * (MAX_OPERATORS + 1)
+    assert values(f'# {signs}\ny = indices + len("{signs}");', "a") == [len(signs)]
 
 
 def test_operations_are_counted(monkeypatch):

@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rasp
@@ -143,10 +144,26 @@ def test_draw(cli, arguments, sign):
     assert sign in Path(arguments.split()[-1]).read_text(encoding="utf-8")
 
 
-def test_export_takes_its_target_from_the_name(cli):
-    onnx = require("onnx")
-    assert cli("export", "dyck1.rasp", "-o", "m.onnx").status == 0
-    onnx.checker.check_model(onnx.load("m.onnx"))
+@pytest.mark.parametrize("source", ["dyck1.rasp", "m.safetensors"])
+def test_an_onnx_export_runs_and_takes_its_target_from_the_name(cli, source):
+    _, onnxruntime = require("onnx"), require("onnxruntime")
+    cli("compile", "dyck1.rasp", "-o", "m.safetensors")
+    assert cli("export", source, "-o", "m.onnx") == (0, "wrote m.onnx\n", "")
+    (output,) = onnxruntime.InferenceSession("m.onnx").run(
+        ["output"], {"tokens": np.array([[0, 1, 1, 0], [0, 0, 1, 1]])}
+    )
+    assert output.tolist() == [[False, True, False, False], [False, False, False, True]]
+
+
+def test_a_hugging_face_export_of_a_program_generates(cli):
+    transformers, _ = require("transformers"), require("torch")
+    Path("p.rasp").write_text('@alphabet "a", "b"\n@next n\nn(i) := "b" if count [j <= i] Q_b(j) < 2 else "a"')
+    result = cli("export", "p.rasp", "-o", "checkpoint", "--max-len", 16)
+    assert (result.status, result.out) == (0, "wrote checkpoint\n")
+    tokenizer = transformers.AutoTokenizer.from_pretrained("checkpoint")
+    model = transformers.AutoModelForCausalLM.from_pretrained("checkpoint")
+    ids = model.generate(**tokenizer("a", return_tensors="pt"), max_new_tokens=3, do_sample=False)
+    assert tokenizer.convert_ids_to_tokens(ids[0, -3:]) == ["b", "b", "a"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,16 @@ def test_an_error_drops_only_its_statement(repl):
     assert "\na  number 1\nerror" in out
 
 
+@pytest.mark.parametrize("indent", ["", "  "])
+def test_the_rest_of_a_broken_function_does_not_run_at_the_top_level(repl, indent):
+    out = repl("b = 1;", "def f(a) {", f"{indent}c = a +;", f"{indent}b = 2;", f"{indent}return b;", "}", "b;")
+    assert out.count("error:") == 1 and out.endswith("value: b =  1\n")
+
+
+def test_a_single_equals_sign_in_select(repl):
+    assert "`=` is not a comparison" in repl("select(tokens, tokens, =);")
+
+
 def test_a_definition_that_fails_on_the_example_stays(repl):
     out = repl("x = tokens_int * 2;", 'x("12");')
     assert 'warning: `x` fails on the running example "hello"' in out and out.endswith("[2, 4] (ints)\n")

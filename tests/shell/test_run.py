@@ -163,3 +163,36 @@ def test_ways_to_write_an_alphabet(given):
 
 def test_a_comma_can_be_a_token():
     assert alphabet_of(["a", ",", "b"]) == ["a", ",", "b"] and alphabet_of(["ab,"]) == ["a", "b", ","]
+
+
+@pytest.mark.parametrize(
+    "saved, typed", [("hw.rasp.txt", "hw.rasp"), ("hw1.rasp", "HW1"), ("homework.rasp", "homwork")]
+)
+def test_a_program_that_is_not_found_gets_the_name_of_a_similar_one(cli, saved, typed):
+    Path(saved).write_text("x = indices;")
+    Path("main.rasp").write_text(f'load "{typed}";')
+    for arguments in ([typed], [typed, "abc"], ["main.rasp"]):
+        result = cli("run", *arguments)
+        assert result.status == 2 and f"did you mean `{saved}`?" in result.err
+
+
+def test_word_lists_with_byte_order_marks_may_be_joined(cli):
+    Path("p.rasp").write_text("x = tokens;")
+    Path("words.txt").write_bytes("ab\r\n".encode("utf-8-sig") * 2)
+    assert [record["input"] for record in cli("run", "p.rasp", "--inputs", "words.txt", "--json").records] == [
+        ["a", "b"]
+    ] * 2
+
+
+@pytest.mark.parametrize("word, warned", [("words.txt", True), ("[1, 2]", True), ("other.txt", False), ("[[]]", False)])
+def test_a_word_that_looks_like_a_file_or_a_list_is_run_with_a_warning(cli, word, warned):
+    Path("p.rasp").write_text("x = tokens;")
+    Path("words.txt").write_text("ab")
+    result = cli("run", "p.rasp", word, "--json")
+    assert result.records[0]["output"] == list(word) and ("--inputs" in result.err) == warned
+
+
+def test_a_drawing_does_not_hide_the_error_of_a_script(cli):
+    Path("p.rasp").write_text("@output y\nx = indices;\ndraw(x);\ny = nothing;")
+    result = cli("run", "p.rasp")
+    assert "`nothing` is not defined" in result.err and Path("comp_flows/x.html").exists()
