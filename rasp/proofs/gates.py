@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rasp.errors import RaspError
@@ -12,6 +12,7 @@ from rasp.errors import RaspError
 MAX_GATES = 500_000
 MAX_WIRES = 20_000_000
 _MAX_FAN_IN = 1 << 62
+_WIRES_PER_VALUE = 8  # past this, a sum is written in unary
 
 # A wire is a number: the two constants, then the inputs, then the gates.
 FALSE, TRUE = 0, 1
@@ -30,10 +31,15 @@ class Sum:
 
     weights: Mapping[int, int] = field(default_factory=dict)
     constant: int = 0
+    known: tuple[int, int] | None = None  # bounds that the weights do not show, since some wires exclude others
 
     @property
     def least(self) -> int:
         return self.constant + sum(weight for weight in self.weights.values() if weight < 0)
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return self.known or (self.least, self.least + sum(map(abs, self.weights.values())))
 
 
 def too_large(what: str) -> RaspError:
@@ -89,14 +95,27 @@ class Gates:
     def combination(self, *parts: tuple[int, Sum]) -> Sum:
         """Of pairs of a factor and a sum."""
         terms = ((wire, factor * weight) for factor, part in parts for wire, weight in part.weights.items())
-        return self.total(terms, sum(factor * part.constant for factor, part in parts))
+        total = self.total(terms, sum(factor * part.constant for factor, part in parts))
+        if not any(part.known for _, part in parts):
+            return total
+        lows, highs = zip(*(sorted(factor * bound for bound in part.bounds) for factor, part in parts))
+        return self._within(total, sum(lows), sum(highs))
 
     def choice(self, condition: int, then: Sum, otherwise: Sum) -> Sum:
         shared = {wire: weight for wire, weight in then.weights.items() if otherwise.weights.get(wire) == weight}
         terms = [(condition, then.constant - otherwise.constant), *shared.items()]
         for holds, branch in ((condition, then), (self.negation(condition), otherwise)):
             terms += [(self.all_of([holds, wire]), w) for wire, w in branch.weights.items() if wire not in shared]
-        return self.total(terms, otherwise.constant)
+        lows, highs = zip(then.bounds, otherwise.bounds)
+        return self._within(self.total(terms, otherwise.constant), min(lows), max(highs))
+
+    def _within(self, number: Sum, low: int, high: int) -> Sum:
+        """A choice can double the wires of a sum, so a chain of them needs this to stay polynomial."""
+        least, most = number.bounds
+        low, high = max(low, least), min(high, most)
+        if len(number.weights) > _WIRES_PER_VALUE * (high - low + 1):
+            number = self.total([(self.at_least(number, value), 1) for value in range(low + 1, high + 1)], low)
+        return replace(number, known=(low, high))
 
     def at_least(self, number: Sum, bound: int) -> int:
         """One majority gate, padded with a constant so that its middle falls on the bound."""

@@ -214,13 +214,20 @@ class Wiring:
     def _cases(self, value: Value) -> Cases:
         if not isinstance(value, Sum):
             return value
-        totals = {value.constant}
-        for weight, count in Counter(value.weights.values()).items():
-            self.gates.spend(2 * len(totals) * count)
-            totals = {total + times * weight for total in totals for times in range(count + 1)}
-        ordered = sorted(totals)
+        ordered = self._totals(value)
         reached = [*(self.gates.at_least(value, total) for total in ordered), FALSE]
         return tuple(
             (total, self.gates.all_of([wire, self.gates.negation(above)]))
             for total, wire, above in zip(ordered, reached, reached[1:])
         )
+
+    def _totals(self, number: Sum) -> Sequence[int]:
+        """Every value that it may take, in order."""
+        low, high = number.bounds
+        if high - low <= len(number.weights):
+            return range(low, high + 1)
+        totals = {number.constant}
+        for weight, count in Counter(number.weights.values()).items():
+            self.gates.spend(2 * len(totals) * count)
+            totals = {total + times * weight for total in totals for times in range(count + 1)}
+        return sorted(total for total in totals if low <= total <= high)

@@ -110,3 +110,18 @@ def test_the_limit_stops_a_circuit_half_way(monkeypatch):
 def test_refusals(make, cause):
     with pytest.raises(rasp.RaspError, match=cause):
         make()
+
+
+def test_a_chain_of_choices_between_counts_stays_small():
+    program = rasp.parse(
+        """@alphabet "a", "b"
+        a(i) := count [j <= i] Q_a(j)
+        b(i) := count [j <= i] Q_b(j)
+        x(i) := a(i)
+        for t in range(16) { x(i) := max(x(i) - b(i), a(i) - t) if Q_a(i) else min(x(i) + 1, 2 * b(i)) }
+        y(i) := x(i) > 2"""
+    )
+    words = [word for word in words_up_to("ab", 4) if len(word) == 4]
+    expected = [values.tolist() for values in program.run_batch(words)]
+    assert [values.tolist() for values in program.to_circuit(4).run_batch(words)] == expected
+    assert {verdicts[-1] for verdicts in expected} == {True, False}
