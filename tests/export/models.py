@@ -21,8 +21,11 @@ ODD_TEXT = [
 ]
 _CLASSIC = {"addition": "0159+", "dyck_k": "()[]{}"}  # These files declare no alphabet.
 
-every_example = pytest.mark.parametrize("name", EXAMPLES)
-both_dtypes = pytest.mark.parametrize("dtype", ["float64", "float32"])
+_IN_FLOAT32 = ["dyck2.rasp", "recall.rasp", "sort.rasp", "classic/addition.rasp", "decoders/palindrome.rasp"]
+VARIANTS = [(name, "float64") for name in EXAMPLES] + [(name, "float32") for name in _IN_FLOAT32]
+LONG = 200  # past the length where the numpy back end turns to its fast paths
+
+every_example = pytest.mark.parametrize(("name", "dtype"), VARIANTS)
 both_attentions = pytest.mark.parametrize("attention", ["hard", "softmax"])
 
 

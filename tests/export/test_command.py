@@ -6,7 +6,7 @@ import pytest
 
 import rasp
 from rasp.shell.cli import main
-from tests.export.models import ROOT, TURING
+from tests.export.models import ROOT
 from tests.support.extras import require
 
 require("torch")
@@ -32,8 +32,9 @@ def test_or_for_as_much_as_can_be_guaranteed(tmp_path):
 
 
 def test_the_next_token_can_be_asked_for_by_name(tmp_path):
-    header = exported(tmp_path, TURING.read_text(), "--output", "next")
-    assert "1RZ" in header["readout"]["labels"] and header["max_len"] == 4096
+    source = '@alphabet "a", "b"\n@next step\n@output is_a\nis_a(i) := Q_a(i)\nstep(i) := "b" if is_a(i) else "a"'
+    header = exported(tmp_path, source, "--output", "next", "--max-len", "128")
+    assert sorted(header["readout"]["labels"]) == ["a", "b"]
 
 
 def test_an_alphabet_is_for_a_program_only(tmp_path, capsys):

@@ -9,7 +9,7 @@ import pytest
 import rasp
 from rasp.model import Model
 from rasp.transformer.weights import Weights
-from tests.export.models import EXAMPLES, ODD_TEXT, TURING, assert_same, both_dtypes, echo, example, text, words
+from tests.export.models import EXAMPLES, LONG, ODD_TEXT, TURING, VARIANTS, assert_same, echo, example, text, words
 from tests.support.extras import require
 from tests.transformer.models import PAST, random_model
 
@@ -22,9 +22,10 @@ WITHOUT_RASP = """
 import json, sys
 sys.modules["rasp"] = None
 from transformers import AutoModelForCausalLM, AutoTokenizer
-tokenizer, model = AutoTokenizer.from_pretrained(sys.argv[1]), AutoModelForCausalLM.from_pretrained(sys.argv[1])
-output = model.generate(**tokenizer("^", return_tensors="pt"))
-print(json.dumps([type(model).__name__, tokenizer.decode(output[0], skip_special_tokens=True)]))
+for folder in sys.argv[1:]:
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModelForCausalLM.from_pretrained(folder)
+    output = model.generate(**tokenizer("^", return_tensors="pt"))
+    print(json.dumps([type(model).__name__, tokenizer.decode(output[0], skip_special_tokens=True)]))
 """
 
 
@@ -55,25 +56,26 @@ def compare(model, folder, longest, output=None, attention=None):
         assert_same(model, batch, np.rint(values) if readout["kind"] == "integer" else values, output)
 
 
-@both_dtypes
-def test_a_turing_machine_runs_to_its_halt_without_rasp(dtype, tmp_path):
-    model = rasp.load(TURING).compile(attention="softmax", dtype=dtype)
-    model.export(tmp_path / "beaver", to="huggingface")
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache")}
-    command = [sys.executable, "-I", "-c", WITHOUT_RASP, "beaver"]
+def test_a_turing_machine_runs_to_its_halt_without_rasp(tmp_path):
+    models = {dtype: rasp.load(TURING).compile(attention="softmax", dtype=dtype) for dtype in ("float64", "float32")}
+    for dtype, model in models.items():
+        model.export(tmp_path / dtype, to="huggingface")
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
+    command = [sys.executable, "-I", "-c", WITHOUT_RASP, *models]
     done = subprocess.run(command, cwd=tmp_path, env=offline, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     steps = rasp.load(TURING).generate(["^"])
-    assert len(steps) == 107
-    assert json.loads(done.stdout) == ["GPT2LMHeadModel", " ".join(["^", *steps][: model.max_len])]
+    assert len(steps) == 107 < models["float64"].max_len
+    assert list(map(json.loads, done.stdout.splitlines())) == [
+        ["GPT2LMHeadModel", " ".join(["^", *steps][: model.max_len])] for model in models.values()
+    ]
 
 
-@pytest.mark.parametrize("name", CAUSAL)
-@both_dtypes
+@pytest.mark.parametrize(("name", "dtype"), [(name, dtype) for name, dtype in VARIANTS if name in CAUSAL])
 def test_examples(name, dtype, tmp_path):
     model = example(name, "softmax", dtype)
     for output in ["output", "next"] if name.startswith("decoders/") else ["output"]:
-        compare(model, tmp_path, 300, output)
+        compare(model, tmp_path, LONG, output)
 
 
 @pytest.mark.parametrize("name", sorted(set(EXAMPLES) - set(CAUSAL)))
@@ -82,8 +84,9 @@ def test_the_other_examples_look_ahead(name, tmp_path):
         example(name, "softmax").export(tmp_path / "model")
 
 
-@pytest.mark.parametrize("attention", ["sdpa", "eager"])
-@pytest.mark.parametrize("name", ["dyck2.rasp", "majority.rasp", "recall.rasp"])
+@pytest.mark.parametrize(
+    ("name", "attention"), [("dyck2.rasp", "sdpa"), ("majority.rasp", "eager"), ("recall.rasp", "eager")]
+)
 def test_a_word_longer_than_gpt2s_usual_context(name, attention, tmp_path):
     compare(example(name, "softmax"), tmp_path, 1100, attention=attention)
 

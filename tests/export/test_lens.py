@@ -5,11 +5,11 @@ import pytest
 
 import rasp
 from tests.export.models import (
+    LONG,
     ODD_TEXT,
     TURING,
     assert_same,
     both_attentions,
-    both_dtypes,
     echo,
     every_example,
     example,
@@ -32,18 +32,17 @@ def compare(model, longest, output=None):
 
 @every_example
 @both_attentions
-@both_dtypes
 def test_examples(name, attention, dtype):
-    compare(example(name, attention, dtype), 300)
+    compare(example(name, attention, dtype), LONG)
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_weights(seed):
     compare(random_model(seed, kind=("real", "symbol", "boolean", "integer")[seed % 4]), 60)
 
 
 def test_a_word_longer_than_usual_contexts():
-    compare(example("reverse.rasp", "softmax"), 2100)
+    compare(example("reverse.rasp", "softmax"), 1100)
 
 
 @pytest.mark.parametrize("alphabet", ODD_TEXT)

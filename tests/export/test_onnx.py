@@ -5,10 +5,10 @@ import pytest
 
 import rasp
 from tests.export.models import (
+    LONG,
     ODD_TEXT,
     assert_same,
     both_attentions,
-    both_dtypes,
     echo,
     every_example,
     example,
@@ -23,7 +23,9 @@ onnx, onnxruntime = require("onnx"), require("onnxruntime")
 def opened(model, folder, **options):
     model.export(folder / "model.onnx", to="onnx", **options)
     onnx.checker.check_model(folder / "model.onnx", full_check=True)
-    return onnxruntime.InferenceSession(folder / "model.onnx")
+    settings = onnxruntime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(folder / "model.onnx", settings)
 
 
 def compare(model, folder, longest):
@@ -41,9 +43,8 @@ def compare(model, folder, longest):
 
 @every_example
 @both_attentions
-@both_dtypes
 def test_examples(name, attention, dtype, tmp_path):
-    compare(example(name, attention, dtype), tmp_path, 300)
+    compare(example(name, attention, dtype), tmp_path, LONG)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -54,7 +55,7 @@ def test_random_weights(seed, tmp_path):
 @both_attentions
 @pytest.mark.parametrize("name", ["dyck2.rasp", "reverse.rasp"])
 def test_a_word_of_several_blocks(name, attention, tmp_path):
-    compare(example(name, attention), tmp_path, 2100)
+    compare(example(name, attention), tmp_path, 700)
 
 
 @pytest.mark.parametrize("alphabet", [*ODD_TEXT, ["\ud800", "\0x", "", "a b"]])

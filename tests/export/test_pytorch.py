@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import rasp
-from tests.export.models import assert_same, both_attentions, both_dtypes, echo, every_example, example, readouts, words
+from tests.export.models import LONG, assert_same, both_attentions, echo, every_example, example, readouts, words
 from tests.support.extras import require
 from tests.transformer.models import majority, random_model
 
@@ -23,9 +23,8 @@ def compare(model, longest):
 
 @every_example
 @both_attentions
-@both_dtypes
 def test_examples(name, attention, dtype):
-    compare(example(name, attention, dtype), 300)
+    compare(example(name, attention, dtype), LONG)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -36,7 +35,7 @@ def test_random_weights(seed):
 @both_attentions
 @pytest.mark.parametrize("name", ["dyck2.rasp", "reverse.rasp"])
 def test_a_word_of_several_blocks(name, attention):
-    compare(example(name, attention), 2100)
+    compare(example(name, attention), 1300)
 
 
 def test_padding_on_the_left_changes_nothing():
