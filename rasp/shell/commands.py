@@ -23,6 +23,7 @@ from rasp.program import Program
 from rasp.shell import generating
 from rasp.shell.arguments import Parser, compiler_options
 from rasp.shell.checking import info_report
+from rasp.shell.paths import is_model
 from rasp.shell.runners import ModelRunner, ProgramRunner, Runner
 from rasp.shell.tables import aligned, cell, counted, sequence_table
 from rasp.shell.terminal import BAD, GOOD, Progress, paint, say, say_all, warn
@@ -108,7 +109,8 @@ def _compile(workspace: Workspace, options: Namespace) -> None:
 
     name, written = _name_and_word(options.arguments)
     program, word = Program(workspace.built(name)), workspace.word(written)
-    _refuse_overwrite(options.destination, workspace, suffix=".safetensors")
+    if options.destination and os.path.isfile(options.destination) and not is_model(options.destination):
+        raise RaspError(f"{options.destination} exists, and is not a model file", hint="choose another name")
     model = _model(program, word, options)
     present(program, model, None, options)
     (tokens,) = ModelRunner(model).tokens([word])
@@ -184,23 +186,20 @@ def _save(workspace: Workspace, options: Namespace) -> None:
     path += "" if os.path.splitext(path)[1] else ".rasp"
     if not workspace.session.names:
         raise RaspError("nothing is defined yet, so there is nothing to save")
-    if not options.force:
-        _refuse_overwrite(path, workspace)
+    if not options.force and os.path.isfile(path) and workspace.saved.get(os.path.realpath(path)) != _stamp(path):
+        raise RaspError(f"{path} exists", hint=f"to replace it: :save {options.file} --force")
     text, losses = workspace.transcript.program(workspace.whole(), workspace.examples.chosen, path)
     write_atomically(path, text.encode(errors="backslashreplace"))
-    workspace.saved.add(os.path.realpath(path))
+    workspace.saved[os.path.realpath(path)] = _stamp(path)
     for loss in losses:
         warn(RaspError(loss), sys.stdout)
     say(f"wrote {path}")
 
 
-def _refuse_overwrite(path: str | None, workspace: Workspace, suffix: str | None = None) -> None:
-    if not path or not os.path.isfile(path) or os.path.realpath(path) in workspace.saved:
-        return
-    if suffix is None:
-        raise RaspError(f"{path} exists", hint=f"to replace it: :save {path} --force")
-    if not path.endswith(suffix):
-        raise RaspError(f"{path} exists, and is not a model file", hint="choose another name")
+def _stamp(path: str) -> tuple[int, int]:
+    """It changes when an editor saves the file."""
+    status = os.stat(path)
+    return status.st_mtime_ns, status.st_size
 
 
 def _reset(workspace: Workspace, _: Namespace) -> None:

@@ -66,11 +66,13 @@ def suffix(path: str | None) -> str:
 
 
 def protect(destination: str | None, *sources: str | None) -> None:
-    """Refuses to write a result over what it is made from."""
+    """Refuses to write a result that is no program over what it is made from, or over any program."""
     for source in filter(None, sources):
         with suppress(OSError):
             if destination and os.path.isfile(source) and os.path.samefile(source, destination):
                 raise RaspError(f"-o would overwrite {source}, which this command reads", hint="choose another name")
+    if destination and suffix(destination) == ".rasp" and os.path.isfile(destination) and not is_model(destination):
+        raise RaspError(f"-o would overwrite the program {destination}", hint="choose another name")
 
 
 def deliver(text: str, destination: str | None) -> None:

@@ -138,7 +138,11 @@ def _checked(draft: _Draft, built: Built, examples: Mapping[str, Example]) -> tu
             "what was typed no longer builds the same: the sequences are written out, and the rest is in comments"
         ]
     check(again)
-    return text + "".join(_example_commands(examples, events)), remarks
+    if commands := "".join(_example_commands(examples, events)):
+        with suppress(RaspError):  # a computed example may be too long for a file, or hold what has no spelling
+            build(text_source(text + commands, draft.path))
+            text += commands
+    return text, remarks
 
 
 def _supersedes(later: Loaded, earlier: Loaded) -> bool:

@@ -73,7 +73,10 @@ def _diagnose(title: str, colour: str, error: RaspError, stream: TextIO) -> None
 
 
 class Progress:
-    """A line on a terminal's standard error while long work goes on: a bar once `share` is set, else a clock."""
+    """A line on a terminal's standard error while long work goes on: a bar once `share` is set, else a clock.
+
+    prompt_toolkit's bar takes as long to import as numpy, and takes over the terminal that results stream to.
+    """
 
     lock: ClassVar[threading.RLock] = threading.RLock()
     drawn: ClassVar[bool] = False

@@ -26,13 +26,13 @@ class Workspace:
         self._screen = screen
         self.is_over = False
         self.last_loaded: str | None = None
-        self.saved: set[str] = set()
         self.reset()
 
     def reset(self) -> None:
         self.session = Session(classic.CONSOLE)
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript()
+        self.saved: dict[str, tuple[int, int]] = {}  # files that hold only these definitions, and how they were left
         self._display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
 
     def run(self, text: str) -> None:

@@ -89,3 +89,22 @@ def test_statements_before_ctrl_c_on_the_same_line_are_saved(monkeypatch):
         workspace.run("def f(s) { return s; } x = f(indices); draw(x); y = x;")
     run_command(workspace, ":save p")
     assert Path("p.rasp").read_text() == "def f(s) { return s; } x = f(indices);\n"
+
+
+@pytest.mark.parametrize("between", [saves("p", "edited = 1;"), ":reset\ny = 2;"])
+def test_saving_again_asks_before_it_drops_what_the_file_holds(repl, between):
+    assert "p.rasp exists" in repl("x = indices;", ":save p", between, ":save p")
+    assert Path("p.rasp").read_text() in ("edited = 1;", "x = indices;\n")
+
+
+def test_a_model_never_replaces_a_program(repl, cli):
+    out = repl("x = indices;", ":save p", ":compile -o p.rasp", ":compile -o m", ":compile -o m")
+    assert out.count("not a model file") == 1 and out.count("wrote m") == 2
+    for command in (["compile"], ["dfa"], ["export", "--to", "onnx"], ["draw", "--format", "latex"]):
+        assert "would overwrite the program" in cli(*command, "tomita2.rasp", "-o", "p.rasp").err
+    assert Path("p.rasp").read_text() == "x = indices;\n"
+
+
+def test_an_example_that_has_no_spelling_is_left_out(repl):
+    repl("set example [1e308 * 10]", "x = indices;", ":save p")
+    assert values("p.rasp") == [0, 1, 2]
