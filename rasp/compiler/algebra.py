@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import reduce
 
 from rasp.compiler.primitives import OneHead
+from rasp.compiler.regrouping import by_side
 from rasp.compiler.target import Site, Target
 from rasp.graph.bounds import Range
 from rasp.graph.graph import Graph
@@ -36,7 +37,7 @@ class Algebra:
         for node in walk([root], self.sites):
             self.sites[node] = site
             if node is not root and isinstance(node, OneHead) and node.reducer is Reducer.LEFTMOST:
-                carried = self.sites[node.value].label if isinstance(node.value, Key) else "found"
+                carried = self.sites[node.value].label if isinstance(node.value, Key) else "one"
                 self.sites[node] = replace(site, label=f"{site.label} <- {carried.partition(' <- ')[0]}", written=False)
             elif isinstance(node, Key):
                 self.sites[node] = self.sites[node.sequence]
@@ -132,6 +133,8 @@ class Algebra:
         if op in (Op.IF, Op.EQ, Op.NE) and all(arg.kind is Kind.BOOL for arg in args) and self._compares_widely(args):
             then, otherwise = args[1:] if op is Op.IF else (last, self.apply(Op.NOT, last))[:: 1 if op is Op.EQ else -1]
             return self.any_of([self.all_of([first, then]), self.all_of([self.apply(Op.NOT, first), otherwise])])
+        if any(arg.pairwise for arg in args) and (regrouped := by_side(self, op, args)):
+            return regrouped
         if op is Op.IF:
             return self._conditional(*args)
         if op in (Op.EQ, Op.NE) and not (_families(first.kind) & _families(last.kind)):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from rasp.compiler import comparisons, integers
 from rasp.compiler.algebra import sequence_of
 from rasp.compiler.forms import Form, Periodic, PositionTable, TokenFeature
+from rasp.compiler.network import shifted_label
 from rasp.compiler.neurons import choose, every, piecewise
 from rasp.compiler.primitives import OneHead
 from rasp.compiler.ratios import Grade
@@ -151,8 +152,7 @@ def _fetched(lowering: Lowering, node: OneHead) -> Table:
         number_of = dict(zip(values, numbers))
         offset = number_of[default]
         carried = lowering.encode(source, lambda value: number_of[value] - offset)
-        label = f"{label} - {offset}" if offset else label
-        return lowering.network.read(lowering.head(node.selection), carried, label) + offset
+        return lowering.network.read(lowering.head(node.selection), carried, shifted_label(label, offset)) + offset
 
     return lowering.tables.variable(values, encoder)
 

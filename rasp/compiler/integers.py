@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from rasp.compiler import lookups
 from rasp.compiler.algebra import sequence_of
 from rasp.compiler.forms import ONE, Form, total
+from rasp.compiler.network import shifted_label
 from rasp.compiler.neurons import choose, gate, half, maximum, small_product, small_quotient
 from rasp.compiler.primitives import OneHead
 from rasp.compiler.tables import fusible
@@ -53,7 +54,7 @@ def of_linear(lowering: Lowering, terms: Linear) -> Form:
 
 def fetched(lowering: Lowering, node: OneHead, number: Callable[[Node], Form]) -> Form:
     default = number(node.default)
-    label = lowering.network.site.label + (f" - {default.low}" if default.terms else "")
+    label = shifted_label(lowering.network.site.label, default.low)
     return (
         lowering.network.read(lowering.head(node.selection), number(sequence_of(node.value)) - default, label) + default
     )

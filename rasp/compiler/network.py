@@ -34,6 +34,10 @@ def power_of_two(least: float) -> int:
     return 1 << (math.ceil(least) - 1).bit_length()
 
 
+def shifted_label(label: str, offset: float) -> str:
+    return f"({label}) {'-' if offset > 0 else '+'} {abs(offset)}" if offset else label
+
+
 class Network:
     def __init__(self, target: Target) -> None:
         self.target = target

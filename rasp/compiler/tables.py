@@ -241,6 +241,7 @@ def _label(variable: Variable, shape: tuple[float, ...]) -> str:
     if list(shape) == list(variable.values):
         return name
     if set(shape) != {0, 1}:
-        return f"{name} (code)"
+        squares = all(isinstance(number, int) and number >= 0 and math.isqrt(number) ** 2 == number for number in shape)
+        return f"{name} (code^2)" if squares else f"{name} (code)"
     members = [str(value) for value, member in zip(variable.values, shape) if member]
     return f"{name}={'|'.join(members[:4])}{'|...' if len(members) > 4 else ''}"

@@ -29,12 +29,25 @@ for k in range(23) {
 SCORE = " and ".join(f"past[{k}](j) == past[{k}](i)" for k in range(16))
 EQUALITIES = HISTORY + f"y(i) := rightmost [j < i, {SCORE}] past[16](j) : False"
 PARITY = HISTORY + "y(i) := False\nfor p in past { y(i) := y(i) != p(i) }"
+ALTERNATING = [f"past[{k}]({'ij'[k % 2]})" for k in range(24)]
+WIDE = {
+    "16 equalities": EQUALITIES,
+    "exclusive-or of 24": PARITY,
+    **{
+        f"a score of 24 joined by {name}": f"{HISTORY}y(i) := rightmost [j < i, {score}] Q_a(j) : False"
+        for name, score in {
+            "equivalence": " <-> ".join(ALTERNATING),
+            "or": " or ".join(ALTERNATING),
+            "plus": f"({' + '.join(ALTERNATING)}) % 3 == 0",
+        }.items()
+    },
+}
 
 
 @pytest.mark.parametrize("attention", ["hard", "softmax"])
-@pytest.mark.parametrize("source", [EQUALITIES, PARITY], ids=["16 equalities", "exclusive-or of 24"])
-def test_wide_boolean_programs_stay_small(source, attention):
-    program = rasp.parse(source)
+@pytest.mark.parametrize("name", WIDE)
+def test_wide_boolean_programs_stay_small(name, attention):
+    program = rasp.parse(WIDE[name])
     model = program.compile(attention, max_len=200)
     assert model.parameter_count < 200_000
     rng = random.Random(0)
