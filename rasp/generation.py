@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
 
@@ -14,14 +15,25 @@ Steps = int | Callable[[int], int] | str
 
 def budget(steps: Steps, length: int) -> int:
     if isinstance(steps, str):
-        from rasp.builder import evaluate_expression
-
-        amount: object = evaluate_expression(steps, {"n": length})
+        amount: object = _evaluated(steps, length)
     else:
         amount = steps(length) if callable(steps) else steps
-    if isinstance(amount, bool) or not isinstance(amount, Real) or amount < 0 or amount % 1 != 0:
-        raise RaspError(f"the number of steps must be a whole number, 0 or more, not {amount!r}")
-    return int(float(amount))
+    if isinstance(amount, bool) or not isinstance(amount, Real) or amount < 0 or not amount < math.inf:
+        raise RaspError(f"the number of steps must be a number, 0 or more, not {amount!r}")
+    return int(math.ceil(amount))
+
+
+def _evaluated(expression: str, length: int) -> object:
+    from rasp.builder import evaluate_expression
+    from rasp.builder.site import Site
+    from rasp.builder.values import Builtin
+
+    def log(site: Site, number: object) -> float:
+        if not (isinstance(number, int | float) and number > 0):
+            raise site.error("`log` takes a positive number")
+        return math.log2(number)
+
+    return evaluate_expression(expression, {"n": length, "log": Builtin("log", ["number"], 1, log)})
 
 
 def _steps(count: int) -> str:

@@ -90,6 +90,7 @@ def test_a_fault_while_running_has_its_line_and_position(length):
 def test_generation_ends_at_a_halt_token_or_after_its_steps():
     endless, halting = rasp.parse(COUNTDOWN), rasp.parse(f"{COUNTDOWN}@halt 0")
     assert endless.generate("13", steps="n^2") == [2, 1, 0, 0]
+    assert len(endless.generate("133", steps="n * log(n)")) == 5
     assert halting.generate("3") == [2, 1, 0]
     assert halting.accepts("3") and halting.run("3").tolist() == [False]
     with pytest.raises(rasp.OutOfSteps) as caught:
