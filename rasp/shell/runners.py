@@ -68,19 +68,15 @@ class ProgramRunner(Runner):
         return [values.tolist() for values in self._program.run_batch(words)]
 
     def verdict(self, values: Sequence[Any]) -> bool | None:
-        from rasp.graph.nodes import Kind
-
-        # The papers' 0 and 1 may stand beside Booleans, and `aggregate` passes a lone Boolean on.
-        if Kind.BOOL in self._output.node.kind and (
-            self._program._is_boolean(self._output) or set(map(type, values)) == {bool}
-        ):
+        # `aggregate` passes a lone Boolean on, which shows only in the values.
+        if self._program._is_boolean(self._output) or set(map(type, values)) == {bool}:
             return bool(values[-1])
         return None
 
     def final_verdict(self, word: Word) -> bool | None:
         from rasp.graph.nodes import Kind
 
-        if Kind.BOOL not in self._output.node.kind:
+        if Kind.BOOL not in self._output.node.kind and not self._program._is_boolean(self._output):
             return None
         ((values, _),) = self._program._interpreter.run(self._output, self._program._read([word]), only_last=True)
         return self.verdict(values[-1:].tolist())
