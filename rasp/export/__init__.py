@@ -32,6 +32,8 @@ def export(
     if to == "huggingface":
         from rasp.export.gpt2 import check_fits
 
+        if str(path).lower().endswith(".onnx"):
+            raise RaspError(f"{path} is named as an ONNX file, and a checkpoint is a folder", hint='export to="onnx"')
         check_fits(weights)
         _require("huggingface", "torch", "transformers")
         from rasp.export.huggingface import write

@@ -143,6 +143,10 @@ def test_a_tokens_direction_is_that_of_its_label():
     assert torch.equal(lens.tokens_to_residual_directions("1"), one)
     assert torch.equal(lens.tokens_to_residual_directions(lens.to_single_token("2")), two)
     assert torch.equal(lens.tokens_to_residual_directions(lens.to_tokens("12"))[0], torch.stack([one, two]))
+    logits, cache = lens.run_with_cache("a1b2b")
+    shares = cache.logit_attrs(cache.decompose_resid(), "1", "2")[:, 0, -1]
+    difference = (logits - lens.b_U)[0, -1, [lens.readout_labels.index(label) for label in "21"]].diff()
+    assert shares.sum().item() == difference.item() != 0
     with pytest.raises(rasp.RaspError, match="no logit for the token 'a'"):
         majority().to_transformer_lens().tokens_to_residual_directions("a")
 

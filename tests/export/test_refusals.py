@@ -37,3 +37,9 @@ def test_hugging_face_takes_only_causal_softmax(name, attention, cause, tmp_path
     with pytest.raises(rasp.RaspError, match=cause):
         example(name, attention).export(tmp_path / "model", to="huggingface")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_name_for_onnx_does_not_become_a_checkpoints_folder(tmp_path):
+    with pytest.raises(rasp.RaspError, match='to="onnx"'):
+        echo(["a"]).export(tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
