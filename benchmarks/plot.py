@@ -39,7 +39,7 @@ def draw(bench: Bench, path: Path) -> None:
         ("original RASP", ":", partial(bench.peers.original_interpreter, "hist", COMPARED["hist"][0])),
     ):
         results = [measure(word_for("histogram", length)) for length in lengths]
-        label = f"histogram, {peer}" + ("" if results[0].source == HERE else " (scaled from a record)")
+        label = f"histogram, {peer}" + ("" if results[0].source == HERE else "\n(scaled from a record)")
         left.loglog(lengths, [result.run for result in results], style, label=label, **_OTHERS)
 
     for axes, title in ((left, "Interpreter"), (right, "Weights, hard attention")):
