@@ -4,7 +4,7 @@ import pytest
 
 import rasp
 from tests.support.cases import assert_runs, assert_same, cases
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 
 @pytest.mark.parametrize("case", cases("notation"))

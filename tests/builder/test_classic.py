@@ -6,7 +6,7 @@ import pytest
 
 import rasp
 from tests.builder.programs import constant, values, warnings
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 
 @pytest.mark.parametrize(

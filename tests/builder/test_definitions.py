@@ -6,7 +6,7 @@ import pytest
 
 import rasp
 from tests.builder.programs import values, warnings
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 WORDS = ["".join(word) for size in range(1, 6) for word in itertools.product("ab", repeat=size)]
 

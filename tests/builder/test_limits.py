@@ -10,7 +10,7 @@ from rasp.syntax.parser import MAX_NESTING, MAX_OPERATORS
 from rasp.syntax.source import MAX_SOURCE_LENGTH
 from tests.builder.programs import values
 from tests.support import large_programs as large
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 SCALED = [(kind, 10) for kind in large.KINDS if kind is not large.many_nodes]
 

@@ -5,7 +5,7 @@ import pytest
 import rasp
 from rasp.builder.events import Commanded, Loaded, Loading, Warned
 from tests.builder.programs import constant, events, values
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 
 @pytest.fixture

@@ -6,23 +6,16 @@ from pathlib import Path
 
 import pytest
 
-import rasp
+from tests.support.snapshots import refusal, rewrite, snapshots
 
 SNAPSHOTS = Path(__file__).with_name("messages.txt")
-CASES = re.findall(r"^==== (.*?)\n(.*?)^----\n(.*?)\n*(?=^==== |\Z)", SNAPSHOTS.read_text("utf-8"), re.M | re.S)
 REJECTED = [json.loads(line) for line in (SNAPSHOTS.parents[1] / "cases/rejected.jsonl").read_text().splitlines()]
 DIALECT_CASES = [
     case for case in REJECTED if re.match("@dialect [bc]rasp", case["source"]) and "default" not in case["name"]
 ]
 
 
-def refusal(source):
-    with pytest.raises(rasp.RaspError) as caught:
-        rasp.parse(source)
-    return caught.value
-
-
-@pytest.mark.parametrize("source, message", [pytest.param(*case[1:], id=case[0]) for case in CASES])
+@pytest.mark.parametrize("source, message", snapshots(SNAPSHOTS))
 def test_message_is_as_recorded(source, message):
     assert str(refusal(source)) == message
 
@@ -35,6 +28,4 @@ def test_rejected_case_names_its_line_and_cause(case):
 
 
 if __name__ == "__main__":
-    SNAPSHOTS.write_text(
-        "\n".join(f"==== {name}\n{source}----\n{refusal(source)}\n" for name, source, _ in CASES), "utf-8"
-    )
+    rewrite(SNAPSHOTS)

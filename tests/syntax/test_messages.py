@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.syntax.snapshots import refusal, rewrite, snapshots
+from tests.support.snapshots import refusal, rewrite, snapshots
 
 SNAPSHOTS = Path(__file__).with_name("messages.txt")
 

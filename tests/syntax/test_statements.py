@@ -5,7 +5,7 @@ import pytest
 import rasp
 from rasp.syntax.lines import group_lines, is_complete
 from tests.builder.programs import constant, values
-from tests.syntax.snapshots import refusal
+from tests.support.snapshots import refusal
 
 
 @pytest.mark.parametrize(
