@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import ClassVar
 
 from rasp.graph.built import Built
-from rasp.graph.conditions import comparison, offsets, reach, split
+from rasp.graph.conditions import comparison, offsets, pairwise_conjuncts, reach, split
 from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Op, Position, walk
 
 
@@ -28,11 +28,6 @@ def is_periodic(node: Node) -> bool:
         case Apply(op=Op.MOD, args=(Position(), Const(kind=Kind.INT, value=int(modulus)))):
             return modulus > 0
     return False
-
-
-def _conjoined(node: Node) -> tuple[Node, ...]:
-    """Unlike `conjuncts`, it stops at sequences: a chain of definitions would be walked again by each attention."""
-    return node.args if isinstance(node, Apply) and node.pairwise and node.op is Op.AND else ()
 
 
 class Rules(ABC):
@@ -67,8 +62,7 @@ class Rules(ABC):
 
     def condition(self, node: Attend) -> tuple[list[Node], list[Node]]:
         """The conjuncts that only restrict j - i, and the others. The graph does not tell mask from score."""
-        nodes = walk([node.condition], known=[self.graph.true], inputs=_conjoined)
-        parts = [part for part in nodes if not _conjoined(part)]
+        parts = pairwise_conjuncts(self.graph, node.condition)
         return list(filter(self._is_mask, parts)), [part for part in parts if not self._is_mask(part)]
 
     def _restricts_offset(self, part: Node) -> bool:

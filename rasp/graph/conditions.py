@@ -91,6 +91,15 @@ def conjuncts(graph: Graph, condition: Node) -> list[Node]:
     return [node for node in walk([condition], inputs=operands) if not operands(node) and node is not graph.true]
 
 
+def pairwise_conjuncts(graph: Graph, condition: Node) -> list[Node]:
+    """Unlike `conjuncts`, it stops at sequences: a chain of definitions would be walked again by each attention."""
+
+    def operands(node: Node) -> Iterable[Node]:
+        return node.args if isinstance(node, Apply) and node.pairwise and node.op is Op.AND else ()
+
+    return [node for node in walk([condition], [graph.true], operands) if not operands(node)]
+
+
 def comparison(graph: Graph, node: Node) -> Comparison | None:
     """`node` with j on one side and i on the other. Integer terms are moved across where that separates them."""
     negated = isinstance(node, Apply) and node.op is Op.NOT

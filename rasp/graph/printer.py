@@ -9,7 +9,7 @@ from itertools import count
 
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.graph.conditions import split
+from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Position, Reducer, Token, walk
 from rasp.graph.spelling import Phrase, Spelling
 
@@ -42,10 +42,6 @@ def _predefined(node: Node) -> str | None:
 
 def _is_leaf(node: Node) -> bool:
     return isinstance(node, Const | Position) or _predefined(node) is not None
-
-
-def _conjoined(node: Node) -> tuple[Node, ...]:
-    return node.args if isinstance(node, Apply) and node.pairwise and node.op is Op.AND else ()
 
 
 class _Printer:
@@ -192,7 +188,7 @@ class _Printer:
     def _condition(self, node: Attend) -> tuple[Node | None, list[Node]]:
         """The mask, if there is one, and the conjuncts of the score."""
         graph = self._built.graph
-        parts = [part for part in walk([node.condition], [graph.true], _conjoined) if not _conjoined(part)]
+        parts = pairwise_conjuncts(graph, node.condition)
         comparisons = (part for part in parts if isinstance(part, Apply) and graph.key(graph.position) in part.args)
         mask = next((part for part in comparisons if split(graph, part).window.mask not in (None, "none")), None)
         return mask, [part for part in parts if part is not mask]
