@@ -88,10 +88,9 @@ def embed(weights: Weights, codes: Array, first: int, bits: int | None) -> Array
     stream: Array = weights.W_E[codes]
     positions = np.arange(first, first + codes.shape[1])
     for block in dense.blocks(len(positions), weights.width):
-        part, p = stream[:, block], positions[block, None]
-        for feature, direction in zip(weights.header["positions"], weights.W_pos):
-            value = p ** feature["power"] if "power" in feature else p % feature["mod"] == feature["rest"]
-            part += value.astype(weights.dtype) * direction
+        part = stream[:, block]
+        for term in weights.position_terms:
+            part += term.at(positions[block])
         if weights.table is not None:
             part += weights.table[first:][: len(positions)][block]
     return rounded(stream.reshape(codes.size, weights.width), bits)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rasp.errors import RaspError
+from rasp.transformer import positions
 from rasp.transformer.header import checked_header
 from rasp.words import Atom
 
@@ -66,6 +67,7 @@ class Weights:
         self.width: int = self.W_E.shape[1]
         features = len(header["positions"])
         self.W_pos = self._tensor("embed.W_pos", features, self.width) if features else self.W_E[:0]
+        self.position_terms = tuple(positions.terms(header["positions"], self.W_pos))
         self.table = self._tensor("embed.table", None, self.width) if "embed.table" in self.tensors else None
         self.layers = tuple(self._layer(f"layers.{number}", heads) for number, heads in enumerate(header["layers"]))
         self.readouts = {name: self._readout(name, how) for name, how in header["readouts"].items()}
