@@ -15,7 +15,7 @@ from rasp.graph.graph import Graph
 from rasp.graph.linear import Linear, linear
 from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, walk, walk_pairwise
 from rasp.graph.operators import COMPARISONS, evaluate
-from rasp.graph.values import MAX_LISTED_VALUES, Values
+from rasp.graph.values import Values
 from rasp.words import Atom
 
 _FEW_VALUES = 16
@@ -26,7 +26,7 @@ class Algebra:
     def __init__(self, graph: Graph, target: Target) -> None:
         self.graph = graph.copy()
         self.target = target
-        self.values = Values(target.alphabet)
+        self.values = Values(target.alphabet, target.most_listed)
         self.site = Site("tokens", "tokens")  # what is being rewritten
         self.sites: dict[Node, Site] = {}
         self._tokens = self.graph.apply(Op.STR, self.graph.token)
@@ -191,7 +191,7 @@ class Algebra:
         keys = [int(key) for key in table.entries if not isinstance(key, str) and key % 1 == 0]
         if op is Op.IN and len(keys) <= _FEW_VALUES:
             return self.any_of(self.apply(Op.EQ, index, key) for key in keys)
-        if not keys or max(keys) - min(keys) >= MAX_LISTED_VALUES - 3:
+        if not keys or max(keys) - min(keys) >= self.values.most_listed - 3:
             return None
         clamped = self.apply(Op.MAX, self.apply(Op.MIN, index, max(keys) + 1), min(keys) - 1)
         return self.apply(op, clamped, table=table) if self.listed(clamped) else None

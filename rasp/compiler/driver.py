@@ -16,13 +16,15 @@ from rasp.compiler.layout import lay_out
 from rasp.compiler.lowering import Lowering
 from rasp.compiler.rewrite import Rewriter
 from rasp.compiler.sites import sites
-from rasp.compiler.target import NeedsLength, NeedsStart, Target, TooLong
+from rasp.compiler.target import NeedsLength, NeedsStart, Target, TooLarge, TooLong
 from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
-from rasp.graph.values import Values
+from rasp.graph.nodes import walk
+from rasp.graph.values import MAX_LISTED_VALUES, Values
 from rasp.transformer.weights import Weights
 
 _TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothing by accident
+_MOST_TABLED_IN_BRASP = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -53,13 +55,20 @@ def compile_program(
         built, outputs, Target(symbols, floats, softmax, softmax or counts_only, math.inf), dialects == {"brasp"}
     )
 
-    plan = planner.longest() if length is None else planner.up_to(length)
-    header, tensors = lay_out(plan.target, plan.readouts, plan.labels)
-    header["max_len"] = length or (None if plan.target.length == math.inf else plan.target.length)
-    header |= {"output": outputs["output"].name, "source": built.source.text}
-    if built.next:
-        header["halt"] = list(built.halt)
-    return Weights(header, tensors)
+    def weights_of(plan: _Plan) -> Weights:
+        header, tensors = lay_out(plan.target, plan.readouts, plan.labels)
+        header["max_len"] = length or (None if plan.target.length == math.inf else plan.target.length)
+        header |= {"output": outputs["output"].name, "source": built.source.text}
+        if built.next:
+            header["halt"] = list(built.halt)
+        return Weights(header, tensors)
+
+    if dialects == {"brasp"} and not softmax and planner.has_wide_values():
+        # Arithmetic on wide values is smaller than their tables, but may look positions up, which brasp must not.
+        for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED_IN_BRASP):
+            with suppress(RaspError, NeedsStart):
+                return weights_of(planner.unlimited(most_listed))
+    return weights_of(planner.longest() if length is None else planner.up_to(length))
 
 
 class _Planner:
@@ -71,6 +80,14 @@ class _Planner:
         self._sites = sites(built, list(outputs.values()))
         self._written = Values(target.alphabet)
         self._plans: dict[float, _Plan] = {}
+
+    def has_wide_values(self) -> bool:
+        """Whether some node has finitely many values, but too many to list."""
+        nodes = walk([binding.node for binding in self._outputs.values()])
+        return any(facts.finite and facts.values is None for facts in map(self._written.__getitem__, nodes))
+
+    def unlimited(self, most_listed: int) -> _Plan:
+        return self._lower(replace(self._target, most_listed=most_listed))
 
     def longest(self) -> _Plan:
         with suppress(RaspError):
@@ -96,6 +113,8 @@ class _Planner:
         except TooLong as refusal:
             hopeless = not lengths.longest(lambda shorter: self._attempt(shorter, stated=True), below=min(length, 3))
             raise self._explained(refusal, length, 0 if hopeless else None) from None
+        except TooLarge as refusal:
+            raise RaspError(refusal.message, refusal.origin, f"use a smaller max_len, or {refusal.hint}") from None
 
     def _explained(self, refusal: TooLong, length: int | None, limit: int | None) -> RaspError:
         """`limit` is the longest length that would do, or None if that is not known."""

@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _NARROW = 16  # values of a factor or a quotient for which neurons beat lookups
 _WIDEST = 2048  # and for which they are used at all
-_MAX_PERIOD = 4096
 _SMALL_TABLE = {Op.MUL: 1 << 10, Op.FLOORDIV: 1 << 16, Op.MOD: 1 << 16, Op.IF: 256, Op.MIN: 256, Op.MAX: 256}
 
 
@@ -66,7 +65,7 @@ def period(lowering: Lowering, node: Apply) -> tuple[int, Callable[[int], int]] 
     if node.op is not Op.MOD or not isinstance(divisor, Const) or (dividend.kind | divisor.kind) not in Kind.WHOLE:
         return None
     modulus, terms, position = int(divisor.value), linear(lowering.graph, dividend), lowering.graph.position
-    if list(terms.terms) != [position] or not 0 < modulus <= _MAX_PERIOD:
+    if list(terms.terms) != [position] or not 0 < modulus <= lowering.values.most_listed:
         return None
     return modulus, lambda rest: (terms.terms[position] * rest + terms.constant) % modulus
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from rasp.errors import Origin, RaspError
+from rasp.graph.values import MAX_LISTED_VALUES
 from rasp.words import Atom
 
 MAX_TABLE_CELLS = 1 << 19
@@ -41,6 +42,10 @@ class TooLong(RaspError):
     """The dtype cannot keep a construction exact at this length."""
 
 
+class TooLarge(RaspError):
+    """A table would pass its limit."""
+
+
 class NeedsLength(RaspError):
     """A construction grows with the length, and no length was stated."""
 
@@ -58,6 +63,7 @@ class Target:
     length: float  # an int, or infinity
     length_stated: bool = False
     start: bool = False
+    most_listed: int = MAX_LISTED_VALUES  # a sequence with more values is a number, and not a table
 
     def require_length(self, site: Site) -> None:
         if not self.length_stated:
@@ -74,8 +80,8 @@ class Target:
 def limit_table(cells: float, site: Site, limit: int = MAX_TABLE_CELLS) -> None:
     if cells > limit:
         size = f"{int(cells):,}" if cells < 1e18 else "unboundedly many"
-        raise RaspError(
+        raise TooLarge(
             f"`{site.name}` needs a table of {size} entries, and the limit is {limit:,}",
             site.origin,
-            hint="use a smaller max_len, or first narrow the operands with `round`, `min`, `max` or `%`",
+            hint="combine fewer sequences at once, or first narrow them with `round`, `min`, `max` or `%`",
         )

@@ -39,31 +39,7 @@ def in_order(values: Iterable[Atom]) -> list[Atom]:
     return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
-def _listed(values: Iterable[Atom | None]) -> Facts:
-    # 1, 1.0 and True are equal, yet format differently.
-    typed = {(type(value), value): value for value in values if value is not None}
-    kind = Kind.NONE
-    for value_type in {value_type for value_type, _ in typed}:
-        kind |= KIND_OF_TYPE[value_type]
-    numbers = [value for value in typed.values() if not isinstance(value, str)]
-    if any(value != value for value in numbers):
-        return Facts(kind, finite=True)
-    span = Range.between(min(numbers), max(numbers)) if numbers else ZERO
-    return Facts(kind, span, True, tuple(in_order(typed.values())) if len(typed) <= MAX_LISTED_VALUES else None)
-
-
-_BOOLEAN = _listed([False, True])
-
-
-def _ranged(kind: Kind, span: Range, finite: bool = False) -> Facts:
-    if kind is Kind.BOOL:
-        return _BOOLEAN
-    low, high = span.up_to(math.inf)
-    if kind in Kind.WHOLE and low > -math.inf and high < math.inf:
-        if kind is Kind.INT and high - low < MAX_LISTED_VALUES:
-            return Facts(kind, span, True, tuple(range(math.ceil(low), math.floor(high) + 1)))
-        finite = True
-    return Facts(kind, span, finite)
+_BOOLEAN = Facts(Kind.BOOL, UNIT, True, (False, True))
 
 
 def _is_gapless(facts: Facts) -> bool:
@@ -72,17 +48,11 @@ def _is_gapless(facts: Facts) -> bool:
     return int(facts.values[-1]) - int(facts.values[0]) == len(facts.values) - 1
 
 
-def _either(left: Facts, right: Facts) -> Facts:
-    if left.values is not None and right.values is not None:
-        return _listed(left.values + right.values)
-    spans = [facts.range for facts in (left, right) if facts.kind & Kind.NUMBER] or [ZERO]
-    return _ranged(left.kind | right.kind, spans[0] | spans[-1], left.finite and right.finite)
-
-
 class Values:
     """`values[node]` is its `Facts`, worked out on demand. A pairwise node's cover every pair."""
 
-    def __init__(self, alphabet: Sequence[Atom] | None) -> None:
+    def __init__(self, alphabet: Sequence[Atom] | None, most_listed: int = MAX_LISTED_VALUES) -> None:
+        self.most_listed = most_listed
         self._alphabet = None if alphabet is None else tuple(alphabet)
         self._facts: dict[Node, Facts] = {}
 
@@ -96,14 +66,15 @@ class Values:
         """Records a range that the caller has proved."""
         facts = self[node]
         if facts.values is None:
-            self._facts[node] = _ranged(facts.kind, facts.range & span, facts.finite)
+            self._facts[node] = self._ranged(facts.kind, facts.range & span, facts.finite)
 
     def _infer(self, node: Node) -> Facts:
         match node:
             case Const():
-                return replace(_listed([node.value]), by_token=self._alphabet and (node.value,) * len(self._alphabet))
+                by_token = self._alphabet and (node.value,) * len(self._alphabet)
+                return replace(self._listed([node.value]), by_token=by_token)
             case Token() if self._alphabet is not None:
-                return replace(_listed(self._alphabet), by_token=self._alphabet)
+                return replace(self._listed(self._alphabet), by_token=self._alphabet)
             case Token():
                 return Facts(Kind.ANY, finite=True)
             case Position():
@@ -119,22 +90,22 @@ class Values:
         columns = [arg.by_token for arg in args if arg.by_token is not None]
         if len(columns) == len(args):
             by_token = tuple(outcome(node, row) for row in zip(*columns))
-            return replace(_listed(by_token), by_token=by_token)
+            return replace(self._listed(by_token), by_token=by_token)
         if node.kind is Kind.BOOL and node.op in (Op.AND, Op.OR):
             return _BOOLEAN
         if node.op is Op.IF:
-            return _either(args[1], args[2])
+            return self._either(args[1], args[2])
         lists = [arg.values for arg in args if arg.values is not None]
         gapless = node.op in (Op.ADD, Op.SUB) and all(map(_is_gapless, args))  # then the range says it all
         if len(lists) == len(args) and math.prod(map(len, lists)) <= _MAX_COMBINATIONS and not gapless:
-            return _listed(outcome(node, row) for row in product(*lists))
+            return self._listed(outcome(node, row) for row in product(*lists))
         if node.op is Op.LOOKUP and node.table is not None:
-            return _listed(node.table.entries.values())
+            return self._listed(node.table.entries.values())
         kind = _narrow_kind(node, args)
         span = _arithmetic(node.op, args)
         if Kind.FLOAT in kind and node.op not in (Op.MIN, Op.MAX, Op.NEG):
             span = (span | span * _FLOAT_SLACK).rounded_out(_FLOAT_GRID)
-        return _ranged(kind, span, all(arg.finite for arg in args))
+        return self._ranged(kind, span, all(arg.finite for arg in args))
 
     def _attended(self, node: Attend) -> Facts:
         value, default = self._facts[node.value], self._facts[node.default]
@@ -148,10 +119,38 @@ class Values:
             case Reducer.COUNT:
                 return Facts(Kind.INT, counts)
             case Reducer.SUM:
-                return _ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts)
+                return self._ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts)
             case Reducer.MEAN if value.kind & Kind.NUMBER:
                 value = Facts(value.kind | Kind.FLOAT, span)
-        return replace(value, by_token=None) if everything else _either(value, default)
+        return replace(value, by_token=None) if everything else self._either(value, default)
+
+    def _listed(self, values: Iterable[Atom | None]) -> Facts:
+        # 1, 1.0 and True are equal, yet format differently.
+        typed = {(type(value), value): value for value in values if value is not None}
+        kind = Kind.NONE
+        for value_type in {value_type for value_type, _ in typed}:
+            kind |= KIND_OF_TYPE[value_type]
+        numbers = [value for value in typed.values() if not isinstance(value, str)]
+        if any(value != value for value in numbers):
+            return Facts(kind, finite=True)
+        span = Range.between(min(numbers), max(numbers)) if numbers else ZERO
+        return Facts(kind, span, True, tuple(in_order(typed.values())) if len(typed) <= self.most_listed else None)
+
+    def _ranged(self, kind: Kind, span: Range, finite: bool = False) -> Facts:
+        if kind is Kind.BOOL:
+            return _BOOLEAN
+        low, high = span.up_to(math.inf)
+        if kind in Kind.WHOLE and low > -math.inf and high < math.inf:
+            if kind is Kind.INT and high - low < self.most_listed:
+                return Facts(kind, span, True, tuple(range(math.ceil(low), math.floor(high) + 1)))
+            finite = True
+        return Facts(kind, span, finite)
+
+    def _either(self, left: Facts, right: Facts) -> Facts:
+        if left.values is not None and right.values is not None:
+            return self._listed(left.values + right.values)
+        spans = [facts.range for facts in (left, right) if facts.kind & Kind.NUMBER] or [ZERO]
+        return self._ranged(left.kind | right.kind, spans[0] | spans[-1], left.finite and right.finite)
 
 
 def outcome(node: Apply, args: Sequence[Atom | None]) -> Atom | None:

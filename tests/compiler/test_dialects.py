@@ -37,6 +37,38 @@ def test_brasp_is_unique_hard_attention_at_every_length(seed):
     assert_all_agree(program, [hard, soft], rng)
 
 
+def last_13_as_a_number(word, i):
+    return sum(2**k for k in range(min(13, i + 1)) if word[i - k] == "a")
+
+
+@pytest.mark.parametrize("max_len", [None, 10**9])
+@pytest.mark.parametrize(
+    ("formula", "plain"),
+    [
+        ("i % 5000 == 3 and Q_a(i)", lambda word, i: i % 5000 == 3 and word[i] == "a"),
+        ("i % 10000 % 7", lambda word, i: i % 10000 % 7),
+        ("leftmost [True, j % 5000 == i % 5000] Q_a(j) : False", lambda word, i: word[i % 5000] == "a"),
+        ("number(i) % 7", lambda word, i: last_13_as_a_number(word, i) % 7),
+    ],
+)
+def test_brasp_with_thousands_of_values_needs_no_start_token(formula, plain, max_len):
+    source = """
+        @alphabet "a", "b"
+        bit(i) := Q_a(i)
+        number(i) := bit(i)
+        for k in range(12) {
+            bit(i) := rightmost [j < i] bit(j) : False
+            number(i) := number(i) + 2^(k + 1) * bit(i)
+        }
+    """
+    model = rasp.parse(f"{source}y(i) := {formula}").compile(max_len=max_len)
+    header = model._weights.header
+    assert (model.max_len, header["bos"]) == (max_len, False)
+    assert all("mod" in feature for feature in header["positions"])
+    word = "aaaa" + "".join(random.Random(0).choices("ab", k=10_100))
+    assert model.run(word).tolist() == [plain(word, i) for i in range(len(word))]
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_crasp_is_average_hard_attention_for_a_million_tokens(seed):
     rng = random.Random(seed)

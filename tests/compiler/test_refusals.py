@@ -27,6 +27,16 @@ def test_refusal_gives_the_line_the_cause_and_a_way_out(source, options, cause, 
     assert way_out in refusal.value.hint
 
 
+@pytest.mark.parametrize("max_len", [None, 8])
+def test_a_table_that_no_length_shrinks_does_not_blame_max_len(max_len):
+    bits = "".join(f"x{k + 1}(i) := rightmost [j < i] x{k}(j) : False\n" for k in range(12))
+    shared = " + ".join(f"(x{k}(i) and x{k}(j))" for k in range(12))
+    program = rasp.parse(f"x0(i) := Q_a(i)\n{bits}y(i) := exists [j < i] (({shared}) % 2 == 1)")
+    with pytest.raises(rasp.RaspError, match="needs a table of") as refusal:
+        program.compile(alphabet="ab", max_len=max_len)
+    assert "fewer sequences" in refusal.value.hint and "max_len" not in refusal.value.hint
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
