@@ -24,7 +24,8 @@ from rasp.graph.values import MAX_LISTED_VALUES, Values
 from rasp.transformer.weights import Weights
 
 _TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothing by accident
-_MOST_TABLED_IN_BRASP = 1 << 16
+_MOST_TABLED = 1 << 16
+_PROMISED_FOR_COUNTING = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,8 @@ def compile_program(
         check(built)  # the rules of a decoder depend on both
     dialects = {describe(built, binding.node).dialect for binding in outputs.values()}
     counts_only = "crasp" in dialects and "rasp" not in dialects
-    planner = _Planner(
-        built, outputs, Target(symbols, floats, softmax, softmax or counts_only, math.inf), dialects == {"brasp"}
-    )
+    target, exact = Target(symbols, floats, softmax, softmax or counts_only, math.inf), dialects == {"brasp"}
+    planner = _Planner(built, outputs, target, exact)
 
     def weights_of(plan: _Plan) -> Weights:
         header, tensors = lay_out(plan.target, plan.readouts, plan.labels)
@@ -63,11 +63,12 @@ def compile_program(
             header["halt"] = list(built.halt)
         return Weights(header, tensors)
 
-    if dialects == {"brasp"} and not softmax and planner.has_wide_values():
-        # Arithmetic on wide values is smaller than their tables, but may look positions up, which brasp must not.
-        for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED_IN_BRASP):
+    if "rasp" not in dialects and planner.has_wide_values():
+        # Arithmetic on wide values is smaller than their tables, but may look positions up, which limits the length.
+        for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED):
             with suppress(RaspError, NeedsStart):
-                return weights_of(planner.unlimited(most_listed))
+                tabling = _Planner(built, outputs, replace(target, most_listed=most_listed), exact)
+                return weights_of(tabling.as_promised(length))
     return weights_of(planner.longest() if length is None else planner.up_to(length))
 
 
@@ -86,8 +87,12 @@ class _Planner:
         nodes = walk([binding.node for binding in self._outputs.values()])
         return any(facts.finite and facts.values is None for facts in map(self._written.__getitem__, nodes))
 
-    def unlimited(self, most_listed: int) -> _Plan:
-        return self._lower(replace(self._target, most_listed=most_listed))
+    def as_promised(self, length: int | None) -> _Plan:
+        """Refuses less than the dialect promises: no start token and no limit, or a million tokens of averaging."""
+        if not self._target.averages_only:
+            return self._lower(self._target)
+        plan = self._unstated(lengths.rounded_up(length or _PROMISED_FOR_COUNTING))
+        return plan if length else self.longest()
 
     def longest(self) -> _Plan:
         with suppress(RaspError):

@@ -79,6 +79,16 @@ def test_crasp_is_average_hard_attention_for_a_million_tokens(seed):
     assert_all_agree(program, [hard, soft], rng)
 
 
+@pytest.mark.parametrize("max_len", [None, 1_000_000])
+def test_crasp_with_a_modulus_of_thousands_reaches_a_million_tokens(max_len):
+    model = rasp.parse("y(i) := count [j <= i] (j % 5000 == 1) > count [j <= i] Q_b(j)").compile(
+        max_len=max_len, alphabet="ab"
+    )
+    assert model.max_len >= 1_000_000
+    word = ("a" * 4000 + "b" + "a" * 999) * 200
+    assert model.run(word).tolist() == [1 <= i % 5000 < 4000 for i in range(len(word))]
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_decoder_looks_only_back_and_generates_what_its_program_does(seed):
     rng = random.Random(seed)
