@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from rasp.errors import OutOfSteps, RaspError
 
 if _TYPE_CHECKING:
+    from rasp.automata import automaton, ltl, regex
     from rasp.model import Model, load_model
     from rasp.program import Program, load, parse
-    from rasp.proofs import automaton, ltl, regex, verify
+    from rasp.proofs import verify
 
 __all__ = [
     "Model",
@@ -29,7 +30,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Model", "load_model"], "rasp.model"),
     **dict.fromkeys(["Program", "load", "parse"], "rasp.program"),
-    **dict.fromkeys(["automaton", "ltl", "regex", "verify"], "rasp.proofs"),
+    **dict.fromkeys(["automaton", "ltl", "regex"], "rasp.automata"),
+    "verify": "rasp.proofs",
 }
 
 

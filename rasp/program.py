@@ -20,9 +20,10 @@ from rasp.interpreter import Interpreter
 from rasp.words import Atom, Word, Words, blame, read_words
 
 if TYPE_CHECKING:
+    from rasp.automata import Dfa
     from rasp.checker import Info
+    from rasp.circuits import Circuit
     from rasp.model import Model
-    from rasp.proofs import Circuit, Dfa
 
 
 def load(path: str | os.PathLike[str]) -> Program:
@@ -176,7 +177,8 @@ class Program:
         self, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None, max_states: int | None = None
     ) -> Dfa:
         """The minimal automaton of a `brasp` recogniser."""
-        from rasp.proofs import MAX_STATES, to_dfa
+        from rasp.automata import MAX_STATES
+        from rasp.proofs import to_dfa
 
         budget = MAX_STATES if max_states is None else max_states
         return to_dfa(self._built, output=output, alphabet=alphabet, max_states=budget)
@@ -185,7 +187,7 @@ class Program:
         self, length: int, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None
     ) -> Circuit:
         """For words of that length: an AC⁰ circuit of a `brasp` program, or a TC⁰ circuit of a `crasp` one."""
-        from rasp.proofs import to_circuit
+        from rasp.circuits import to_circuit
 
         return to_circuit(self._built, length, output=output, alphabet=alphabet)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-SHARED = {"errors", "words", "files", "heap", "grammar", "stdlib"}
+SHARED = {"errors", "words", "alphabets", "files", "heap", "grammar", "stdlib"}
 ROWS = re.findall(r"^\| `rasp/(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE)
 PACKAGES = {path.parent for path in (ROOT / "rasp").rglob("__init__.py")}
 

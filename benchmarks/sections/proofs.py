@@ -7,7 +7,7 @@ from functools import partial
 
 import rasp
 from benchmarks.measuring import Bench, Row, require_same
-from tests.proofs.languages import chain
+from tests.support.languages import chain
 
 
 def chains(bench: Bench) -> Iterator[Row]:

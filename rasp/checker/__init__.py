@@ -7,9 +7,10 @@ from dataclasses import replace
 from rasp.checker.decoders import require_decoder_rules
 from rasp.checker.dialects import require_declared_dialect, require_dialect
 from rasp.checker.info import Info, describe
+from rasp.checker.verdicts import gives_verdict, one_pass
 from rasp.graph.built import Built
 
-__all__ = ["Info", "check", "describe", "require_dialect"]
+__all__ = ["Info", "check", "describe", "gives_verdict", "one_pass", "require_dialect"]
 
 
 def check(built: Built) -> Info:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rasp.proofs.automata import Budget, Codes, explore, number_rows
-from rasp.proofs.bimachine import Bimachine, aligned, coded, join
+from rasp.automata.bimachine import Bimachine, aligned, coded, join
+from rasp.automata.tables import Budget, Codes, explore, number_rows
 
 BEFORE, HERE, AFTER = PLACES = (-1, 0, 1)
 

@@ -7,14 +7,13 @@ from functools import partial
 
 import numpy as np
 
-from rasp.graph.built import Built
+from rasp.automata.bimachine import Coded, coded, together
+from rasp.automata.tables import Budget
 from rasp.graph.conditions import Window, comparison, offsets
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, Token, walk
-from rasp.graph.values import Values, outcome
+from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer, Token, walk
+from rasp.graph.values import outcome
 from rasp.proofs.attention import PLACES, Offers
-from rasp.proofs.automata import Budget
-from rasp.proofs.bimachine import Coded, coded, together
 from rasp.proofs.piecewise import Piecewise, anywhere, attend, join
 from rasp.words import Atom
 
@@ -24,13 +23,6 @@ _MATCH, _FAULTY_CONDITION = 1, 2
 def program_machine(graph: Graph, root: Node, alphabet: Sequence[Atom], budget: Budget) -> Piecewise:
     """`root` obeys `brasp, periodic`."""
     return _Translation(graph.copy(), alphabet, budget).machine(root)
-
-
-def gives_verdict(built: Built, node: Node) -> bool:
-    """A number that can only be 0 or 1 stands for a Boolean."""
-    if node.kind is Kind.BOOL:
-        return True
-    return Values(built.alphabet)[node].is_boolean
 
 
 def _applied(node: Apply, args: Sequence[Atom | None]) -> Atom | None:

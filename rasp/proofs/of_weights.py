@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rasp.automata.tables import Budget, Codes, Undecided
 from rasp.graph.conditions import MASKS
 from rasp.proofs.attention import PLACES, Offers
-from rasp.proofs.automata import Budget, Codes, Undecided
 from rasp.proofs.piecewise import Piecewise, attend, join
 from rasp.proofs.rounding import Floats, Rounded
 from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights

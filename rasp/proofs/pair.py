@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rasp.automata.tables import Budget
 from rasp.errors import RaspError
-from rasp.proofs.automata import Budget
 from rasp.proofs.piecewise import Piecewise, anywhere, join
 from rasp.proofs.search import Letters
 from rasp.proofs.sides import Outputs, Side, Tokens

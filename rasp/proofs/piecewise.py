@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from rasp.proofs import bimachine
+from rasp.automata import bimachine
+from rasp.automata.bimachine import Bimachine, Coded, aligned, identity
+from rasp.automata.tables import Budget, Codes, Undecided
 from rasp.proofs.attention import PLACES, Offers, best_offer
-from rasp.proofs.automata import Budget, Codes, Undecided
-from rasp.proofs.bimachine import Bimachine, Coded, aligned, identity
 
 WHOLE_STATES = 500  # past this, a machine is split by token
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rasp.proofs.automata import Undecided
+from rasp.automata.tables import Undecided
 
 Floats = NDArray[np.floating[Any]]
 

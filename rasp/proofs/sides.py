@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rasp.checker import describe
+from rasp.alphabets import choose_alphabet
+from rasp.automata.dfa import Dfa, verdict_machine
+from rasp.automata.patterns import Nfa, Regex
+from rasp.automata.tables import Budget, Codes, Undecided
+from rasp.checker import describe, gives_verdict
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Kind, walk
 from rasp.interpreter import Interpreter
-from rasp.proofs.automata import Budget, Codes, Undecided
-from rasp.proofs.dfa import Dfa, verdict_machine
-from rasp.proofs.of_program import gives_verdict, program_machine
+from rasp.proofs.of_program import program_machine
 from rasp.proofs.of_weights import TOLERANCES, weights_machine
-from rasp.proofs.patterns import Nfa, Regex
 from rasp.proofs.piecewise import Piecewise
-from rasp.proofs.symbols import choose_alphabet
 from rasp.transformer import forward
 from rasp.transformer.weights import Weights
 from rasp.words import Atom, Words

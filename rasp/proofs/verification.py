@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet, spelled
+from rasp.automata.tables import MAX_STATES, Budget, Undecided, require_whole
 from rasp.errors import RaspError
-from rasp.proofs.automata import MAX_STATES, Budget, Undecided, require_whole
 from rasp.proofs.pair import Difference, Pair
 from rasp.proofs.search import MAX_SEARCH_LENGTH, Search, Searched
 from rasp.proofs.sides import Side, Tokens, side_of
-from rasp.proofs.symbols import Alphabet, choose_alphabet, read_alphabet, spelled
 from rasp.words import Atom, show_some
 
 

@@ -6,7 +6,7 @@ import os
 from argparse import Namespace
 from dataclasses import asdict
 
-from rasp import proofs
+from rasp import automata
 from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
@@ -16,7 +16,7 @@ from rasp.shell.tables import cell, counted, json_line, quoted_word
 from rasp.shell.terminal import Progress, say
 from rasp.syntax import read_source
 
-Comparable = Program | Model | proofs.Regex | proofs.Dfa
+Comparable = Program | Model | automata.Regex | automata.Dfa
 
 _PATTERN = "re:"
 
@@ -24,18 +24,18 @@ _PATTERN = "re:"
 def open_comparable(text: str) -> Comparable:
     """What names a file, or looks as if it were meant to, is a file. Anything else is a regular expression."""
     if text.startswith(_PATTERN):
-        return proofs.regex(text.removeprefix(_PATTERN))
+        return automata.regex(text.removeprefix(_PATTERN))
     if suffix(text) == ".json":
-        return proofs.automaton(read_source(text).text)
+        return automata.automaton(read_source(text).text)
     exists = os.path.exists(text) and not os.path.isdir(text)
     if exists or suffix(text) in (".rasp", ".safetensors") or os.path.isdir(os.path.dirname(text)):
         return open_either(text)
     if os.path.isfile(f"{text}.rasp"):
         raise RaspError(f"there is no file {text}", hint=f"write {text}.rasp, or {_PATTERN}{text} for the pattern")
-    return proofs.regex(text)
+    return automata.regex(text)
 
 
-def _automaton(options: Namespace) -> proofs.Dfa:
+def _automaton(options: Namespace) -> automata.Dfa:
     language = open_comparable(options.language)
     if isinstance(language, Model):
         raise RaspError(
@@ -47,7 +47,7 @@ def _automaton(options: Namespace) -> proofs.Dfa:
             return language.to_dfa(**given(options, "output", "alphabet", "max_states"))
         if options.output is not None:
             raise RaspError(f"--output picks a program's sequence, and {options.language} is not a program")
-        if isinstance(language, proofs.Regex):
+        if isinstance(language, automata.Regex):
             return language.to_dfa(**given(options, "alphabet", "max_states"))
     if options.alphabet is not None:
         raise RaspError("an automaton has its own alphabet", hint="leave out --alphabet")
@@ -85,4 +85,4 @@ def star_free(options: Namespace) -> None:
 
 
 def ltl(options: Namespace) -> None:
-    deliver(proofs.ltl(options.formula, options.alphabet, at=options.at), options.destination)
+    deliver(automata.ltl(options.formula, options.alphabet, at=options.at), options.destination)

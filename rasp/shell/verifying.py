@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from rasp import proofs
+from rasp import automata, proofs
+from rasp.automata.patterns import Nfa
 from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
-from rasp.proofs.patterns import Nfa
 from rasp.shell.arguments import given
 from rasp.shell.languages import Comparable, open_comparable
 from rasp.shell.runners import ProgramRunner
@@ -35,7 +35,7 @@ def verify(options: Namespace) -> int:
 
 def _settle_patterns(sides: tuple[Comparable, Comparable], options: Namespace) -> None:
     """Gives patterns an alphabet. A mistyped file name reads as a pattern, and must not count as a difference."""
-    patterns = [side.pattern for side in sides if isinstance(side, proofs.Regex)]
+    patterns = [side.pattern for side in sides if isinstance(side, automata.Regex)]
     alphabet = options.alphabet or sides[0].alphabet or sides[1].alphabet
     if alphabet is None and len(patterns) == 2:
         options.alphabet = sorted({character for text in patterns for character in Nfa(text).characters()}) or None
@@ -43,7 +43,7 @@ def _settle_patterns(sides: tuple[Comparable, Comparable], options: Namespace) -
             note(f"over the characters that the patterns name: {' '.join(map(cell, options.alphabet))}")
     for text in {options.a, options.b} & set(patterns):
         try:
-            proofs.regex(text, alphabet)
+            automata.regex(text, alphabet)
         except RaspError as error:
             hint = f"there is no file {text}, so it was read as a pattern; re:{text} compares it all the same"
             raise RaspError(error.message, hint=hint) from None

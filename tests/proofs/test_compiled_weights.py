@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import rasp
-from tests.proofs.languages import words_up_to
 from tests.support import plain_forward
+from tests.support.languages import words_up_to
 from tests.support.random_programs import random_program
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import rasp
-from rasp.proofs import regex
-from rasp.proofs.automata import Budget
+from rasp import regex
+from rasp.automata.tables import Budget
 from rasp.proofs.of_program import program_machine
-from tests.proofs.languages import bounded_dyck_pattern, values_of, words_up_to
+from tests.support.languages import bounded_dyck_pattern, values_of, words_up_to
 from tests.support.random_programs import random_program
 
 CASES = [

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
+from rasp import regex, verify
+from rasp.automata.tables import Budget, Undecided
 from rasp.model import Model
-from rasp.proofs import regex, verify
-from rasp.proofs.automata import Budget, Undecided
 from rasp.proofs.of_weights import weights_machine
 from rasp.transformer.weights import Weights
-from tests.proofs.languages import values_of, words_up_to
 from tests.support import plain_forward
+from tests.support.languages import values_of, words_up_to
 
 WIDTH = 4
 

@@ -4,8 +4,8 @@ import random
 import pytest
 
 import rasp
-from rasp.proofs import regex, verify
-from tests.proofs.languages import bounded_dyck_pattern, chain, words_up_to
+from rasp import regex, verify
+from tests.support.languages import bounded_dyck_pattern, chain, words_up_to
 from tests.support.random_programs import random_program
 
 AB = '@alphabet "a", "b"\n'

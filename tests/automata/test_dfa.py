@@ -7,10 +7,9 @@ from xml.etree import ElementTree
 import pytest
 from automata.fa.dfa import DFA
 
-from rasp import RaspError
-from rasp.proofs import automaton, regex
-from tests.proofs.languages import words_up_to
+from rasp import RaspError, automaton, regex
 from tests.support.extras import require_program
+from tests.support.languages import words_up_to
 
 
 def by_rule(step, accepts, states, symbols="01"):

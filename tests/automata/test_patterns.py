@@ -5,9 +5,8 @@ import pytest
 from automata.fa.dfa import DFA
 from automata.fa.nfa import NFA
 
-from rasp import RaspError
-from rasp.proofs import regex, verify
-from tests.proofs.languages import bounded_dyck_pattern, words_up_to
+from rasp import RaspError, regex, verify
+from tests.support.languages import bounded_dyck_pattern, words_up_to
 
 
 def random_pattern(rng, depth, extended):

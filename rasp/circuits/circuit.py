@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rasp.alphabets import spelled
+from rasp.automata.dot import quoted
+from rasp.circuits.gates import FALSE, FIRST_INPUT, TRUE, Gate
+from rasp.circuits.of_program import Cases
 from rasp.errors import RaspError
-from rasp.proofs.dot import quoted
-from rasp.proofs.gates import FALSE, FIRST_INPUT, TRUE, Gate
-from rasp.proofs.symbols import spelled
-from rasp.proofs.wiring import Cases
 from rasp.words import Atom, Word, read_words
 
 _KINDS = ("not", "and", "or", "majority")

@@ -2,7 +2,7 @@
 
 from itertools import accumulate, product
 
-from rasp.proofs.automata import Budget
+from rasp.automata.tables import Budget
 
 
 def words_up_to(alphabet, length):

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
+from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet
+from rasp.automata.dfa import Cycle, Dfa, dfa_of, verdict_machine
+from rasp.automata.tables import MAX_STATES, Budget, explore
 from rasp.errors import RaspError
-from rasp.proofs.automata import MAX_STATES, Budget, explore
-from rasp.proofs.dfa import Cycle, Dfa, dfa_of, verdict_machine
-from rasp.proofs.symbols import Alphabet, choose_alphabet, read_alphabet
 from rasp.words import Atom, Word, read_words, show, show_some
 
 MAX_PATTERN_SIZE = 100_000

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 import rasp
-from rasp.proofs import gates
-from tests.proofs.languages import words_up_to
+from rasp.circuits import gates
 from tests.support.extras import require_program
+from tests.support.languages import words_up_to
 from tests.support.random_programs import random_program
 
 AB = '@alphabet "a", "b"\n'

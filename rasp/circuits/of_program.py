@@ -12,12 +12,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import product
 
+from rasp.automata.bimachine import identity
+from rasp.circuits.gates import FALSE, FIRST_INPUT, TRUE, Gates, Sum
 from rasp.graph.conditions import Window, reach, sides, split
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Position, Reducer, Token, walk, walk_pairwise
 from rasp.graph.operators import COMPARISONS, Fault, evaluate
-from rasp.proofs.bimachine import identity
-from rasp.proofs.gates import FALSE, FIRST_INPUT, TRUE, Gates, Sum
 from rasp.words import Atom
 
 Cases = tuple[tuple[Atom, int], ...]

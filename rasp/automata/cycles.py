@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rasp.proofs.automata import Budget, Codes, Undecided
+from rasp.automata.tables import Budget, Codes, Undecided
 
 # Transformations are only counted and never minimised, so more of them fit in the same time.
 _TRANSFORMATIONS_PER_STATE = 4

@@ -3,8 +3,8 @@ import random
 import pytest
 
 import rasp
-from rasp.proofs import ltl, regex, verify
-from tests.proofs.languages import words_up_to
+from rasp import ltl, regex, verify
+from tests.support.languages import words_up_to
 
 MIRRORS = {"Y": "X", "Z": "WX", "O": "F", "H": "G", "S": "U", "T": "R"}
 

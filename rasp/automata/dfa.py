@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from rasp.alphabets import read_alphabet, spelled
+from rasp.automata.bimachine import Bimachine, coded
+from rasp.automata.cycles import shortest_cycle
+from rasp.automata.dot import quoted
+from rasp.automata.tables import MAX_STATES, Budget, Codes, Paths, explore, minimise
 from rasp.errors import RaspError
-from rasp.proofs.automata import MAX_STATES, Budget, Codes, Paths, explore, minimise
-from rasp.proofs.bimachine import Bimachine, coded
-from rasp.proofs.cycles import shortest_cycle
-from rasp.proofs.dot import quoted
-from rasp.proofs.symbols import read_alphabet, spelled
 from rasp.words import Atom, Word, read_words
 
 _FIELDS = ("input_symbols", "transitions", "initial_state", "final_states")

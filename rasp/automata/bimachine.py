@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rasp.proofs.automata import Budget, Codes, Paths, minimise, product, restarted
+from rasp.automata.tables import Budget, Codes, Paths, minimise, product, restarted
 
 
 def identity(value: Hashable) -> Hashable:

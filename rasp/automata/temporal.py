@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
+from rasp.alphabets import Alphabet, read_alphabet
 from rasp.errors import RaspError, Source, Span
-from rasp.proofs.symbols import Alphabet, read_alphabet
 from rasp.words import Atom, show, show_some
 
 MAX_FORMULA_LENGTH = 100_000
