@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Sequence, Set
 
 from rasp.errors import RaspError
-from rasp.words import Atom, show, show_some
+from rasp.words import Atom, TokenSet, show, show_some, token_text
 
 Alphabet = str | Iterable[Atom]
 
@@ -21,7 +21,7 @@ def read_alphabet(alphabet: object) -> tuple[Atom, ...]:
             raise RaspError(f"{token!r} cannot be a token: a token is a number or a string of one character or more")
     if not tokens:
         raise RaspError("the alphabet is empty")
-    return tuple({str(token): token for token in tokens}.values())
+    return TokenSet(tokens).tokens
 
 
 def choose_alphabet(own: Sequence[Atom] | None, given: Alphabet | None, owner: str) -> tuple[Atom, ...]:
@@ -33,16 +33,16 @@ def choose_alphabet(own: Sequence[Atom] | None, given: Alphabet | None, owner: s
     tokens = read_alphabet(given)
     if own is None:
         return tokens
-    by_spelling = {str(token): token for token in own}
+    known = TokenSet(own)
     for token in tokens:
-        if str(token) not in by_spelling:
+        if token not in known:
             raise RaspError(f"token {show(token)} is not in the alphabet of {owner}", hint=f"it is {show_some(own)}")
-    return tuple(by_spelling[str(token)] for token in tokens)
+    return tuple(map(known.token, tokens))
 
 
 def spelled(token: Atom) -> str:
     """On one line, and in quotes where it would be invisible or ambiguous in a list."""
-    text = str(token)
+    text = token_text(token)
     if not text.isprintable():
         return json.dumps(text)
     return json.dumps(text, ensure_ascii=False) if not text or " " in text or "," in text else text

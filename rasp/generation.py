@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
 
 from rasp.errors import OutOfSteps, RaspError
-from rasp.words import Atom, show_some
+from rasp.words import Atom, TokenSet, show_some
 
 # A number, a function of the prompt's length, or an expression in `n` such as "n^2".
 Steps = int | Callable[[int], int] | str
@@ -45,6 +45,7 @@ def until_halt(
 ) -> Iterator[Atom]:
     """Draws from the endless `tokens` that follow a prompt of `length`. The whole word stays within `max_len`."""
     allowed = budget(steps, length)
+    halting = TokenSet(halt)
     generated: list[Atom] = []
     while len(generated) < allowed:
         if max_len is not None and length + len(generated) >= max_len:
@@ -55,7 +56,7 @@ def until_halt(
             )
         generated.append(next(tokens))
         yield generated[-1]
-        if generated[-1] in halt:
+        if generated[-1] in halting:
             return
     if halt:
         raise OutOfSteps(

@@ -23,6 +23,34 @@ _SAMPLE = 256
 _LONG_TEXT, _FEW_SYMBOLS = 1 << 15, 6
 
 
+def token_text(value: Atom) -> str:
+    """The one rule for tokens: two values are the same token when they print the same.
+
+    So 1 and "1" are one token, while 1, 1.0 and True are three, and 0.0 and -0.0 are two.
+    """
+    return str(value)
+
+
+class TokenSet:
+    """Tokens in order, each once, to be looked up by any value that prints as one of them."""
+
+    def __init__(self, tokens: Iterable[Atom]) -> None:
+        by_text = {token_text(token): token for token in tokens}
+        self.tokens = tuple(by_text.values())
+        self._codes = {text: code for code, text in enumerate(by_text)}
+
+    def __contains__(self, value: Atom) -> bool:
+        return token_text(value) in self._codes
+
+    def code(self, value: Atom) -> int | None:
+        """The place of the token that the value prints as, if there is one."""
+        return self._codes.get(token_text(value))
+
+    def token(self, value: Atom) -> Atom:
+        """The token as the set holds it: "1" for 1, in a set of strings. The value must be in the set."""
+        return self.tokens[self._codes[token_text(value)]]
+
+
 @dataclass(frozen=True)
 class Words:
     """Words end to end. `codes` index `symbols`, which is the alphabet where there is one."""
@@ -57,7 +85,7 @@ def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None) -> Words:
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise RaspError(f"a batch is a list of words, not {type(words).__name__}", hint='one word is a batch as ["ab"]')
     given: list[Any] = list(words)
-    spellings = [str(symbol) for symbol in alphabet or ()]
+    spellings = [token_text(symbol) for symbol in alphabet or ()]
     by_character = all(len(spelling) <= 1 for spelling in spellings)
     spaced = alphabet is not None and not (by_character and any(map(str.isspace, spellings)))
     read = None
@@ -136,9 +164,9 @@ def _read_tokens(
     code_of_spelling = {spelling: code for code, spelling in enumerate(spellings)}
     code_of: dict[Any, int] = {}
     for key, token in distinct.items():
-        if not isinstance(token, Atom) or (alphabet is not None and str(token) not in code_of_spelling):
+        if not isinstance(token, Atom) or (alphabet is not None and token_text(token) not in code_of_spelling):
             raise _bad_token(words, keys.index(key), token, alphabet)
-        code_of[key] = len(code_of) if alphabet is None else code_of_spelling[str(token)]
+        code_of[key] = len(code_of) if alphabet is None else code_of_spelling[token_text(token)]
     symbols = tuple(distinct.values() if alphabet is None else alphabet)
     return symbols, np.fromiter(map(code_of.__getitem__, keys), np.int32, len(keys))
 
@@ -157,7 +185,7 @@ def _bad_token(words: list[Sequence[Any]], position: int, token: Any, alphabet: 
         index += 1
     if alphabet is not None and isinstance(token, Atom):
         hint = f"the alphabet is {show_some(alphabet)}"
-        if isinstance(token, str) and len(token) > 1 and set(token) <= set(map(str, alphabet)):
+        if isinstance(token, str) and len(token) > 1 and set(token) <= set(map(token_text, alphabet)):
             hint += f"; write its symbols apart, as in {show(' '.join(token[:3]))}"
         error = RaspError(f"token {show(token)} at position {position} is not in the alphabet", hint=hint)
     else:

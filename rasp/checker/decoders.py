@@ -12,7 +12,7 @@ from rasp.graph.causality import Causality
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Kind
 from rasp.graph.values import Values, in_order
-from rasp.words import Atom, show, show_some
+from rasp.words import Atom, TokenSet, show, show_some
 
 
 def require_decoder_rules(built: Built) -> None:
@@ -36,8 +36,8 @@ def require_decoder_rules(built: Built) -> None:
 
 
 def _outside(tokens: Sequence[Atom], alphabet: Sequence[Atom]) -> list[Atom]:
-    spellings = set(map(str, alphabet))
-    return [token for token in tokens if str(token) not in spellings]
+    known = TokenSet(alphabet)
+    return [token for token in tokens if token not in known]
 
 
 def _require_tokens(graph: Graph, binding: Binding, alphabet: Sequence[Atom]) -> None:
