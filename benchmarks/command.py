@@ -15,7 +15,7 @@ from benchmarks.measuring import Bench, BenchmarkError, Row
 from benchmarks.peers import Peers
 from benchmarks.sections import SECTIONS
 from rasp import RaspError
-from rasp.shell import terminal
+from rasp.shell.display import terminal
 
 ALL_MET, MISSED, FAILED = 0, 1, 2
 

@@ -13,7 +13,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from benchmarks.peers import Peers
-    from rasp.shell.terminal import Progress
+    from rasp.shell.display.terminal import Progress
 
 Work = Callable[[], object]
 

@@ -1,46 +1,19 @@
-"""`rasp generate`."""
+"""What `rasp generate` and the REPL's `:generate` share."""
 
 from __future__ import annotations
 
-import sys
-from argparse import ArgumentTypeError, Namespace
+from argparse import ArgumentTypeError
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING
 
-from rasp.errors import OutOfSteps, RaspError
-from rasp.generation import Steps, budget
-from rasp.shell.arguments import at_most_one, whole_number
-from rasp.shell.inputs import Inputs
-from rasp.shell.runners import Runner, open_runner
-from rasp.shell.tables import cell, counted, json_line, sequence_table, verdict_word
-from rasp.shell.terminal import Progress, say, say_all, write
-from rasp.words import Atom, Word
+from rasp.shell.arguments import whole_number
+from rasp.shell.display.tables import cell, counted, verdict_word
+from rasp.shell.display.terminal import say, write
 
-
-def generate(options: Namespace) -> int:
-    at_most_one(options, "verdict", "json")
-    at_most_one(options, "verdict", "trace")
-    quiet = options.verdict or options.json or options.trace
-    runner = open_runner(options.file, None, options.precision)
-    if runner.halt is None:
-        raise RaspError(f"{options.file} is not a decoder", hint="a decoder names its next tokens with `@next`")
-    if not options.words and options.inputs is None:
-        raise RaspError("a decoder needs a word to start from", hint=f"as in `rasp generate {options.file} WORD`")
-    steps = steps_of(options.steps)
-    inputs = Inputs(options, runner.alphabet)
-    # Tokens that stream to the screen are their own sign of progress.
-    with Progress("generating", wanted=not inputs.typed and (quiet or not sys.stdout.isatty())) as progress:
-
-        def answer(words: list[Word]) -> None:
-            (prompt,) = runner.tokens(words)
-            allowed = budget(steps, len(prompt))
-            tokens = _watched(runner.stream(prompt, allowed), allowed, progress, not options.inputs)
-            if quiet:
-                _conclude(runner, prompt, tokens, options)
-            else:
-                stream(runner, prompt, tokens)
-
-        return inputs.answer(answer, progress, one_by_one=True)
+if TYPE_CHECKING:
+    from rasp.generation import Steps
+    from rasp.shell.runners import Runner
+    from rasp.words import Atom
 
 
 def steps_of(text: str) -> Steps:
@@ -48,13 +21,6 @@ def steps_of(text: str) -> Steps:
         return whole_number(text)
     except ArgumentTypeError:
         return text
-
-
-def _watched(tokens: Iterator[Atom], allowed: int, progress: Progress, has_bar: bool) -> Iterator[Atom]:
-    for step, token in enumerate(tokens, 1):
-        if has_bar:
-            progress.text, progress.share = f"step {step:,} of at most {allowed:,}", step / allowed
-        yield token
 
 
 def stream(runner: Runner, prompt: list[Atom], tokens: Iterator[Atom]) -> None:
@@ -67,32 +33,9 @@ def stream(runner: Runner, prompt: list[Atom], tokens: Iterator[Atom]) -> None:
     finally:
         if generated:
             write("\n")
-    say(_ending(runner, generated, runner.final_verdict(prompt + generated)))
+    say(ending(runner, generated, runner.final_verdict(prompt + generated)))
 
 
-def _conclude(runner: Runner, prompt: list[Atom], tokens: Iterator[Atom], options: Namespace) -> None:
-    """Prints nothing until generation has stopped."""
-    record: dict[str, Any] = {"input": prompt}
-    try:
-        generated = list(tokens)
-    except OutOfSteps as error:
-        if options.json:
-            say(json_line(record | {"generated": error.tokens, "halted": False} | runner.labels()))
-        elif options.trace:
-            say_all(sequence_table(runner.trace(prompt + error.tokens).items()))
-        raise
-    verdict = runner.final_verdict(prompt + generated)
-    if options.json:
-        record |= {"generated": generated, "halted": bool(runner.halt)}
-        record |= {} if verdict is None else {"accept": verdict}
-        record |= {"trace": runner.trace(prompt + generated)} if options.trace else {}
-        say(json_line(record | runner.labels()))
-    elif options.trace:
-        say(*sequence_table(runner.trace(prompt + generated).items()), _ending(runner, generated, verdict))
-    else:
-        say(_ending(runner, generated, None) if verdict is None else verdict_word(verdict))
-
-
-def _ending(runner: Runner, generated: list[Atom], verdict: bool | None) -> str:
+def ending(runner: Runner, generated: list[Atom], verdict: bool | None) -> str:
     how = f"{'halted' if runner.halt else 'stopped'} after {counted(len(generated), 'step')}"
     return how if verdict is None else f"{how}: {verdict_word(verdict)}"

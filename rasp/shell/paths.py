@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError, Source
-from rasp.shell.terminal import Progress, say, warn, write
+from rasp.shell.display.terminal import Progress, say, warn, write
 
 if TYPE_CHECKING:
     from rasp.model import Model

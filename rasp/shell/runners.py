@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rasp.errors import RaspError
+from rasp.shell.display.terminal import note
 from rasp.shell.paths import is_model, open_program, with_output
-from rasp.shell.terminal import note
 from rasp.words import Atom, Word, read_words
 
 if TYPE_CHECKING:

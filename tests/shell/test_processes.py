@@ -10,6 +10,7 @@ import pytest
 if sys.platform == "win32":
     pytest.skip("needs a pseudo-terminal", allow_module_level=True)
 
+from rasp.shell.cli.commands import COMMANDS
 from tests.shell.terminal import PATIENCE, RASP, Terminal
 
 CTRL_C, CTRL_D, UP, ALT_ENTER = "\x03", "\x04", "\x1b[A", "\x1b\r"
@@ -126,3 +127,12 @@ def test_run_imports_only_what_it_needs():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "rasp.interpreter" in modules
     assert not {"prompt_toolkit", "pygments", "safetensors", "rasp.compiler", "rasp.proofs"} & set(modules)
+
+
+def test_help_imports_nothing_heavy():
+    code = (
+        "import sys; from rasp.shell.cli import main; from rasp.shell.cli.commands import COMMANDS;"
+        "print([main([name, '--help']) for name in COMMANDS], {'numpy', 'lark', 'prompt_toolkit'} & set(sys.modules))"
+    )
+    last = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.splitlines()[-1]
+    assert last == f"{[0] * len(COMMANDS)} set()"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rasp
-from rasp.shell.pieces import is_ready
+from rasp.shell.repl.splitting import is_ready
 from tests.shell.conftest import saves
 
 

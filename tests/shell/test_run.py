@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from rasp.shell import inputs
 from rasp.shell.arguments import alphabet_of
+from rasp.shell.cli import word_lists
 
 
 def balanced(word):
@@ -82,7 +82,7 @@ def test_precision_is_labelled(cli):
     ids=["clean", "windows", "old mac", "blank lines", "stray spaces"],
 )
 def test_word_lists_as_editors_save_them(cli, monkeypatch, layout, chunk):
-    monkeypatch.setattr(inputs, "_CHUNK", chunk)
+    monkeypatch.setattr(word_lists, "_CHUNK", chunk)
     words = ["".join(word) for length in (1, 2, 4) for word in itertools.product("()", repeat=length)]
     for name, spell in [("w.txt", str), ("w.jsonl", lambda word: json.dumps(list(word)))]:
         Path(name).write_bytes("".join(layout.format(spell(word)) for word in words).rstrip().encode("utf-8-sig"))
@@ -121,7 +121,7 @@ def test_a_word_too_long_for_the_model_is_found_among_the_others(cli):
 def test_a_file_of_bad_lines_is_given_up(cli):
     Path("w.txt").write_text("x\n" * 1000)
     result = cli("run", "dyck1.rasp", "--inputs", "w.txt")
-    assert result.status == 2 and result.err.count("error:") == inputs.MAX_BAD_WORDS + 1
+    assert result.status == 2 and result.err.count("error:") == word_lists.MAX_BAD_WORDS + 1
 
 
 @pytest.mark.parametrize(("data", "line"), [("()\n".encode("utf-16"), 1), (b"()\n(\xe9\n", 2)])

@@ -6,8 +6,8 @@ import pytest
 
 import rasp
 from rasp.builder.statements import Statements
-from rasp.shell.commands import run_command
-from rasp.shell.workspace import Workspace
+from rasp.shell.repl.dispatch import run_command
+from rasp.shell.repl.workspace import Workspace
 from tests.shell.conftest import saves
 
 HOMEWORK = """\

@@ -1,0 +1,21 @@
+"""The subcommands of `rasp`, a file for each.
+
+To add one, write its file with `add_arguments(parser)` and `run(options)`, and give it a line here. `run` returns an
+exit status, or None when all went well. A file imports numpy and the language only inside its functions, so that
+`--help` and a mistyped option are answered at once.
+"""
+
+COMMANDS = {
+    "run": "Run a program or a model on words; with no word, run a program as a script",
+    "check": "Check a program, and report its dialect, depth and what follows",
+    "compile": "Compile a program to transformer weights",
+    "generate": "Let a decoder write its chain of thought",
+    "verify": "Prove two things equal at every length, or find a counterexample",
+    "dfa": "Print the minimal automaton of a language",
+    "star-free": "Say whether masked hard attention can recognise a language",
+    "ltl": "Translate a formula of linear temporal logic to a brasp program",
+    "circuit": "Turn a program into AC0 or TC0 circuits",
+    "export": "Write a model for Hugging Face or ONNX",
+    "draw": "Draw a run as a web page, or as LaTeX or SVG for a paper",
+    "repl": "Try definitions on a running example; `rasp` alone does the same",
+}

@@ -1,0 +1,63 @@
+"""`rasp export`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from rasp.errors import RaspError
+from rasp.shell.arguments import Parser, given
+from rasp.shell.display.terminal import Progress, say
+from rasp.shell.paths import open_either, protect, suffix
+
+if TYPE_CHECKING:
+    from rasp.model import Model
+    from rasp.program import Program
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.positional("file", "a model file, or a program to compile for the target")
+    parser.destination("the folder (huggingface) or file (onnx) to write", "PATH", required=True)
+    parser.add_argument(
+        "--to", choices=["huggingface", "onnx"], help="default: onnx if PATH ends in .onnx, else huggingface"
+    )
+    parser.number("--max-len", "the longest word that the export takes")
+    parser.output()
+    parser.alphabet()
+
+
+def run(options: Namespace) -> None:
+    from rasp.model import Model
+
+    target = options.to or ("onnx" if suffix(options.destination) == ".onnx" else "huggingface")
+    protect(options.destination, options.file)
+    opened = open_either(options.file)
+    with Progress("exporting"):
+        if isinstance(opened, Model):
+            if options.alphabet is not None:
+                raise RaspError("--alphabet is for a program, and a model file has its own")
+            model = opened
+        else:
+            model = _compiled(opened, target, options)
+        model.export(options.destination, target, **given(options, "output", "max_len"))
+    say(f"wrote {options.destination}")
+
+
+def _compiled(program: Program, target: str, options: Namespace) -> Model:
+    """A checkpoint is compiled for the length that it holds, which leaves the most room for GPT-2's rounding."""
+    from rasp.export.choices import USUAL_LENGTH
+
+    output = None if options.output == "next" and program._built.next else options.output
+
+    def up_to(max_len: int | None) -> Model:
+        return program.compile("hard" if target == "onnx" else "softmax", max_len, "float64", options.alphabet, output)
+
+    if target == "onnx" or options.max_len is not None:
+        return up_to(options.max_len)
+    try:
+        return up_to(USUAL_LENGTH)
+    except RaspError:
+        with suppress(RaspError):
+            return up_to(None)
+        raise

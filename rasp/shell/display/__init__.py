@@ -1,0 +1,1 @@
+"""Values, tables, reports and errors as text on a terminal or in a pipe."""

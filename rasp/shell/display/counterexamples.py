@@ -1,0 +1,38 @@
+"""Both sides of a comparison, traced on the word where they differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from rasp.errors import RaspError
+from rasp.program import Program
+from rasp.proofs import Verification
+from rasp.shell.display.tables import cell, sequence_table
+from rasp.shell.runners import ProgramRunner
+
+_POSITIONS_SHOWN = 200
+
+
+def counterexample_traces(result: Verification, sides: tuple[object, object], titles: tuple[str, str]) -> Iterator[str]:
+    if result.difference is None or result.counterexample is None:
+        return
+    word, difference = result.counterexample, result.difference
+    start = max(0, min(difference.position - _POSITIONS_SHOWN // 2, len(word) - _POSITIONS_SHOWN))
+    shown = slice(start, start + _POSITIONS_SHOWN)
+    for side, title, name, values in zip(sides, titles, difference.outputs, difference.values):
+        rows: dict[str, list[Any]] = {"tokens": word}
+        fault = None
+        if isinstance(side, Program):
+            try:
+                rows = ProgramRunner(side, name if name in side._built.sequences else None).trace(word)
+            except RaspError as error:
+                fault = error.message
+        rows[name or "matches"] = values
+        yield ""
+        yield title + (f", from position {start:,}" if start else "")
+        yield from sequence_table(((label, row[shown]) for label, row in rows.items()), "  ")
+        yield from [f"  fault: {fault}"] if fault else []
+    one, other = (cell(values[difference.position]) for values in difference.values)
+    yield ""
+    yield f"at position {difference.position:,}, {titles[0]} gives {one} and {titles[1]} gives {other}"

@@ -1,0 +1,79 @@
+"""Reports on a checked program and on a compiled model."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from rasp.shell.display.tables import aligned, cell, report
+from rasp.shell.display.terminal import say
+
+if TYPE_CHECKING:
+    from rasp.checker import Info
+    from rasp.model import Model
+
+_CLASSES = {"AC0": "inside AC⁰", "TC0": "inside TC⁰"}
+_TOKENS_SHOWN = 16
+
+
+def info_report(name: str, info: Info, decoder: bool = False) -> list[str]:
+    unknown = "not bounded by one step: it is a decoder" if decoder else "no bound is known"
+    return report(
+        {
+            "output": name,
+            "dialect": info.dialect,
+            "options": ", ".join(sorted(info.options)) or "none",
+            "depth": str(info.depth),
+            "causal": "yes" if info.causal else "no",
+            "attention": info.attention,
+            "language": ", ".join(_CLASSES.get(name, name) for name in info.classes) or unknown,
+        }
+    )
+
+
+def model_report(model: Model) -> list[str]:
+    weights = model._weights
+    weightings = Counter(head.weighting for layer in weights.layers for head in layer.heads)
+    tokens = " ".join(map(cell, model.alphabet[:_TOKENS_SHOWN]))
+    limit = "no limit: exact at every length" if model.max_len is None else f"{model.max_len:,} tokens, guaranteed"
+    return report(
+        {
+            "layers": str(len(weights.layers)),
+            "heads": f"{weightings.total()} ({', '.join(weightings)})" if weightings else "0",
+            "width": str(weights.width),
+            "parameters": f"{model.parameter_count:,} ({weights.dtype})",
+            "alphabet": tokens + (f" ... ({len(model.alphabet):,})" if len(model.alphabet) > _TOKENS_SHOWN else ""),
+            "max_len": limit,
+        }
+    )
+
+
+def explanation_report(model: Model) -> Iterator[str]:
+    weights, explanation = model._weights, model.explanation
+    assert explanation is not None
+    rows = []
+    for number, (layer, uses) in enumerate(zip(weights.layers, explanation["layers"])):
+        for index, (head, served) in enumerate(zip(layer.heads, uses["heads"])):
+            rows += _served(f"layer {number} head {index} ({head.weighting}, mask {head.mask})", served)
+        rows += _served(f"layer {number} feed-forward", uses["ffn"])
+    yield from ["", *aligned(rows)] if rows else []
+    dimensions = enumerate(zip(weights.header["residual"], explanation["residual"]))
+    yield ""
+    yield from aligned([[f"dimension {number}", label, _place(use)] for number, (label, use) in dimensions])
+    yield ""
+
+
+def _served(part: str, uses: list[dict[str, Any]]) -> list[list[str]]:
+    return [[part if index == 0 else "", use["name"], _place(use, True)] for index, use in enumerate(uses)]
+
+
+def _place(use: dict[str, Any], with_text: bool = False) -> str:
+    if use["line"] is None:
+        return ""
+    return f"line {use['line']}: {use['text']}" if with_text else f"line {use['line']}"
+
+
+def label_precision(precision: int | None) -> None:
+    if precision is not None:
+        say(f"fixed point with {precision} fractional bits: outside the model's guarantee")

@@ -1,0 +1,71 @@
+"""`:compile`."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from rasp.errors import RaspError
+from rasp.model import Model
+from rasp.program import Program
+from rasp.shell.arguments import Parser
+from rasp.shell.compiling import compiler_options, present
+from rasp.shell.display.reports import label_precision
+from rasp.shell.display.tables import counted, sequence_table
+from rasp.shell.display.terminal import BAD, GOOD, paint, say
+from rasp.shell.paths import is_model
+from rasp.shell.repl.operands import add_name_and_word, name_and_word, unquoted
+from rasp.shell.repl.workspace import Workspace
+from rasp.shell.runners import ModelRunner
+from rasp.words import Word, read_words
+
+_TRIAL_LENGTH = 32  # the max_len of a model that needs one
+_TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
+
+
+def add_arguments(parser: Parser) -> None:
+    add_name_and_word(parser)
+    compiler_options(parser)
+    parser.precision()
+
+
+def run(workspace: Workspace, options: Namespace) -> None:
+    name, written = name_and_word(options.arguments)
+    program, word = Program(workspace.built(name)), workspace.word(written)
+    if options.destination and os.path.isfile(options.destination) and not is_model(options.destination):
+        raise RaspError(f"{options.destination} exists, and is not a model file", hint="choose another name")
+    model = _model(program, word, options)
+    present(program, model, None, options)
+    (tokens,) = ModelRunner(model).tokens([word])
+    expected, found = program.run(tokens), model.run(tokens, precision=options.precision)
+    rows = {"tokens": tokens, "interpreter": expected.tolist(), "weights": found.tolist()}
+    say("", *sequence_table(rows.items()))
+    label_precision(options.precision)
+    wrong = _differences(expected, found, _TOLERANCES[options.dtype])
+    say(paint(f"they differ at {counted(wrong, 'position')}", BAD) if wrong else paint("they agree", GOOD))
+
+
+def _differences(expected: Any, found: Any, tolerance: float) -> int:
+    if "f" in expected.dtype.kind + found.dtype.kind and {expected.dtype.kind, found.dtype.kind} <= set("bif"):
+        allowed = tolerance * max(1, np.abs(expected.astype(float)).max())
+        return int((~np.isclose(expected, found, rtol=0, atol=allowed)).sum())
+    return sum(one != other for one, other in zip(expected.tolist(), found.tolist()))
+
+
+def _model(program: Program, word: Word, options: Namespace) -> Model:
+    """With no alphabet it is over the word's tokens, and where a max_len is needed it gets one."""
+    alphabet = options.alphabet and list(map(unquoted, options.alphabet))
+    read = read_words([word], alphabet or program.alphabet)
+    if alphabet is None and program.alphabet is None:
+        alphabet = sorted(read.symbols, key=str)
+    try:
+        return program.compile(options.attention, options.max_len, options.dtype, alphabet)
+    except RaspError:
+        if options.max_len is None:
+            with suppress(RaspError):
+                return program.compile(options.attention, max(_TRIAL_LENGTH, len(read.codes)), options.dtype, alphabet)
+        raise

@@ -1,0 +1,46 @@
+"""`:generate`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from dataclasses import replace
+
+from rasp.checker import check
+from rasp.errors import RaspError
+from rasp.generation import budget
+from rasp.program import Program
+from rasp.shell import generating
+from rasp.shell.arguments import Parser
+from rasp.shell.display.reports import label_precision
+from rasp.shell.repl.operands import name_and_word, unquoted
+from rasp.shell.repl.workspace import Workspace
+from rasp.shell.runners import ModelRunner, ProgramRunner, Runner
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.positional("arguments", "the running example by default", '"WORD"', nargs="*", default=[])
+    parser.steps()
+    parser.add_argument(
+        "--weights", nargs="?", const="hard", choices=["hard", "softmax"], help="compile, and run those"
+    )
+    parser.number("--max-len", "of the model")
+    parser.precision()
+
+
+def run(workspace: Workspace, options: Namespace) -> None:
+    name, written = name_and_word(options.arguments)
+    if name is not None:
+        raise RaspError(f"`:generate` takes a word in quotes, not `{name}`", hint=f':generate "{name}"')
+    built, word = workspace.built(), workspace.word(written)
+    if built.next is None:
+        raise RaspError("there is no decoder", hint="name the sequence of next tokens with `@next`")
+    check(replace(built, dialect=None))
+    program = Program(built)
+    runner: Runner = ProgramRunner(program)
+    if options.weights or options.precision is not None:
+        model = program.compile(options.weights or "hard", options.max_len)
+        runner = ModelRunner(model, precision=options.precision)
+        label_precision(options.precision)
+    (prompt,) = runner.tokens([word])
+    steps = budget(generating.steps_of(unquoted(options.steps)), len(prompt))
+    generating.stream(runner, prompt, runner.stream(prompt, steps))

@@ -1,0 +1,28 @@
+"""`:trace`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from rasp.graph.nodes import walk
+from rasp.shell.arguments import Parser
+from rasp.shell.display.tables import sequence_table
+from rasp.shell.display.terminal import say_all
+from rasp.shell.repl.operands import add_name_and_word, name_and_word
+from rasp.shell.repl.workspace import Workspace
+
+
+def add_arguments(parser: Parser) -> None:
+    add_name_and_word(parser)
+
+
+def run(workspace: Workspace, options: Namespace) -> None:
+    name, word = name_and_word(options.arguments)
+    built = workspace.built(name)
+    output = built.select(None)
+    needed = set(walk([output.node]))
+    nodes = {key: binding.node for key, binding in built.sequences.items() if name is None or binding.node in needed}
+    on = workspace.examples.evaluation(workspace.word(word))
+    rows = [(key, on.values(node)) for key, node in (nodes | {output.name: output.node}).items()]
+    say_all(sequence_table([("tokens", on.tokens), *rows]))
+    on.require(output.node, output.origin)

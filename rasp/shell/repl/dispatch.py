@@ -1,0 +1,73 @@
+"""Runs a line that starts with a colon as one of the `commands`, or answers `:help`."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from importlib import import_module
+from types import ModuleType
+
+from rasp.errors import RaspError, did_you_mean
+from rasp.shell.arguments import Parser
+from rasp.shell.display.tables import aligned
+from rasp.shell.display.terminal import Progress, say
+from rasp.shell.repl.commands import COMMANDS
+from rasp.shell.repl.operands import typed_path
+from rasp.shell.repl.workspace import Workspace
+
+_ARGUMENT = re.compile(r'"[^"]*"|\[(?:"[^"]*"|[^]"])*\]|\S+')
+_CLASSIC_HELP = [
+    ['set example "WORD"', "Choose the running example; also `set s-op example`, `set selector example`"],
+    ["show example", "Show it"],
+    ["examples on, examples off", "Whether definitions are shown on it"],
+    ["full seq display on, ... off", "Values aligned under their tokens, or on one line"],
+    ['load "FILE"', "Run a file or a standard library, and take its names"],
+    ['NAME("WORD")', "Run a sequence or a selector on another word"],
+    ['draw(NAME, "WORD")', "Write a web page of the run"],
+    ["exit", "Leave; so does Ctrl-D"],
+]
+
+
+def run_command(workspace: Workspace, line: str) -> None:
+    name, *arguments = _ARGUMENT.findall(line.strip().removeprefix(":").removesuffix(";")) or ["help"]
+    try:
+        options = _parser(name).parse_intermixed_args(arguments)
+    except SystemExit:  # argparse, after --help
+        return
+    if name == "help":
+        return _help(options)
+    if getattr(options, "destination", None):
+        options.destination = typed_path(options.destination)
+    with Progress("working", wanted=name != "generate"):
+        _module(name).run(workspace, options)
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"rasp.shell.repl.commands.{name}")
+
+
+def _parser(name: str) -> Parser:
+    if name not in COMMANDS:
+        hint = did_you_mean(f":{name}", (f":{known}" for known in COMMANDS))
+        raise RaspError(f"there is no command `:{name}`", hint=hint or "`:help` lists the commands")
+    parser = Parser(f":{name}", COMMANDS[name].purpose)
+    if name == "help":
+        parser.positional("topic", "a command", nargs="?")
+    else:
+        _module(name).add_arguments(parser)
+    return parser
+
+
+def _help(options: Namespace) -> None:
+    if options.topic:
+        return say(_parser(options.topic.lstrip(":")).format_help().rstrip())
+    own = [[f":{name} {command.takes}", command.purpose] for name, command in COMMANDS.items()]
+    say(
+        "Type a definition in either notation, and see it on the running example:",
+        '  before(i) := count [j < i] (tokens(j) == "l")',
+        "  same = selector_width(select(tokens, tokens, ==));",
+        "",
+        *aligned([*own, ["", ""], *_CLASSIC_HELP]),
+        "",
+        "Tab completes. Alt-Enter adds a line. Ctrl-C drops the statement or stops the computation.",
+    )
