@@ -1,6 +1,11 @@
-PYTHON ?= python3
 VENV ?= .venv
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(VENV)/Scripts
+else
+PYTHON ?= python3
 BIN := $(VENV)/bin
+endif
 
 .PHONY: demo test lint bench
 
@@ -12,7 +17,7 @@ demo: $(VENV)/ready
 	$(BIN)/python examples/long_brackets.py examples/dyck1.rasp build/dyck1.safetensors
 
 test: $(VENV)/ready
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto
 
 lint: $(VENV)/ready
 	$(BIN)/pip install --quiet --editable '.[lint]'

@@ -1,4 +1,4 @@
-"""Writing a file so that it is whole or untouched."""
+"""Finding the files that ship with rasp, and writing a file so that it is whole or untouched."""
 
 from __future__ import annotations
 
@@ -7,6 +7,12 @@ import shutil
 from pathlib import Path
 
 from rasp.errors import RaspError
+
+
+def shipped_folder(name: str) -> Path:
+    """`grammar` or `stdlib`. They stand inside an installed package, and beside the package in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

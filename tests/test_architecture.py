@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-SHARED = {"errors", "words", "alphabets", "files", "heap", "grammar", "stdlib"}
+SHARED = {"errors", "words", "alphabets", "files", "heap"}
 ROWS = re.findall(r"^\| `rasp/(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE)
 PACKAGES = {path.parent for path in (ROOT / "rasp").rglob("__init__.py")}
 
@@ -30,7 +30,7 @@ def test_imports_follow_the_page(part, allowed):
 
 
 def test_the_page_lists_every_part():
-    parts = {path.name for path in PACKAGES if path.parent == ROOT / "rasp" and not path.is_symlink()}
+    parts = {path.name for path in PACKAGES if path.parent == ROOT / "rasp"}
     assert parts == {part for part, _ in ROWS}
 
 

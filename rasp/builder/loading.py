@@ -6,10 +6,10 @@ import os
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
-from importlib import resources
 
 from rasp.builder.site import Site
 from rasp.errors import Origin, RaspError, Source, did_you_mean
+from rasp.files import shipped_folder
 from rasp.syntax import parse, read_source, text_source
 from rasp.syntax.tree import Statement
 
@@ -18,13 +18,13 @@ _SUFFIX = ".rasp"
 
 @cache
 def library_names() -> tuple[str, ...]:
-    files = resources.files("rasp.stdlib").iterdir()
+    files = shipped_folder("stdlib").iterdir()
     return tuple(sorted(file.name.removesuffix(_SUFFIX) for file in files if file.name.endswith(_SUFFIX)))
 
 
 @cache
 def library(name: str) -> tuple[Source, tuple[Statement, ...]]:
-    text = resources.files("rasp.stdlib").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
+    text = shipped_folder("stdlib").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
     source = Source(f"<stdlib>/{name}{_SUFFIX}", text_source(text).text, library=True)
     return source, parse(source)
 

@@ -26,7 +26,9 @@ def open_comparable(text: str) -> Comparable:
     if suffix(text) == ".json":
         return automata.automaton(read_source(text).text)
     exists = os.path.exists(text) and not os.path.isdir(text)
-    if exists or suffix(text) in (".rasp", ".safetensors") or os.path.isdir(os.path.dirname(text)):
+    # Only a forward slash marks a folder: on Windows the pattern \d+ is also a path from the drive's root.
+    in_folder = os.path.isdir(text[: text.rfind("/") + 1])
+    if exists or suffix(text) in (".rasp", ".safetensors") or in_folder:
         return open_either(text)
     if os.path.isfile(f"{text}.rasp"):
         raise RaspError(f"there is no file {text}", hint=f"write {text}.rasp, or {_PATTERN}{text} for the pattern")

@@ -15,8 +15,8 @@ from pathlib import Path
 import lark
 from lark import Lark, Token, UnexpectedToken
 
-import rasp.grammar
 from rasp.errors import RaspError, Source, Span
+from rasp.files import shipped_folder
 from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
 from rasp.syntax.tree import Statement
@@ -46,7 +46,7 @@ def _cache_path(grammar: str) -> str | bool:
 @cache
 def _grammar() -> tuple[Lark, re.Pattern[str], dict[str, str]]:
     """The parser, one pattern for all its terminals, and the terminal of each keyword."""
-    grammar = Path(rasp.grammar.__file__).with_name("rasp.lark").read_text(encoding="utf-8")
+    grammar = (shipped_folder("grammar") / "rasp.lark").read_text(encoding="utf-8")
     options = {"parser": "lalr", "lexer": "basic", "keep_all_tokens": True, "maybe_placeholders": False}
     try:
         parser = Lark(grammar, transformer=Reductions(), cache=_cache_path(grammar), **options)

@@ -121,8 +121,17 @@ class _Draft:
         found, path = loading.file_named(load.path, loader), load.path
         if found and not os.path.isabs(path):
             named = found if found.endswith(path) else found.removesuffix(".rasp")
-            path = os.path.relpath(named, os.path.realpath(os.path.dirname(self.path)))
+            path = _path_from(os.path.realpath(os.path.dirname(self.path)), named)
         return f'{text[: load.start]}load "{path}"{text[load.end :]}'
+
+
+def _path_from(folder: str, path: str) -> str:
+    """With forward slashes, which every system reads. On Windows no relative path leads to another drive."""
+    try:
+        path = os.path.relpath(path, folder)
+    except ValueError:
+        path = os.path.abspath(path)
+    return path.replace(os.sep, "/")
 
 
 def _checked(draft: _Draft, built: Built, examples: Mapping[str, Example]) -> tuple[str, list[str]]:
