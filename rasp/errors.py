@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from types import FunctionType, GeneratorType
+from typing import Any, ParamSpec, TypeVar
 
 _EXCERPT_WIDTH = 100
 _CALLS_SHOWN = 6
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_Class = TypeVar("_Class", bound=type)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -107,6 +114,44 @@ class OutOfSteps(RaspError):
     def __init__(self, message: str, tokens: Sequence[Any] = (), hint: str | None = None) -> None:
         super().__init__(message, hint=hint)
         self.tokens = list(tokens)
+
+
+def within_memory(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Makes running out of memory a RaspError, also while drawing from a generator that the function returns.
+
+    It belongs on the public interface alone: code further in may catch RaspError and try another way.
+    """
+
+    @functools.wraps(function)
+    def guarded(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> Any:
+        try:
+            result = function(*arguments, **options)
+        except MemoryError:
+            pass  # Leaving this block frees the failed call's arrays, which its traceback would keep.
+        else:
+            return _drawn(result) if isinstance(result, GeneratorType) else result
+        raise _out_of_memory()
+
+    return guarded
+
+
+def _drawn(items: Iterator[Any]) -> Iterator[Any]:
+    with suppress(MemoryError):
+        yield from items
+        return
+    raise _out_of_memory()
+
+
+def _out_of_memory() -> RaspError:
+    return RaspError("ran out of memory", hint="try shorter words, fewer at once, or a smaller max_len")
+
+
+def methods_within_memory(cls: _Class) -> _Class:
+    """`within_memory` on each public method."""
+    for name, member in list(vars(cls).items()):
+        if isinstance(member, FunctionType) and not name.startswith("_"):
+            setattr(cls, name, within_memory(member))
+    return cls
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:

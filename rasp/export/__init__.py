@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from rasp.errors import RaspError
+from rasp.export.choices import check_standard_norms
 from rasp.transformer.weights import Weights
 
 
@@ -14,15 +15,18 @@ def to_torch(weights: Weights, *, device: Any = None) -> Any:
     _require("torch", "torch")
     from rasp.export.pytorch import Transformer
 
+    _check_device(weights, device)
     return Transformer(weights).to(device)
 
 
 def to_transformer_lens(
     weights: Weights, *, output: str | None = None, max_len: int | None = None, device: Any = None
 ) -> Any:
+    check_standard_norms(weights, "TransformerLens")
     _require("transformer-lens", "torch", "transformer_lens.model_bridge.sources.native")
     from rasp.export.lens import bridge
 
+    _check_device(weights, device)
     return bridge(weights, output, max_len, device)
 
 
@@ -36,6 +40,7 @@ def export(
             raise RaspError(f"{path} is named as an ONNX file, and a checkpoint is a folder", hint='export to="onnx"')
         check_fits(weights)
         _require("huggingface", "torch", "transformers")
+        _require_recent_transformers()
         from rasp.export.huggingface import write
     elif to == "onnx":
         _require("onnx", "onnx")
@@ -46,6 +51,23 @@ def export(
             hint="for PyTorch and TransformerLens, call `to_torch()` or `to_transformer_lens()` in Python",
         )
     write(weights, path, output, max_len)
+
+
+def _check_device(weights: Weights, device: Any) -> None:
+    if str(device).startswith("mps") and weights.dtype.name == "float64":
+        raise RaspError("Apple's GPUs lack float64", hint='compile with dtype="float32", or stay on the CPU')
+
+
+def _require_recent_transformers() -> None:
+    """Earlier versions ignore `scale_attn_weights=False` in their default attention, and so give other answers."""
+    from packaging.version import Version  # transformers depends on it.
+
+    found = import_module("transformers").__version__
+    if Version(found).release < (5, 4):
+        raise RaspError(
+            f"this export needs transformers 5.4 or later, and {found} is installed",
+            hint="run `pip install -U torch transformers`",
+        )
 
 
 def _require(extra: str, *modules: str) -> None:

@@ -5,16 +5,16 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-_HIDES = {"j<i": torch.ge, "j<=i": torch.gt, "j>i": torch.le, "j>=i": torch.lt}
+from rasp.transformer.masks import Mask
 
 
-def masked_scores(queries: Tensor, keys: Tensor, mask: str, padding: Tensor, first_query: int = 0) -> Tensor:
+def masked(scores: Tensor, mask: Mask, padding: Tensor, first_query: int = 0) -> Tensor:
     """Minus infinity where `padding` or the mask hides the key."""
     hidden = padding
-    if mask != "none":
-        j = torch.arange(keys.shape[-2], device=keys.device)
-        hidden = hidden | _HIDES[mask](j, j[first_query : first_query + queries.shape[-2], None])
-    return (queries @ keys.mT).masked_fill(hidden, -torch.inf)
+    if mask is not Mask.NONE:
+        j = torch.arange(scores.shape[-1], device=scores.device)
+        hidden = hidden | mask.hides(j, j[first_query : first_query + scores.shape[-2], None])
+    return scores.masked_fill(hidden, -torch.inf)
 
 
 def shares(scores: Tensor, weighting: str) -> Tensor:

@@ -1,14 +1,14 @@
-"""Which readout an export carries, and up to which length."""
+"""What the exports share: which readout one carries, up to which length, and what a framework has room for."""
 
 from __future__ import annotations
-
-from numbers import Integral
 
 import numpy as np
 
 from rasp.errors import RaspError
 from rasp.transformer import forward
-from rasp.transformer.weights import Array, Weights
+from rasp.transformer.editing import checked_length
+from rasp.transformer.precision import FLOATING
+from rasp.transformer.weights import Array, Head, Weights, readout_key
 
 _LONGEST_KEPT = 16_384
 USUAL_LENGTH = 4096
@@ -16,26 +16,19 @@ _MAX_PARAMETERS = 250_000_000
 
 
 def readout_name(weights: Weights, output: str | None) -> str:
-    if output is None or output == weights.header.get("output"):
-        return "output"
-    if output not in weights.readouts:
-        raise RaspError(
-            f"the model has no output `{output}`", hint=f"compile the program with `{output}` as its output"
-        )
-    return output
+    return readout_key(weights.readout_keys, output)
 
 
 def longest_word(weights: Weights, max_len: object) -> int | None:
     if max_len is None:
         return weights.max_len
-    if isinstance(max_len, bool) or not isinstance(max_len, Integral) or int(max_len) < 1:
-        raise RaspError(f"max_len is a whole number, 1 or more, not {max_len!r}")
-    if weights.max_len is not None and int(max_len) > weights.max_len:
+    length = checked_length(max_len)
+    if weights.max_len is not None and length > weights.max_len:
         raise RaspError(
-            f"cannot export for {int(max_len):,} tokens, more than the model's max_len of {weights.max_len:,}",
+            f"cannot export for {length:,} tokens, more than the model's max_len of {weights.max_len:,}",
             hint="compile with a larger max_len",
         )
-    return int(max_len)
+    return length
 
 
 def tabled_length(weights: Weights, max_len: object) -> int:
@@ -60,7 +53,35 @@ def check_size(parameters: int, framework: str) -> None:
         )
 
 
+def check_standard_norms(weights: Weights, framework: str) -> None:
+    """For a framework whose norms stand before every sublayer or before none, and take in the whole stream."""
+    if not weights.norms:
+        return
+    hint = 'export to "onnx", or use `to_torch()`'
+    for name, norm in weights.norms.items():
+        if norm.P is not None:
+            raise RaspError(f"{framework} has no layer norm with a projection, and the model has `{name}.P`", hint=hint)
+    needed = [
+        f"layers.{number}.{name}"
+        for number, layer in enumerate(weights.layers)
+        for name, sublayer in (("attention_norm", layer.heads), ("ffn_norm", layer.ffn))
+        if sublayer
+    ]
+    for name in [*needed, "final_norm"]:
+        if name not in weights.norms:
+            raise RaspError(
+                f"{framework} needs a layer norm before every sublayer or before none, and the model lacks `{name}`",
+                hint=hint,
+            )
+
+
+def standard_queries(head: Head, head_width: int) -> Array:
+    """W_Q for a framework that pads every head to `head_width`, and divides its scores by the root of that."""
+    scaled: Array = head.W_Q * (head_width / head.W_Q.shape[1]) ** 0.5
+    return scaled
+
+
 def position_table(weights: Weights, rows: int) -> Array:
     """What each position adds to its token's embedding."""
     tokenless = Weights(weights.header, weights.tensors | {"embed.W_E": np.zeros_like(weights.W_E)})
-    return forward.embed(tokenless, np.zeros((1, rows), np.intp), 0, None)
+    return forward.embed(tokenless, np.zeros((1, rows), np.intp), 0, FLOATING)

@@ -1,4 +1,4 @@
-"""A causal softmax model as the tensors of a stock GPT-2.
+"""A causal softmax model with no layer norm, as the tensors of a stock GPT-2.
 
 GPT-2 differs in three ways, and each is undone in the weights:
 
@@ -12,14 +12,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from rasp.errors import RaspError
-from rasp.export.choices import check_size, position_table
+from rasp.export.choices import check_size, check_standard_norms, position_table
 from rasp.transformer.weights import Array, FeedForward, Head, Layer, Weights
 
-GAIN = 2.0**200
+_GAIN = 2.0**200
 _STRIDE = 4  # PyTorch's layer norm takes four float64 numbers at a time, and is exact when two of them cancel.
 _SATURATING = 1024  # exp(-1024) is 0
 _SHARP = 128  # The compiler scales every query by at least this.
@@ -37,7 +38,9 @@ class _Block:
 
 @dataclass(frozen=True)
 class Gpt2:
-    sizes: dict[str, int]
+    """Arguments for `GPT2Config`, and the state dict."""
+
+    settings: dict[str, Any]
     tensors: dict[str, Array]
 
 
@@ -48,7 +51,7 @@ def check_fits(weights: Weights) -> None:
         for index, head in enumerate(layer.heads)
     }
     for name, head in heads.items():
-        if "<" not in head.mask:
+        if not head.mask.causal:
             raise RaspError(
                 f"a Hugging Face checkpoint is causal, and {name} looks ahead: its mask is `{head.mask}`",
                 hint='export to "onnx", or use `to_torch()` or `to_transformer_lens()`',
@@ -58,6 +61,13 @@ def check_fits(weights: Weights) -> None:
             raise RaspError(
                 f"a Hugging Face checkpoint has only softmax attention, and {name} is hard (`{head.weighting}`)",
                 hint='compile with attention="softmax", as in --attention softmax',
+            )
+    check_standard_norms(weights, "GPT-2")
+    for name, head in heads.items():
+        if weights.norms and head.mask.strict:
+            raise RaspError(
+                f"a GPT-2 with working layer norms has only the mask `j<=i`, and {name} has `{head.mask}`",
+                hint='export to "onnx", or use `to_torch()` or `to_transformer_lens()`',
             )
 
 
@@ -103,11 +113,11 @@ def convert(weights: Weights, length: int, W_U: Array, b_U: Array) -> Gpt2:
         tensors |= {f"h.{number}.{name}": tensor for name, tensor in parts.items()}
         norms += [f"h.{number}.ln_1", f"h.{number}.ln_2"]
     for norm in norms:
-        tensors |= {f"{norm}.weight": np.full(width, GAIN), f"{norm}.bias": np.zeros(width)}
+        tensors |= {f"{norm}.weight": np.full(width, _GAIN), f"{norm}.bias": np.zeros(width)}
     unembedding = np.ascontiguousarray(reading(np.vstack([W_U, b_U]), tokens).T)  # The bias reads _ONE.
     sizes = {"n_embd": width, "n_head": heads, "n_inner": neurons, "n_layer": len(blocks), "n_positions": positions}
     return Gpt2(
-        sizes | {"vocab_size": tokens},
+        sizes | {"vocab_size": tokens, "layer_norm_epsilon": _GAIN**2, "scale_attn_weights": False, "dtype": "float64"},
         {f"transformer.{name}": tensor for name, tensor in tensors.items()} | {"lm_head.weight": unembedding},
     )
 
@@ -132,9 +142,9 @@ class _Stream:
         block, used = _Block(), 0
         for head in layer.heads:
             Q, K, V = self._rows(_queries(head)), self._rows(head.W_K), self._rows(head.W_V)
-            if head.mask == "j<i":
+            if head.mask.strict:
                 middle, end = used + K.shape[1], used + K.shape[1] + V.shape[1]
-                # Position 0 now holds no key. It loses to every other, and has the value 0 for when it is alone.
+                # After the move, position 0 holds no key. It loses to any other, and when alone gives the value 0.
                 Q = np.column_stack([Q, self._added[:, _ONE]])
                 K = np.column_stack([self._room[:, used:middle], -_HUGE * self._added[:, _FIRST]])
                 V, used = self._room[:, middle:end], end
@@ -157,7 +167,7 @@ class _Stream:
         )
 
     def _moved(self, layer: Layer) -> Array:
-        matrices = [matrix for head in layer.heads if head.mask == "j<i" for matrix in (head.W_K, head.W_V)]
+        matrices = [matrix for head in layer.heads if head.mask.strict for matrix in (head.W_K, head.W_V)]
         return np.hstack([np.zeros((self._weights.width, 0)), *matrices])
 
     def _moving(self, values: Array) -> _Block:
@@ -177,9 +187,10 @@ class _Stream:
 
 
 def _queries(head: Head) -> Array:
-    """W_Q over the root of its width. That would round the integer scores of a compiled head, and break its ties.
+    """W_Q with the scaling of scores folded in, since the checkpoint turns GPT-2's own scaling off.
 
-    Such a head gives no weight to any but its best keys, so it is the same head under the power of two below the root.
+    Dividing by the root of the width would round the integer scores of a compiled head, and break its ties. Such a head
+    gives no weight to any but its best keys, so a power of two serves as well: a head of width 5 divides by 2.
     """
     W_Q, root = head.W_Q.astype(np.float64), math.sqrt(head.W_Q.shape[1])
     sharp = np.abs(W_Q[W_Q != 0]).min(initial=_SHARP) >= _SHARP

@@ -1,4 +1,8 @@
-"""A stock Hugging Face checkpoint, tried against the model before it is written."""
+"""A stock Hugging Face checkpoint: a GPT-2, its tokenizer and its generation config, in one folder.
+
+`gpt2` or `gpt2_normed` makes the tensors. GPT-2 does not round as the model does, so before anything is written the
+checkpoint is run on random words, and refused if it gives another output.
+"""
 
 from __future__ import annotations
 
@@ -15,46 +19,53 @@ import torch
 from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
 from rasp.errors import RaspError
-from rasp.export import gpt2
+from rasp.export import gpt2, gpt2_normed
 from rasp.export.choices import readout_name, tabled_length
 from rasp.export.vocabulary import NEVER, Vocabulary
 from rasp.transformer import forward
+from rasp.transformer.floats import format_of
 from rasp.transformer.weights import Array, Readout, Weights
+from rasp.words import token_text
 
 _TRIALS = ((16, 128), (2, 1024))  # so many words, of so many tokens
-_MARGIN = 16  # for longer words and other processors
+_MARGIN = 16  # Rounding is magnified this much in the trial, to allow for longer words and other processors.
 _ROUNDING = 1e-12
-_TOLERANCE = {"float64": 1e-9, "float32": 1e-4}
 
 
 def write(weights: Weights, path: str | os.PathLike[str], output: str | None, max_len: int | None) -> None:
     name = "next" if output is None and "next" in weights.readouts else readout_name(weights, output)
     readout, length = weights.readouts[name], tabled_length(weights, max_len)
     labelled = _with_labels(readout)
-    vocabulary = Vocabulary(weights, map(str, labelled.labels))
-    converted = gpt2.convert(weights, length, *vocabulary.unembedding(labelled))
-    halt = [vocabulary.ids[str(token)] for token in weights.alphabet if token in weights.halt]
+    vocabulary = Vocabulary(weights, map(token_text, labelled.labels))
+    if weights.norms:
+        converted = gpt2_normed.convert(weights, length, labelled, vocabulary)
+    else:
+        converted = gpt2.convert(weights, length, *vocabulary.unembedding(labelled))
     special = {
         "bos_token_id": vocabulary.ids[vocabulary.start] if vocabulary.start else None,
         "pad_token_id": vocabulary.ids[vocabulary.padding],
-        "eos_token_id": halt or None,
+        "eos_token_id": vocabulary.halt_ids or None,
     }
     config = GPT2Config(
-        **converted.sizes,
+        **converted.settings,
         **special,
         architectures=["GPT2LMHeadModel"],
-        dtype="float64",
         activation_function="relu",
-        layer_norm_epsilon=gpt2.GAIN**2,
-        scale_attn_weights=False,
         tie_word_embeddings=False,
         attn_pdrop=0.0,
         embd_pdrop=0.0,
         resid_pdrop=0.0,
+        # Some versions of `pipeline` sample whatever the generation config says, but they obey this.
+        task_specific_params={"text-generation": {"do_sample": False}},
     )
-    _try_out(weights, readout, length, _roughest(config, converted), [vocabulary.ids[str(x)] for x in labelled.labels])
-    config.rasp = {"readout": weights.header["readouts"][name], "max_len": length} | {
-        key: weights.header.get(key) for key in ("alphabet", "residual", "source")
+    columns = [vocabulary.ids[token_text(label)] for label in labelled.labels]
+    _try_out(weights, readout, length, _roughest(config, converted), columns)
+    config.rasp = {
+        "readout": weights.header["readouts"][name],
+        "max_len": length,
+        "guaranteed": weights.guaranteed,
+        "caveat": weights.caveat,
+        **{key: weights.header.get(key) for key in ("alphabet", "residual", "source")},
     }
     tokenizer = PreTrainedTokenizerFast(
         **vocabulary.tokenizer_arguments(),
@@ -66,7 +77,7 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
 
 
 def _with_labels(readout: Readout) -> Readout:
-    """The readout as logits of tokens. False has 0, and loses a tie by coming second."""
+    """The readout as logits of tokens. `<false>` has the logit 0, and comes second so that a tie is true."""
     if readout.kind == "boolean":
         return Readout("symbol", ("<true>", "<false>"), np.pad(readout.W, ((0, 0), (0, 1))), np.pad(readout.b, (0, 1)))
     return readout if readout.labels else Readout(readout.kind, ("<value>",), readout.W, readout.b)
@@ -94,7 +105,7 @@ def _try_out(weights: Weights, readout: Readout, length: int, model: GPT2LMHeadM
     for words, tokens in _TRIALS:
         odds = rng.dirichlet(np.ones(len(weights.alphabet)), words)
         codes = np.stack([rng.choice(len(row), min(tokens, length), p=row) for row in odds])
-        expected = forward.run(weights, codes.ravel(), np.full(words, codes.shape[1]), readout, None)
+        expected = forward.run(weights, codes.ravel(), np.full(words, codes.shape[1]), readout)
         with torch.no_grad():
             logits = model(torch.from_numpy(forward.with_start(weights, codes))).logits.numpy()
         if not _agrees(readout, logits[:, weights.bos :, columns].reshape(codes.size, -1), expected):
@@ -108,9 +119,10 @@ def _agrees(readout: Readout, logits: Array, expected: Array) -> bool:
     if not (np.abs(logits) < -NEVER).all():
         return False
     if readout.kind == "symbol":
-        return np.array_equal(forward.labelled(readout, logits.astype(np.float32).argmax(1)), expected)
+        return np.array_equal(forward.labelled(readout.labels, logits.astype(np.float32).argmax(1)), expected)
     if readout.kind == "real":
-        return bool(np.abs(logits[:, 0] - expected).max() <= _TOLERANCE[expected.dtype.name] * np.abs(expected).max())
+        allowed = format_of(expected.dtype).tolerance * np.abs(expected).max()
+        return bool(np.abs(logits[:, 0] - expected).max() <= allowed)
     return np.array_equal(logits[:, 0] >= 0 if readout.kind == "boolean" else np.rint(logits[:, 0]), expected)
 
 

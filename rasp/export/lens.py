@@ -1,8 +1,10 @@
-"""A model as TransformerLens's native transformer, with a mask and a weighting for each head."""
+"""A model as TransformerLens's native transformer, wrapped in its bridge.
+
+Zeros pad the layers and heads to one size. `lens_attention` gives each head its own mask and weighting.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,16 @@ from torch import Tensor, nn
 from transformer_lens.config import TransformerBridgeConfig
 from transformer_lens.model_bridge import TransformerBridge
 from transformer_lens.model_bridge.sources import build_bridge_from_module
-from transformer_lens.model_bridge.sources.native import NativeAttention, NativeModel
+from transformer_lens.model_bridge.sources.native import NativeModel
 from transformers import PreTrainedTokenizerFast
 
 from rasp.errors import RaspError
-from rasp.export import attention
-from rasp.export.choices import check_length, check_size, position_table, readout_name, tabled_length
-from rasp.export.pytorch import Decoder
+from rasp.export.choices import check_length, check_size, position_table, readout_name, standard_queries, tabled_length
+from rasp.export.lens_attention import Attention, allow_edge_hooks
+from rasp.export.pytorch import LogitReader
 from rasp.export.vocabulary import Vocabulary
-from rasp.transformer.weights import Array, Head, Layer, Readout, Weights
-from rasp.words import Atom, read_words
+from rasp.transformer.weights import Array, Layer, Readout, Weights
+from rasp.words import Atom, read_words, token_text
 
 
 def bridge(weights: Weights, output: str | None, max_len: int | None, device: Any) -> TransformerBridge:
@@ -36,7 +38,12 @@ def bridge(weights: Weights, output: str | None, max_len: int | None, device: An
 
     model = _native(weights, config, readout, positions)
     result = build_bridge_from_module(
-        model, architecture="TransformerLensNative", tl_config=config, device=device, model_name="rasp"
+        model,
+        architecture="TransformerLensNative",
+        tl_config=config,
+        device=device,
+        model_name="rasp",
+        post_adapter_hook=allow_edge_hooks if weights.norms else None,
     )
     result.__class__ = _Bridge  # The builder takes no class.
     result._generates = name == "next" and bool(readout.labels)
@@ -44,11 +51,11 @@ def bridge(weights: Weights, output: str | None, max_len: int | None, device: An
     result.tokenizer = _Tokenizer(**vocabulary.tokenizer_arguments(), model_max_length=positions)
     result.tokenizer.alphabet, result.tokenizer.max_len = weights.alphabet, length
     result.cfg.tokenizer_prepends_bos, result.cfg.tokenizer_appends_eos = weights.bos, False
-    halt = [number for number, token in enumerate(weights.alphabet) if token in weights.halt]
-    result.cfg.eos_token_id = halt or [vocabulary.ids[vocabulary.padding]]  # `generate` insists on one.
+    result.cfg.eos_token_id = vocabulary.halt_ids or [vocabulary.ids[vocabulary.padding]]  # `generate` insists on one.
     result.residual_labels = list(weights.header["residual"])
     result.readout_kind, result.readout_labels = readout.kind, list(readout.labels)
-    result.decode = Decoder(readout)
+    result.decode = LogitReader(readout.kind, readout.labels)
+    result.caveat = weights.caveat
     return result
 
 
@@ -64,8 +71,9 @@ def _config(weights: Weights, tokens: int, columns: int) -> TransformerBridgeCon
         d_vocab=tokens,
         d_vocab_out=columns,
         act_fn="relu",
-        normalization_type=None,
-        attention_dir="causal" if all("<" in head.mask for head in heads) else "bidirectional",
+        normalization_type="LN" if weights.final_norm else None,
+        eps=weights.final_norm.eps if weights.final_norm else 1e-5,
+        attention_dir="causal" if all(head.mask.causal for head in heads) else "bidirectional",
         default_prepend_bos=weights.bos,
     )
 
@@ -74,7 +82,7 @@ def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout,
     with torch.random.fork_rng(devices=[]):  # Making layers draws random weights.
         model = NativeModel(config)
         for block, layer in zip(model.layers, weights.layers or [Layer((), None)]):
-            block.attn = _Attention(config, layer.heads)
+            block.attn = Attention(config, layer.heads)
         model.pos = nn.Embedding(positions, weights.width)
         model.head = nn.Linear(weights.width, len(readout.b))
     config.n_ctx = positions
@@ -90,26 +98,36 @@ def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout,
     put(model.pos.weight, position_table(weights, positions))
     put(model.head.weight, readout.W.T)
     put(model.head.bias, readout.b)
+    norms = [(model.ln_out, weights.final_norm)]
     for block, layer in zip(model.layers, weights.layers):
+        norms += [(block.ln1, layer.attention_norm), (block.ln2, layer.ffn_norm)]
         for index, head in enumerate(layer.heads):
-            for linear, W in ((block.attn.q, head.W_Q), (block.attn.k, head.W_K), (block.attn.v, head.W_V)):
+            W_Q = standard_queries(head, config.d_head) if weights.norms else head.W_Q
+            for linear, W in ((block.attn.q, W_Q), (block.attn.k, head.W_K), (block.attn.v, head.W_V)):
                 put(linear.weight, W.T, index * config.d_head, 0)
             put(block.attn.o.weight, head.W_O.T, 0, index * config.d_head)
         if ffn := layer.ffn:
             for linear, W, b in ((block.mlp.fc_in, ffn.W_in, ffn.b_in), (block.mlp.fc_out, ffn.W_out, ffn.b_out)):
                 put(linear.weight, W.T)
                 put(linear.bias, b)
+    for module, norm in norms:
+        if norm:
+            put(module.weight, norm.gain)
+            put(module.bias, norm.bias)
     return model.eval()
 
 
 class _Bridge(TransformerBridge):
-    """Replaces the methods that assume layer norms, or a logit for each token."""
+    """Replaces the methods that assume a trained language model, with a logit for each token."""
 
     def process_weights(self, *arguments: Any, **options: Any) -> None:
-        """There is no layer norm to fold, and centring would change the output."""
+        """Does nothing: centring would change the output, and folding norms what the labels describe."""
+
+    def extra_repr(self) -> str:
+        return f"# the model is {self.caveat}" if self.caveat else ""
 
     def tokens_to_residual_directions(self, tokens: str | int | Tensor) -> Tensor:
-        columns = {str(label): column for column, label in enumerate(self.readout_labels)}
+        columns = {token_text(label): column for column, label in enumerate(self.readout_labels)}
         ids = np.asarray(tokens.cpu() if isinstance(tokens, Tensor) else tokens)
         names = [tokens] if isinstance(tokens, str) else self.tokenizer.convert_ids_to_tokens(ids.ravel().tolist())
         if missing := [name for name in names if name not in columns]:
@@ -135,45 +153,6 @@ class _Bridge(TransformerBridge):
                 "these logits are the model's output, and not a next token",
                 hint='export a decoder with `to_transformer_lens(output="next")`',
             )
-
-
-class _Attention(NativeAttention):
-    def __init__(self, config: TransformerBridgeConfig, heads: Sequence[Head]) -> None:
-        super().__init__(config)
-        self._heads = [(head.mask, head.weighting, head.W_Q.shape[1] ** 0.5) for head in heads]
-        self._heads += [("j<=i", "softmax", 1.0)] * (config.n_heads - len(heads))
-
-    def forward(
-        self,
-        hidden_states: Tensor,
-        attention_mask: Tensor | None = None,
-        pattern_fn: Callable[[Tensor], Tensor] | None = None,
-        **unused: Any,
-    ) -> tuple[Tensor, Tensor]:
-        """The bridge shows the second result as `hook_attn_scores`."""
-        batch, length, _ = hidden_states.shape
-        queries, keys, values = (
-            linear(hidden_states).reshape(batch, length, self.n_heads, -1).transpose(1, 2)
-            for linear in (self.q, self.k, self.v)
-        )
-        hidden = torch.zeros(1, 1, 1, length, dtype=torch.bool, device=keys.device)
-        if attention_mask is not None:
-            hidden = self._combine_attention_mask(hidden, attention_mask, batch=batch)
-        hidden = hidden.expand(-1, self.n_heads, -1, -1)
-        scores = [
-            attention.masked_scores(queries[:, index], keys[:, index], mask, hidden[:, index]) / root
-            for index, (mask, _, root) in enumerate(self._heads)
-        ]
-        shares = torch.stack([attention.shares(table, how[1]) for table, how in zip(scores, self._heads)], 1)
-        pattern = shares / attention.mass(shares)
-        if torch.is_grad_enabled() and not pattern.requires_grad:
-            pattern.requires_grad_()  # A hard pattern has no gradient behind it, yet backward hooks should see its own.
-        hooked = pattern_fn(pattern.clone()) if pattern_fn else pattern
-        mixed = hooked @ values
-        # Where no hook changed the pattern, the value is the exact mean. Gradients always pass through the hook.
-        exact = attention.mean(shares, values).detach() + (mixed - mixed.detach())
-        mixed = torch.where((hooked == pattern).all(-1, keepdim=True), exact, mixed)
-        return self.o(mixed.transpose(1, 2).reshape(batch, length, -1)), torch.stack(scores, 1)
 
 
 class _Tokenizer(PreTrainedTokenizerFast):

@@ -1,8 +1,11 @@
-"""A model as an ONNX graph, for any batch size and length."""
+"""A model as an ONNX graph, for any batch size and length.
+
+The graph spells the forward pass out in plain operators. ONNX's own Softmax would round differently, and has no answer
+for a query that sees no key.
+"""
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterator
 from itertools import count
@@ -14,11 +17,14 @@ from onnx import helper, numpy_helper
 from rasp.export.choices import longest_word, readout_name
 from rasp.files import write_atomically
 from rasp.transformer import dense
-from rasp.transformer.weights import Head, Readout, Weights
+from rasp.transformer.floats import format_of
+from rasp.transformer.header import strict_json
+from rasp.transformer.masks import Mask
+from rasp.transformer.weights import Head, Norm, Readout, Weights
 
 # The newest versions that onnx writes are ahead of those that onnxruntime reads.
 _OPSET, _IR_VERSION = 17, 8
-_SHOWS = {"j<i": "Less", "j<=i": "LessOrEqual", "j>i": "Greater", "j>=i": "GreaterOrEqual"}
+_SHOWS = {Mask.BEFORE: "Less", Mask.UP_TO: "LessOrEqual", Mask.AFTER: "Greater", Mask.FROM: "GreaterOrEqual"}
 _BLOCK_CELLS = 1 << 20
 
 
@@ -31,7 +37,8 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    helper.set_model_props(model, {"rasp": json.dumps(weights.header | {"max_len": length})})
+    standing = {"max_len": length, "guaranteed": weights.guaranteed, "caveat": weights.caveat}
+    helper.set_model_props(model, {"rasp": strict_json(weights.header | standing)})
     write_atomically(path, model.SerializeToString())
 
 
@@ -78,10 +85,12 @@ class _Transformer:
             zero = graph("Gather", [0], excess, name=f"the word is longer than the max_len of {max_len}")
             tokens = graph("Add", tokens, zero)
         self._real = graph("GreaterOrEqual", tokens, 0)
+        # Gather counts a negative index from the end, so an id below -1 is moved past the alphabet, where it fails.
+        ids = graph("Where", graph("Less", tokens, -1), len(weights.alphabet), graph("Max", tokens, 0))
         self._stream = graph(
             "Gather",
             weights.W_E[: len(weights.alphabet)],
-            graph("Max", tokens, 0),
+            ids,
             name="a token id is not in the alphabet",
         )
         if weights.bos:
@@ -94,18 +103,31 @@ class _Transformer:
     def finish(self, readouts: list[str]) -> Any:
         graph = self._graph
         for layer in self._weights.layers:
-            if updates := [self._head(head) for head in layer.heads if head.W_O.size]:
-                self._add(graph("Sum", *updates))
+            if heads := [head for head in layer.heads if head.W_O.size]:
+                rows = self._normed(layer.attention_norm)
+                if layer.attention_norm:  # It may give NaN at padding, which a weight of 0 would keep.
+                    rows = graph("Where", graph("Unsqueeze", self._real, [2]), rows, self._float(0))
+                self._add(graph("Sum", *(self._head(head, rows) for head in heads)))
             if ffn := layer.ffn:
-                neurons = graph("Relu", graph("Add", graph("MatMul", self._stream, ffn.W_in), ffn.b_in))
+                neurons = graph("Relu", graph("Add", graph("MatMul", self._normed(layer.ffn_norm), ffn.W_in), ffn.b_in))
                 self._add(graph("Add", graph("MatMul", neurons, ffn.W_out), ffn.b_out))
         if self._weights.bos:
             self._stream = graph("Slice", self._stream, [1], [np.iinfo(np.int64).max], [1])
+        self._stream = self._normed(self._weights.final_norm)
         outputs = [output for name in readouts for output in self._read(name, self._weights.readouts[name])]
         return graph.proto("rasp", [_described("tokens", np.int64, "batch", "length")], outputs)
 
     def _add(self, update: str) -> None:
         self._stream = self._graph("Add", self._stream, update)
+
+    def _normed(self, norm: Norm | None) -> str:
+        if norm is None:
+            return self._stream
+        graph = self._graph
+        rows = self._stream if norm.P is None else graph("MatMul", self._stream, norm.P)
+        rows = graph("Sub", rows, graph("ReduceMean", rows, axes=[2]))
+        variance = graph("Add", graph("ReduceMean", graph("Mul", rows, rows), axes=[2]), self._float(norm.eps))
+        return graph("Add", graph("Mul", graph("Div", rows, graph("Sqrt", variance)), norm.gain), norm.bias)
 
     def _add_start(self) -> None:
         graph = self._graph
@@ -129,16 +151,16 @@ class _Transformer:
         if weights.table is not None:
             self._add(graph("Gather", weights.table, p))
 
-    def _head(self, head: Head) -> str:
+    def _head(self, head: Head, inputs: str) -> str:
         """A loop over blocks of queries, which keeps memory linear in the length."""
         graph, body = self._graph, _Graph(self._graph.numbers)
-        queries, keys, values = (graph("MatMul", self._stream, W) for W in (head.W_Q, head.W_K, head.W_V))
+        queries, keys, values = (graph("MatMul", inputs, W) for W in (head.W_Q, head.W_K, head.W_V))
         keys = graph("Transpose", keys, perm=[0, 2, 1])
         turn, going, so_far = (f"{name}_{next(graph.numbers)}" for name in ("turn", "going", "so_far"))
         first = body("Mul", body("Reshape", turn, [1]), self._block)
         block = (first, body("Add", first, self._block))
         visible = body("Unsqueeze", self._real, [1])
-        if head.mask != "none":
+        if head.mask is not Mask.NONE:
             rows = body("Unsqueeze", body("Slice", self._indices, *block), [1])
             visible = body("And", visible, body(_SHOWS[head.mask], self._indices, rows))
         products = body("MatMul", body("Slice", queries, *block, [1]), keys)
@@ -163,7 +185,7 @@ class _Transformer:
 
     def _shares(self, body: _Graph, scores: str, weighting: str) -> str:
         """The best key has 1 and a hidden one 0. ONNX's Softmax divides first, and gives NaN for an empty mask."""
-        top = body("Max", body("ReduceMax", scores, axes=[2]), np.finfo(self._weights.dtype).min)
+        top = body("Max", body("ReduceMax", scores, axes=[2]), self._float(-format_of(self._weights.dtype).largest))
         if weighting == "softmax":
             below, floor = body("Sub", scores, top), self._float(-dense.underflow(weighting, self._weights.dtype))
             # A runtime's exponential may stop at the least normal number, short of 0.

@@ -10,6 +10,7 @@ from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, proce
 
 from rasp.errors import RaspError
 from rasp.transformer.weights import Array, Readout, Weights
+from rasp.words import TokenSet, token_text
 
 NEVER = -(2.0**100)  # the logit of a token that is not a label
 _SPACE = r"[\s\x1c-\x1f]+"  # what Python's `split` takes for white space
@@ -19,7 +20,7 @@ class Vocabulary:
     """The alphabet, the start token if there is one, padding, and then any `outputs` that are not in the alphabet."""
 
     def __init__(self, weights: Weights, outputs: Iterable[str] = ()) -> None:
-        self._spellings = [str(token) for token in weights.alphabet]
+        self._spellings = list(map(token_text, weights.alphabet))
         taken = dict.fromkeys([*self._spellings, *outputs])
         for token in taken:
             if any("\ud800" <= character <= "\udfff" for character in token):
@@ -28,13 +29,15 @@ class Vocabulary:
         self.padding = _unused("<pad>", taken)
         tokens = [*self._spellings, *([self.start] if self.start else []), self.padding, *taken]
         self.ids = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+        halt = TokenSet(weights.halt)
+        self.halt_ids = [number for number, token in enumerate(weights.alphabet) if token in halt]
 
-    def unembedding(self, readout: Readout) -> tuple[Array, Array]:
-        """A readout of symbols with a column for each token."""
-        columns = [self.ids.get(str(label)) for label in readout.labels]
+    def unembedding(self, readout: Readout, never: float = NEVER) -> tuple[Array, Array]:
+        """A readout of symbols with a column for each token. A token that is no label has the logit `never`."""
+        columns = [self.ids.get(token_text(label)) for label in readout.labels]
         if None in columns or len(set(columns)) < len(columns):
             raise RaspError("the readout's labels are not distinct tokens: two print alike, or one is no token")
-        W, b = np.zeros((len(readout.W), len(self.ids))), np.full(len(self.ids), NEVER)
+        W, b = np.zeros((len(readout.W), len(self.ids))), np.full(len(self.ids), never)
         W[:, np.array(columns)], b[np.array(columns)] = readout.W, readout.b
         return W, b
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from rasp.errors import RaspError, did_you_mean
 from rasp.transformer import dense, forward
-from rasp.transformer.weights import Array, Head, Weights
+from rasp.transformer.precision import FLOATING, Precision
+from rasp.transformer.weights import Array, Layer, Weights
 from rasp.words import Atom
 
 _LONGEST_PATTERN = 16_384
@@ -19,8 +20,8 @@ _LONGEST_PATTERN = 16_384
 class Patterns(Sequence[Array]):
     """A layer's attention patterns, one per head, queries by keys. Each is built when it is read."""
 
-    def __init__(self, heads: Sequence[Head], stream: Array, bits: int | None) -> None:
-        self._heads, self._stream, self._bits = heads, stream, bits
+    def __init__(self, layer: Layer, stream: Array, precision: Precision) -> None:
+        self._heads, self._norm, self._stream, self._precision = layer.heads, layer.attention_norm, stream, precision
 
     def __len__(self) -> int:
         return len(self._heads)
@@ -42,9 +43,11 @@ class Patterns(Sequence[Array]):
                 f"an attention pattern of {len(rows):,} by {length:,} positions is too large to build",
                 hint="ask for some of its rows: `attention[layer].rows(head, positions)`",
             )
-        queries, keys, _ = forward.project(chosen, self._stream, self._bits)
+        queries, keys, _ = forward.project(
+            chosen, forward.normed(self._norm, self._stream, self._precision), self._precision
+        )
         scores = dense.scores_of(queries[rows], keys, dense.hidden_by(chosen.mask, rows, length))
-        return dense.pattern(scores, chosen.weighting, self._bits)
+        return dense.pattern(scores, chosen.weighting, self._precision.fractional)
 
     def __repr__(self) -> str:
         return f"<attention patterns of {len(self)} heads>"
@@ -55,7 +58,7 @@ class Activations:
     """`residual[0]` is the embedding and `residual[L + 1]` the stream after layer L, each positions by `labels`.
 
     Where `bos` is true, the streams and `attention[layer][head]` have the start token as position 0.
-    `tokens` and `output` never do.
+    `tokens` and `output` never do. `caveat` is the model's.
     """
 
     tokens: list[Atom]
@@ -65,6 +68,8 @@ class Activations:
     attention: list[Patterns] = field(repr=False)
     output: Array
     precision: int | None
+    integer_bits: int | None = None
+    caveat: str | None = None
 
     def __getitem__(self, label: str) -> Array:
         """One dimension of the residual stream, layers by positions."""
@@ -74,17 +79,19 @@ class Activations:
 
     def __repr__(self) -> str:
         shape = f"{len(self.tokens):,} tokens, {len(self.attention)} layers, width {len(self.labels)}"
-        if self.precision is None:
-            return f"<Activations: {shape}>"
-        return f"<Activations: {shape}; {self.precision} fractional bits, outside the model's guarantee>"
+        precision = Precision(self.precision, self.integer_bits)
+        rounding = None if precision == FLOATING else f"{precision}, outside the model's guarantee"
+        return f"<Activations: {'; '.join(filter(None, [shape, rounding, self.caveat]))}>"
 
 
-def record(weights: Weights, codes: Array, bits: int | None) -> Activations:
-    streams = [forward.embed(weights, forward.with_start(weights, codes[None]), 0, bits)]
-    attention = forward.attention_within(np.array([len(streams[0])]), bits)
-    for layer in weights.layers:
-        streams.append(streams[-1].copy())
-        forward.apply(layer, streams[-1], attention, bits)
+def record(weights: Weights, codes: Array, precision: Precision) -> Activations:
+    streams = [forward.embed(weights, forward.with_start(weights, codes[None]), 0, precision)]
+    attention = forward.attention_within(np.array([len(streams[0])]), precision.fractional)
+    with np.errstate(all="ignore"):  # Softmax underflows by design, and `read` reports an overflow.
+        for layer in weights.layers:
+            streams.append(streams[-1].copy())
+            forward.apply(layer, streams[-1], attention, precision)
+        final = forward.normed(weights.final_norm, streams[-1], precision)
     for stream in streams:
         stream.flags.writeable = False  # The patterns are computed from them later.
     readout = weights.readouts["output"]
@@ -93,7 +100,9 @@ def record(weights: Weights, codes: Array, bits: int | None) -> Activations:
         bos=weights.bos,
         labels=list(weights.header["residual"]),
         residual=streams,
-        attention=[Patterns(layer.heads, stream, bits) for layer, stream in zip(weights.layers, streams)],
-        output=forward.labelled(readout, forward.read(readout, streams[-1]))[weights.bos :],
-        precision=bits,
+        attention=[Patterns(layer, stream, precision) for layer, stream in zip(weights.layers, streams)],
+        output=forward.labelled(readout.labels, forward.read(readout, final))[weights.bos :],
+        precision=precision.fractional,
+        integer_bits=precision.integer,
+        caveat=weights.caveat,
     )

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from rasp.transformer.floats import format_of
+from rasp.transformer.masks import Mask
 from rasp.transformer.precision import rounded
 from rasp.transformer.weights import Array
 
 UNIQUE = ("leftmost", "rightmost")
-_HIDES = {"j<i": np.greater_equal, "j<=i": np.greater, "j>i": np.less_equal, "j>=i": np.less}
 _BLOCK_CELLS = 1 << 18
 _ONE_ROW = (slice(0, 1),)
 
@@ -26,13 +27,11 @@ def blocks(rows: int, row_size: int) -> Iterable[slice]:
 
 def underflow(weighting: str, dtype: np.dtype[Any]) -> float:
     """A key whose score is further than this below the best has a weight of exactly 0."""
-    if weighting != "softmax":
-        return 0
-    return 104 if dtype == np.float32 else 746
+    return format_of(dtype).underflow if weighting == "softmax" else 0
 
 
-def hidden_by(mask: str, rows: Array, length: int) -> Array | None:
-    return None if mask == "none" else _HIDES[mask](np.arange(length), rows[:, None])
+def hidden_by(mask: Mask, rows: Array, length: int) -> Array | None:
+    return None if mask is Mask.NONE else mask.hides(np.arange(length), rows[:, None])
 
 
 def scores_of(queries: Array, keys: Array, hidden: Array | None = None) -> Array:

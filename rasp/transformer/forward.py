@@ -1,4 +1,9 @@
-"""The forward pass. The residual stream has a row per position, and is updated in place in blocks of rows."""
+"""The forward pass: words come in as codes, and a readout's values go out.
+
+The residual stream has a row for each position of each word in a batch, and is updated in place, in blocks of rows
+that fit the processor's cache. How a head attends is passed in as a function. That lets short words (`dense`), long
+words (`fast`) and generation (`decoding`) share everything else.
+"""
 
 from __future__ import annotations
 
@@ -10,59 +15,65 @@ from rasp.errors import RaspError
 from rasp.heap import keep_freed_memory
 from rasp.transformer import dense
 from rasp.transformer.fast.attention import attend
-from rasp.transformer.precision import rounded
-from rasp.transformer.weights import Array, FeedForward, Head, Layer, Readout, Weights
+from rasp.transformer.masks import Mask
+from rasp.transformer.precision import FLOATING, Precision
+from rasp.transformer.weights import Array, FeedForward, Head, Layer, Norm, Readout, Weights
+from rasp.words import Atom
 
-# A head, its queries, its keys and its values, to what it brings back at each row.
+# Takes a head with its queries, keys and values, and gives the mix of values at each row.
 Attention = Callable[[Head, Array, Array, Array], Array]
 
 _SHORT = 192  # Up to this length the whole table of scores costs less than looking for a way round it.
 _BATCH_ROWS = 2048
 
 
-def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, bits: int | None) -> Array:
-    """The outputs of words that lie end to end in `codes`, likewise end to end."""
+def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, precision: Precision | None = None) -> Array:
+    """The words lie end to end in `codes`, and so do their outputs in the result."""
+    precision = precision or FLOATING
     keep_freed_memory()
     outputs = np.empty(len(codes), _OUTPUT_TYPES.get(readout.kind, weights.dtype))
     starts = np.cumsum(lengths) - lengths
-    for batch in _batches(lengths):
+    # A norm with no epsilon can divide by 0, and padding must not make it do so.
+    for batch in _batches(lengths, padded=all(norm.eps for norm in weights.norms.values())):
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]
         places = np.where(real, starts[batch, None] + offsets, 0)
-        attention = attention_within(lengths[batch] + weights.bos, bits)
-        stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, bits)
+        attention = attention_within(lengths[batch] + weights.bos, precision.fractional)
+        stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, precision)
         outputs[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
-    return labelled(readout, outputs)
+    return labelled(readout.labels, outputs)
 
 
-def _batches(lengths: Array) -> Iterator[Array]:
+def _batches(lengths: Array, padded: bool) -> Iterator[Array]:
     """Words of like length, longest last, to be padded and run together. A long word runs alone."""
     order = np.argsort(lengths, kind="stable")
     end = len(order)
     while end:
         longest = int(lengths[order[end - 1]])
         start = max(0, end - (_BATCH_ROWS // longest if longest < _SHORT else 1))
+        if not padded:
+            start += int(np.searchsorted(lengths[order[start:end]], longest))
         yield order[start:end]
         end = start
 
 
 def attention_within(lengths: Array, bits: int | None) -> Attention:
-    """For words padded to the last and longest of `lengths`, one after another in the stream."""
+    """Attention within each word of a batch. All are padded to the longest, which is the last of `lengths`."""
     length = int(lengths[-1])
     if length > _SHORT:
         return lambda head, queries, keys, values: attend(head.mask, head.weighting, queries, keys, values, bits)
     positions = np.arange(length)
     padding = positions >= lengths[:, None, None] if lengths[0] < length else None
-    hidden: dict[str, Array | None] = {"none": padding}
+    hidden: dict[Mask, Array | None] = {Mask.NONE: padding}
 
     def attention(head: Head, *projections: Array) -> Array:
         if head.mask not in hidden:
             masked = dense.hidden_by(head.mask, positions, length)
             # Padding comes last, so a mask to the past already hides it from the word.
-            hidden[head.mask] = masked if padding is None or masked is None or "<" in head.mask else padding | masked
+            hidden[head.mask] = masked if padding is None or masked is None or head.mask.causal else padding | masked
         queries, keys, values = (rows.reshape(len(lengths), length, rows.shape[1]) for rows in projections)
-        if len(lengths) > 1 and (padding is None or "<" in head.mask) and not queries.any():
-            queries, keys = queries[:1], keys[:1]  # all words have the same scores
+        if len(lengths) > 1 and (padding is None or head.mask.causal) and not queries.any():
+            queries, keys = queries[:1], keys[:1]  # Every score is 0, so one word's table serves all.
         scores = dense.scores_of(queries, keys, hidden[head.mask])
         return dense.mix(scores, values, head.weighting, bits).reshape(projections[2].shape)
 
@@ -75,15 +86,16 @@ def with_start(weights: Weights, codes: Array) -> Array:
     return np.concatenate([np.full((len(codes), 1), len(weights.alphabet)), codes], axis=1)
 
 
-def final_stream(weights: Weights, codes: Array, first: int, attention: Attention, bits: int | None) -> Array:
+def final_stream(weights: Weights, codes: Array, first: int, attention: Attention, precision: Precision) -> Array:
+    """What the readouts read: the stream after the last layer, and after the final norm if there is one."""
     with np.errstate(all="ignore"):  # Softmax underflows by design, and `read` reports an overflow.
-        stream = embed(weights, codes, first, bits)
+        stream = embed(weights, codes, first, precision)
         for layer in weights.layers:
-            apply(layer, stream, attention, bits)
-    return stream
+            apply(layer, stream, attention, precision)
+        return normed(weights.final_norm, stream, precision)
 
 
-def embed(weights: Weights, codes: Array, first: int, bits: int | None) -> Array:
+def embed(weights: Weights, codes: Array, first: int, precision: Precision) -> Array:
     """The stream of `codes`, a row of them per word, whose first column stands at position `first`."""
     stream: Array = weights.W_E[codes]
     positions = np.arange(first, first + codes.shape[1])
@@ -93,38 +105,57 @@ def embed(weights: Weights, codes: Array, first: int, bits: int | None) -> Array
             part += term.at(positions[block])
         if weights.table is not None:
             part += weights.table[first:][: len(positions)][block]
-    return rounded(stream.reshape(codes.size, weights.width), bits)
+    return precision.stored(stream.reshape(codes.size, weights.width))
 
 
-def apply(layer: Layer, stream: Array, attention: Attention, bits: int | None) -> None:
-    add_heads(layer.heads, stream, attention, bits)
-    add_feed_forward(layer.ffn, stream, bits)
+def apply(layer: Layer, stream: Array, attention: Attention, precision: Precision) -> None:
+    if layer.heads:
+        _add_heads(layer.heads, layer.attention_norm, stream, attention, precision)
+    if layer.ffn:
+        _add_feed_forward(layer.ffn, layer.ffn_norm, stream, precision)
 
 
-def project(head: Head, stream: Array, bits: int | None) -> tuple[Array, Array, Array]:
-    return rounded(stream @ head.W_Q, bits), rounded(stream @ head.W_K, bits), rounded(stream @ head.W_V, bits)
+def normed(norm: Norm | None, stream: Array, precision: Precision) -> Array:
+    """The rows as the sublayer behind `norm` sees them."""
+    if norm is None:
+        return stream
+    rows = stream if norm.P is None else stream @ norm.P
+    rows = rows - rows.mean(1, keepdims=True)
+    scale = np.sqrt((rows * rows).mean(1, keepdims=True) + norm.eps)
+    if not np.isfinite(scale).all():
+        raise RaspError(f"the model's activations overflow {stream.dtype} on this word")
+    if not scale.all():
+        raise RaspError(
+            "a layer norm divides by 0 on this word: its input is the same in every dimension",
+            hint="give the model a `norm_eps` above 0",
+        )
+    return precision.stored(rows / scale * norm.gain + norm.bias)
 
 
-def add_heads(heads: Sequence[Head], stream: Array, attention: Attention, bits: int | None) -> None:
-    if not heads:
-        return
-    brought = [rounded(attention(head, *project(head, stream, bits)), bits) for head in heads]
+def project(head: Head, rows: Array, precision: Precision) -> tuple[Array, Array, Array]:
+    return precision.stored(rows @ head.W_Q), precision.stored(rows @ head.W_K), precision.stored(rows @ head.W_V)
+
+
+def _add_heads(
+    heads: Sequence[Head], norm: Norm | None, stream: Array, attention: Attention, precision: Precision
+) -> None:
+    rows = normed(norm, stream, precision)
+    mixes = [precision.stored(attention(head, *project(head, rows, precision))) for head in heads]
     for block in dense.blocks(*stream.shape):
-        update = brought[0][block] @ heads[0].W_O
-        for head, values in zip(heads[1:], brought[1:]):
-            update += values[block] @ head.W_O
-        stream[block] += rounded(update, bits)
+        update = mixes[0][block] @ heads[0].W_O
+        for head, mix in zip(heads[1:], mixes[1:]):
+            update += mix[block] @ head.W_O
+        precision.add(stream[block], update)
 
 
-def add_feed_forward(ffn: FeedForward | None, stream: Array, bits: int | None) -> None:
-    if ffn is None:
-        return
-    for block in dense.blocks(len(stream), max(ffn.W_in.shape)):
-        neurons = stream[block] @ ffn.W_in
+def _add_feed_forward(ffn: FeedForward, norm: Norm | None, stream: Array, precision: Precision) -> None:
+    for block in dense.blocks(len(stream), max(ffn.W_out.shape)):
+        rows = stream[block]
+        neurons = normed(norm, rows, precision) @ ffn.W_in
         neurons += ffn.b_in
-        update = rounded(np.maximum(neurons, 0, out=neurons), bits) @ ffn.W_out
+        update = precision.stored(np.maximum(neurons, 0, out=neurons)) @ ffn.W_out
         update += ffn.b_out
-        stream[block] += rounded(update, bits)
+        precision.add(rows, update)
 
 
 _OUTPUT_TYPES = {"boolean": np.dtype(bool), "integer": np.dtype(np.int64), "symbol": np.dtype(np.int64)}
@@ -144,10 +175,11 @@ def read(readout: Readout, stream: Array) -> Array:
     return np.rint(values).astype(np.int64) if readout.kind == "integer" else values
 
 
-def labelled(readout: Readout, values: Array) -> Array:
-    if readout.kind != "symbol":
+def labelled(labels: Sequence[Atom], values: Array) -> Array:
+    """Puts each label in place of its index. Only a readout of symbols has labels."""
+    if not labels:
         return values
-    alike = len({type(label) for label in readout.labels}) == 1
-    # numpy's fixed-width strings lose a trailing NUL.
-    fixed = alike and not any(str(label).endswith("\0") for label in readout.labels)
-    return np.array(readout.labels, dtype=None if fixed else object)[values]
+    array = np.array(labels)
+    # One dtype may not hold them all: 1 beside "a" becomes "1", 2^63 + 1 beside -1 a float, and "a\0" loses its end.
+    kept = all(repr(held) == repr(label) for held, label in zip(array.tolist(), labels))
+    return (array if kept else np.array(labels, object))[values]

@@ -1,52 +1,100 @@
-"""What the JSON header of a model must hold."""
+"""The JSON header of a model: what it must hold, and how it is written.
+
+A header comes in as any mapping, from a file or from a user, and goes out as plain JSON data whose every key that the
+forward pass reads has been checked. The tensors are checked against it in `weights`.
+"""
 
 from __future__ import annotations
 
 import json
+import re
 import reprlib
+import sys
 from collections.abc import Mapping
 from typing import Any
 
-from rasp.errors import RaspError
-from rasp.words import Atom
+import numpy as np
 
-FORMAT = 1
-MASKS = ("none", "j<i", "j<=i", "j>i", "j>=i")
+from rasp.errors import RaspError
+from rasp.transformer.masks import Mask
+from rasp.words import Atom, TokenSet
+
+PLAIN_FORMAT, NORM_FORMAT = 1, 2
+MASKS = tuple(Mask)
 WEIGHTINGS = ("leftmost", "rightmost", "average", "softmax")
 _KINDS = ("boolean", "integer", "real", "symbol")
+_STRING_OR_NON_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|NaN')
 
 
 def check_format(header: object) -> None:
     """Comes before every other check, since a newer format may have changed them all."""
     if not isinstance(header, Mapping):
         raise RaspError("the header is not a JSON object")
-    number = header.get("format", FORMAT)
-    if _is_whole(number, FORMAT + 1):
+    number = header.get("format", PLAIN_FORMAT)
+    if _is_whole(number, NORM_FORMAT + 1):
         raise RaspError(
-            f"the model has format {number}, newer than the format {FORMAT} that this version of rasp reads",
+            f"the model has format {number}, newer than the format {NORM_FORMAT} that this version of rasp reads",
             hint="upgrade rasp",
         )
-    _require(_is_whole(number, FORMAT), "format", number, str(FORMAT))
+    _require(_is_whole(number, PLAIN_FORMAT), "format", number, f"{PLAIN_FORMAT} or {NORM_FORMAT}")
 
 
 def checked_header(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of the header as JSON would give it back."""
-    check_format(given)
-    header: dict[str, Any] = {"format": FORMAT, "max_len": None} | json.loads(json.dumps(dict(given)))
+    """A copy of the header as JSON would give it back. One that states no format has norms if it has `norm_eps`."""
+    header = _as_json_data(given)
+    check_format(header)
+    header = {"format": NORM_FORMAT if _is_epsilon(header.get("norm_eps")) else PLAIN_FORMAT, "max_len": None} | header
     for key in ("alphabet", "bos", "positions", "layers", "readouts"):
         if key not in header:
             raise RaspError(f"the header has no `{key}`")
     alphabet, max_len = header["alphabet"], header["max_len"]
     _require(alphabet and _is_list(alphabet, Atom), "alphabet", alphabet, "a list of tokens")
-    _require(len(set(map(str, alphabet))) == len(alphabet), "alphabet", alphabet, "a list without repeats")
+    _require(len(TokenSet(alphabet).tokens) == len(alphabet), "alphabet", alphabet, "a list without repeats")
     _require(header["bos"] in (True, False), "bos", header["bos"], "true or false")
     _require(max_len is None or _is_whole(max_len, 1), "max_len", max_len, "null or a whole number, 1 or more")
     for key, kind, wanted in (("halt", Atom, "a list of tokens"), ("residual", str, "a list of labels")):
         _require(_is_list(header.get(key, []), kind), key, header.get(key), wanted)
+    if header["format"] == NORM_FORMAT and "norm_eps" in header:
+        _require(_is_epsilon(header["norm_eps"]), "norm_eps", header["norm_eps"], "a finite number, 0 or more")
     _check_positions(header["positions"])
     _check_layers(header["layers"])
     _check_readouts(header["readouts"])
     return header
+
+
+def text_of(header: Mapping[str, Any], key: str) -> str | None:
+    """For the keys that running a model does not need, and that loading therefore does not check."""
+    text: str | None = header.get(key)
+    _require(text is None or isinstance(text, str), key, text, "a string")
+    return text
+
+
+def strict_json(header: Mapping[str, Any]) -> str:
+    """JSON has no `Infinity`, so an infinite label is written 1e999, which reads back as the same float."""
+
+    def spelled(match: re.Match[str]) -> str:
+        if match[0] == "NaN":
+            raise RaspError("the model's header holds a NaN, which JSON cannot store")
+        return "1e999" if match[0] == "Infinity" else match[0]
+
+    return _STRING_OR_NON_FINITE.sub(spelled, canonical_json(header))
+
+
+def canonical_json(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def _as_json_data(header: Mapping[str, Any]) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        if not isinstance(value, np.ndarray | np.generic):
+            raise TypeError(f"{reprlib.repr(value)} is not a number, a string, a list or a dict")
+        return value.tolist()
+
+    try:
+        copy: dict[str, Any] = json.loads(json.dumps(dict(header), default=plain))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise RaspError(f"the header cannot be stored as JSON: {error}") from None
+    return copy
 
 
 def _check_positions(features: Any) -> None:
@@ -80,6 +128,10 @@ def _check_readouts(readouts: Any) -> None:
 
 def _is_whole(value: Any, least: int) -> bool:
     return type(value) in (int, float) and value % 1 == 0 and least <= value < 2**63
+
+
+def _is_epsilon(value: Any) -> bool:
+    return type(value) in (int, float) and 0 <= value <= sys.float_info.max
 
 
 def _is_list(value: object, kind: Any) -> bool:

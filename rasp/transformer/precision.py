@@ -1,7 +1,12 @@
-"""Fixed point: numbers rounded to a given count of fractional bits."""
+"""Fixed point, simulated in floats: numbers are rounded to some fractional bits and held within some integer bits.
+
+With 2 fractional and 3 integer bits, the numbers are the multiples of 0.25 from -8 to 7.75, as in two's complement.
+So 1.3 becomes 1.25, and 100 *saturates* at 7.75.
+"""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
@@ -12,12 +17,52 @@ from rasp.transformer.weights import Array
 _MOST_BITS = 64
 
 
-def checked_bits(precision: object) -> int | None:
-    if precision is None:
+@dataclass(frozen=True)
+class Precision:
+    """Either count may be None, which leaves that side of the point as the floats have it."""
+
+    fractional: int | None = None
+    integer: int | None = None
+
+    @classmethod
+    def checked(cls, precision: object, integer_bits: object) -> Precision:
+        return cls(checked_bits(precision), checked_bits(integer_bits, "`integer_bits` is a number of bits"))
+
+    def stored(self, numbers: Array) -> Array:
+        """The numbers as a register of this precision would hold them."""
+        if self.fractional is not None:
+            numbers = rounded(numbers, self.fractional)
+        return numbers if self.integer is None else self._saturated(numbers, self.integer)
+
+    def add(self, stream: Array, update: Array) -> None:
+        """In place. Only the sum saturates, so an update that is out of range may still cancel against the stream."""
+        stream += rounded(update, self.fractional)
+        if self.integer is not None:
+            stream[...] = self._saturated(stream, self.integer)
+
+    def _saturated(self, numbers: Array, bits: int) -> Array:
+        limit = numbers.dtype.type(2.0**bits)
+        greatest = np.nextafter(limit, 0)
+        if self.fractional is not None:
+            greatest = min(greatest, limit - 2.0**-self.fractional)
+        clipped: Array = numbers.clip(-limit, greatest)
+        return clipped
+
+    def __str__(self) -> str:
+        counts = {"fractional": self.fractional, "integer": self.integer}
+        parts = [f"{bits} {side} bits" for side, bits in counts.items() if bits is not None]
+        return f"fixed point with {' and '.join(parts)}" if parts else "floating point"
+
+
+FLOATING = Precision()
+
+
+def checked_bits(bits: object, meaning: str = "the precision is a number of fractional bits") -> int | None:
+    if bits is None:
         return None
-    if isinstance(precision, bool) or not isinstance(precision, Integral) or not 0 <= int(precision) <= _MOST_BITS:
-        raise RaspError(f"the precision is a number of fractional bits from 0 to {_MOST_BITS}, not {precision!r}")
-    return int(precision)
+    if isinstance(bits, bool) or not isinstance(bits, Integral) or not 0 <= int(bits) <= _MOST_BITS:
+        raise RaspError(f"{meaning} from 0 to {_MOST_BITS}, not {bits!r}")
+    return int(bits)
 
 
 def rounded(numbers: Array, bits: int | None) -> Array:

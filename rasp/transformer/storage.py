@@ -1,10 +1,16 @@
-"""The model file: safetensors, with the header as JSON under the metadata key `rasp`."""
+"""The model file: safetensors, with the header as JSON under the metadata key `rasp`.
+
+Saving adds two digests to the header. `checksum` finds damage, and any writer renews it. `guarantee` is written only
+for weights as the compiler made them. A tool that changes such a file carries the old `guarantee` along, so that it
+stops matching, and the model loads as edited.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,15 +20,25 @@ import safetensors.numpy
 
 from rasp.errors import RaspError
 from rasp.files import write_atomically
-from rasp.transformer.header import check_format
+from rasp.transformer.header import canonical_json, check_format, strict_json
+from rasp.transformer.provenance import Provenance, provenance_of
 from rasp.transformer.weights import Array, Weights
 
+FILE_KEYS = ("checksum", "guarantee")
+_LARGEST_INDEX = 100_000_000  # Bytes. safetensors reads no longer one.
 _PREFIX = 8  # A safetensors file opens with the length of its JSON index, in this many bytes.
 
 
 def save(weights: Weights, path: str | os.PathLike[str]) -> None:
-    header = weights.header | {"checksum": _checksum(weights.header, weights.tensors)}
-    write_atomically(path, safetensors.numpy.save(weights.tensors, {"rasp": _canonical(header)}))
+    guarantee = _checksum(weights.header, weights.tensors) if weights.guaranteed else str(weights.provenance)
+    header = weights.header | {"guarantee": guarantee}
+    header["checksum"] = _checksum(header, weights.tensors)
+    try:
+        data = safetensors.numpy.save(weights.tensors, {"rasp": strict_json(header)})
+        _index_end(data)  # Some versions of safetensors write an index that none can read.
+    except (safetensors.SafetensorError, RaspError) as error:
+        raise RaspError(f"cannot write {path}: {error}") from None
+    write_atomically(path, data)
 
 
 def load(path: str | os.PathLike[str]) -> Weights:
@@ -33,14 +49,41 @@ def load(path: str | os.PathLike[str]) -> Weights:
     try:
         header = _read_header(data)
         tensors = _read_tensors(data)
-        if "checksum" in header and header.pop("checksum") != _checksum(header, tensors):
+        checked = "checksum" in header
+        if checked and header.pop("checksum") != _checksum(header, tensors):
             raise RaspError(
                 "the checksum does not match: the file was altered or damaged after it was saved",
                 hint="change weights with `model.with_tensors`, or take `checksum` out of a header edited by hand",
             )
-        return Weights(header, tensors)
+        guarantee = header.pop("guarantee", None)
+        weights = Weights(header, tensors, _provenance(header, tensors, guarantee, checked))
     except RaspError as error:
         raise RaspError(f"cannot load {path}: {error.message}", hint=error.hint) from None
+    if ignored := weights.ignored_norms:
+        warnings.warn(
+            f"{path} runs with no layer norm, and its tensor `{ignored[0]}` is ignored: "
+            "a norm needs format 2 and a `norm_eps` in the header",
+            stacklevel=2,
+        )
+    return weights
+
+
+def _provenance(
+    header: Mapping[str, Any], tensors: Mapping[str, Array], guarantee: object, checked: bool
+) -> Provenance:
+    """Version 0.1.0 wrote no `guarantee`. Of its files, all that can be known is whether the checksum holds."""
+    if guarantee in (Provenance.EDITED, Provenance.BY_HAND):
+        return Provenance(str(guarantee))
+    return provenance_of(header, checked and (guarantee is None or guarantee == _checksum(header, tensors)))
+
+
+def _index_end(data: bytes) -> int:
+    size = int.from_bytes(data[:_PREFIX], "little")
+    if _PREFIX + size > len(data):
+        raise RaspError("the file is cut short or damaged: it ends inside its header")
+    if size > _LARGEST_INDEX:
+        raise RaspError(f"the header is too large: it has {size:,} bytes, and safetensors takes {_LARGEST_INDEX:,}")
+    return _PREFIX + size
 
 
 def _read_header(data: bytes) -> dict[str, Any]:
@@ -48,9 +91,7 @@ def _read_header(data: bytes) -> dict[str, Any]:
         raise RaspError(f"the file has only {len(data)} bytes: it is cut short, or not a model file")
     if data[_PREFIX] != ord("{"):
         raise RaspError("it is not a model file: it does not begin as a safetensors file does")
-    end = _PREFIX + int.from_bytes(data[:_PREFIX], "little")
-    if end > len(data):
-        raise RaspError("the file is cut short or damaged: it ends inside its header")
+    end = _index_end(data)
     try:
         metadata = json.loads(data[_PREFIX:end]).get("__metadata__")
         if not isinstance(metadata, dict) or "rasp" not in metadata:
@@ -74,11 +115,7 @@ def _read_tensors(data: bytes) -> dict[str, Array]:
 def _checksum(header: Mapping[str, Any], tensors: Mapping[str, Array]) -> str:
     names = sorted(tensors)
     index = [[name, tensors[name].dtype.name, tensors[name].shape] for name in names]
-    digest = hashlib.sha256(_canonical([header, index]).encode())
+    digest = hashlib.sha256(canonical_json([header, index]).encode())
     for name in names:
         digest.update(tensors[name].tobytes())
     return f"sha256:{digest.hexdigest()}"
-
-
-def _canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"))

@@ -215,3 +215,16 @@ def test_a_bad_path(name, cause, tmp_path):
     (tmp_path / "file").write_text("mine")
     with pytest.raises(rasp.RaspError, match=cause):
         echo(["a"]).export(tmp_path / name)
+
+
+def test_a_pipeline_is_greedy_even_where_the_logits_are_close(tmp_path):
+    echo(["a", "b"]).with_tensors({}, max_len=40).export(tmp_path)
+    pipeline = transformers.pipeline("text-generation", str(tmp_path))
+    assert pipeline("ab")[0]["generated_text"] == "a" + "b" * 39
+    assert "before the edit" in pipeline.model.config.rasp["caveat"]
+
+
+def test_a_transformers_that_would_give_other_answers_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.modules["transformers"], "__version__", "5.3.0")
+    with pytest.raises(rasp.RaspError, match="5.4 or later"):
+        echo(["a"]).export(tmp_path)

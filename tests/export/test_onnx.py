@@ -88,3 +88,17 @@ def test_a_refusal_keeps_the_old_file(max_len, cause, tmp_path):
     with pytest.raises(rasp.RaspError, match=cause):
         majority(max_len=8).export(tmp_path / "model.onnx", to="onnx", max_len=max_len)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_only_minus_one_pads(tmp_path):
+    session = opened(majority(), tmp_path)
+    assert session.run(["output"], {"tokens": [[-1, 1, 0]]})[0][0, 1:].tolist() == [False, True]
+    for bad in (-2, -7):
+        with pytest.raises(Exception, match="not in the alphabet"):
+            session.run(None, {"tokens": [[0, bad]]})
+
+
+def test_the_metadata_of_an_edited_model_says_so(tmp_path):
+    session = opened(example("dyck1.rasp").with_tensors({}), tmp_path)
+    header = json.loads(session.get_modelmeta().custom_metadata_map["rasp"])
+    assert header["guaranteed"] is False and "before the edit" in header["caveat"]

@@ -118,3 +118,21 @@ def test_a_label_keeps_its_trailing_nul():
     model, word = echo(["a", "a\0"]), ["a\0", "a"]
     module = model.to_torch()
     assert model.run(word).tolist() == module.decode(module(module.encode([word])))[0].tolist() == word
+
+
+def test_a_module_is_not_taken_for_the_model_that_it_came_from():
+    model = example("dyck1.rasp")
+    with pytest.raises(rasp.RaspError):
+        rasp.verify(model, model.to_torch())
+    assert "before the edit" in repr(model.with_tensors({}).to_torch())
+    assert "before the edit" not in repr(model.to_torch())
+
+
+def test_only_minus_one_pads():
+    with pytest.raises(IndexError):
+        example("dyck1.rasp").to_torch()(torch.tensor([[0, -7]]))
+
+
+def test_apples_gpus_are_refused_float64():
+    with pytest.raises(rasp.RaspError, match="lack float64"):
+        example("dyck1.rasp").to_torch(device="mps")

@@ -47,6 +47,55 @@ def random_model(seed, masks=MASKS, weightings=WEIGHTINGS, kind="real", dtype="f
     return Model(Weights(header, {name: tensor.astype(dtype) for name, tensor in tensors.items()}))
 
 
+def normed_parts(seed, masks=MASKS, weightings=("softmax",), kind="real", dtype="float64", standard=True, eps=1e-5):
+    """The header and tensors of a dense pre-norm model. Unless `standard`, some norms project or are missing."""
+    rng = np.random.default_rng(seed)
+    width, bos, tensors = int(rng.choice([7, 12])), bool(seed % 2), {}
+
+    def add(name, *shape):
+        tensors[name] = (rng.normal(size=shape) / shape[0] ** 0.5).astype(dtype)
+
+    def add_norm(name, always=False):
+        style = 0 if standard else rng.integers(2 if always else 3)
+        size = 5 if style == 1 else width
+        if style == 1:
+            add(f"{name}.P", width, size)
+        if style < 2:
+            add(f"{name}.bias", size)
+            tensors[f"{name}.gain"] = rng.uniform(0.5, 1.5, size).astype(dtype)
+        return size
+
+    add("embed.W_E", 3 + bos, width)
+    add("embed.table", 251, width)
+    layers = []
+    for layer, heads in enumerate(rng.permutation([0, 1, 2])):
+        layers.append(
+            [{"mask": str(rng.choice(masks)), "weighting": str(rng.choice(weightings))} for _ in range(heads)]
+        )
+        inputs = add_norm(f"layers.{layer}.attention_norm", always=True) if heads else None
+        for head in range(heads):
+            k, v = rng.integers(2, 6, 2)
+            for part, shape in {"Q": (inputs, k), "K": (inputs, k), "V": (inputs, v), "O": (v, width)}.items():
+                add(f"layers.{layer}.heads.{head}.W_{part}", *shape)
+        if heads != 1:
+            inputs = add_norm(f"layers.{layer}.ffn_norm")
+            for part, shape in {"W_in": (inputs, 9), "b_in": (9,), "W_out": (9, width), "b_out": (width,)}.items():
+                add(f"layers.{layer}.ffn.{part}", *shape)
+    readouts = {"output": {"kind": kind} | ({"labels": ["x", "y", "a"]} if kind == "symbol" else {})}
+    if set(masks) <= set(PAST):
+        readouts["next"] = {"kind": "symbol", "labels": ["c", "a", "b"]}
+    inputs = add_norm("final_norm")
+    for name, how in readouts.items():
+        add(f"readouts.{name}.W", inputs, len(how.get("labels", ".")))
+        add(f"readouts.{name}.b", len(how.get("labels", ".")))
+    header = {"alphabet": list("abc"), "bos": bos, "positions": [], "layers": layers, "readouts": readouts}
+    return header | {"format": 2, "norm_eps": eps}, tensors
+
+
+def normed_model(*arguments, **options):
+    return Model.from_tensors(*normed_parts(*arguments, **options))
+
+
 def majority(**extra):
     """Are there at least as many a's as b's so far?"""
     header = {

@@ -6,6 +6,7 @@ import pytest
 from rasp.transformer.fast import attention, lines, scans
 from rasp.transformer.fast.hull import Hull
 from rasp.transformer.header import MASKS, WEIGHTINGS
+from rasp.transformer.masks import Mask
 from tests.transformer import heads
 from tests.transformer.heads import head, textbook_head
 
@@ -38,7 +39,7 @@ def answered(monkeypatch):
 
 def assert_as_textbook(mask, weighting, arrays, exactly=False):
     tolerance = 0 if exactly else 1e-9 if arrays[0].dtype == np.float64 else 1e-4
-    result = attention.attend(mask, weighting, *arrays, None)
+    result = attention.attend(Mask(mask), weighting, *arrays, None)
     assert result.dtype == arrays[2].dtype
     np.testing.assert_allclose(result, textbook_head(mask, weighting, *arrays), 0, tolerance, err_msg=mask + weighting)
 
@@ -71,7 +72,7 @@ def test_where_only_rounding_breaks_a_tie_a_best_key_is_taken():
     """Which one depends on the order of a matrix product's sums, in the textbook pass too."""
     for seed, mask in enumerate(["none", "j<=i", "j>=i"]):
         queries, keys, _ = head(heads.rescaled, seed, 300, "leftmost")
-        taken = attention.attend(mask, "leftmost", queries, keys, keys, None)
+        taken = attention.attend(Mask(mask), "leftmost", queries, keys, keys, None)
         best = textbook_head(mask, "leftmost", queries, keys, keys)
         np.testing.assert_allclose((queries * taken).sum(1), (queries * best).sum(1), atol=1e-11)
 

@@ -10,6 +10,7 @@ import safetensors.numpy
 from rasp.errors import RaspError
 from rasp.files import write_atomically
 from rasp.model import load_model
+from rasp.transformer import storage
 from tests.support import plain_forward
 from tests.transformer.models import majority, random_model, random_word
 
@@ -83,8 +84,8 @@ def test_the_checksum_covers_the_meaning_of_the_header_and_not_its_layout(path):
 
 
 def test_a_newer_format_is_not_taken_for_damage(path):
-    rewrite(path, {"format": 2, "layers": None}, keep_checksum=True)
-    with pytest.raises(RaspError, match="format 2, newer"):
+    rewrite(path, {"format": 3, "layers": None}, keep_checksum=True)
+    with pytest.raises(RaspError, match="format 3, newer"):
         load_model(path)
 
 
@@ -166,3 +167,18 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(path, monkeypatch):
     with pytest.raises(RaspError, match="No space left"):
         write_atomically(path, b"new")
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("key", ["output", "source", "explanation"])
+def test_keys_that_running_does_not_need_may_hold_anything(path, key):
+    rewrite(path, {key: ["a", {"b": 1}]})
+    assert load_model(path).run("abb", "output").tolist() == [True, True, False]
+
+
+def test_a_header_too_large_is_refused_and_the_old_file_stays(path, monkeypatch):
+    before = path.read_bytes()
+    monkeypatch.setattr(storage, "_LARGEST_INDEX", 500)
+    for call in (majority(source="#" * 500).save, load_model):
+        with pytest.raises(RaspError, match="header is too large"):
+            call(path)
+    assert path.read_bytes() == before

@@ -8,6 +8,7 @@ from rasp.model import Model
 from rasp.transformer import forward
 from rasp.transformer.fast import cache
 from rasp.transformer.header import WEIGHTINGS
+from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Weights
 from tests.transformer import heads
 from tests.transformer.heads import head, textbook_head
@@ -29,7 +30,7 @@ def countdown(**extra):
 
 
 def stepwise(mask, weighting, arrays, prompt):
-    kept = cache.Cache(mask, weighting, *(array[:prompt].copy() for array in arrays), None)
+    kept = cache.Cache(Mask(mask), weighting, *(array[:prompt].copy() for array in arrays), None)
     return np.vstack([kept.attend(*(array[[i]] for array in arrays)) for i in range(prompt, len(arrays[0]))])
 
 

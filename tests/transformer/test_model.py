@@ -7,8 +7,8 @@ import pytest
 
 import rasp.transformer
 from rasp.errors import RaspError
-from rasp.transformer import dense
-from tests.transformer.models import majority, random_model, random_word, textbook
+from rasp.transformer import dense, forward
+from tests.transformer.models import PAST, majority, random_model, random_word, textbook
 
 
 def test_verdicts():
@@ -128,3 +128,42 @@ def test_the_transformer_knows_nothing_of_programs():
                     parts = [*getattr(node, "module", "").split("."), *alias.name.split(".")]
                     parts = [part for part in parts if part]
                     assert parts[0] != "rasp" or set(parts[1:2]) & allowed, (path, parts)
+
+
+def test_integer_bits_saturate_as_twos_complement_does():
+    model = majority().with_tensors({"embed.W_E": [[100, 0], [-100, 0]]})
+    seen = model.forward("ab", precision=2, integer_bits=3)
+    assert seen.residual[1].tolist() == [[7.75, 7.75], [-8, 0]]  # The mean, -0.125, rounds to even.
+    assert "2 fractional bits and 3 integer bits" in repr(seen)
+    assert model.accepts("ab") and not model.accepts("ab", integer_bits=3)
+    assert model.accepts_batch(["ab"], precision=8, integer_bits=7).tolist() == [True]
+    with pytest.raises(RaspError, match="`integer_bits` is a number of bits"):
+        model.run("a", integer_bits=-1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_way_of_running_saturates_alike(seed):
+    model, bits = random_model(seed, PAST, ["leftmost", "rightmost"]), {"precision": 1, "integer_bits": 2}
+    word = random_word(seed, 200)
+    seen = model.forward(word, **bits)
+    assert np.abs(seen.residual).max() <= 4 < np.abs(model.forward(word).residual).max()
+    assert model.run(word[:50], **bits).tolist() == pytest.approx(seen.output[:50].tolist())
+    generated = model.generate("ab", 10, **bits)
+    assert generated == model.run(["a", "b", *generated], "next", **bits)[1:-1].tolist()
+
+
+@pytest.mark.parametrize("labels", [[2**63 + 1, -1], [1, "a"], [1, True], [1, 2.5], ["a\0", "a"]])
+def test_labels_come_back_as_they_are(labels):
+    header = {"alphabet": ["a", "b"], "bos": False, "positions": [], "layers": []}
+    tensors = {"embed.W_E": np.eye(2), "readouts.output.W": np.eye(2), "readouts.output.b": [0, 0]}
+    model = rasp.Model.from_tensors(header | {"readouts": {"output": {"kind": "symbol", "labels": labels}}}, tensors)
+    assert repr(model.run("ab").tolist()) == repr(labels)
+
+
+def test_running_out_of_memory_is_an_error_like_any_other(monkeypatch):
+    model = random_model(0, PAST)
+    monkeypatch.setattr(forward, "embed", lambda *arguments: np.empty(2**55))
+    tokens = model.stream("ab")
+    for call in (lambda: model.run("ab"), lambda: model.generate("ab"), lambda: next(tokens)):
+        with pytest.raises(RaspError, match="out of memory"):
+            call()

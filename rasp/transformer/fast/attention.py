@@ -8,6 +8,8 @@ from rasp.transformer.fast.envelope import by_envelope
 from rasp.transformer.fast.repeats import by_key, by_query, by_table
 from rasp.transformer.fast.scans import kinds_of
 from rasp.transformer.fast.task import Task
+from rasp.transformer.floats import format_of
+from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
 
 _FEW = 32
@@ -16,7 +18,7 @@ _FEW_KEYS = 8
 _KEY_COST, _QUERY_COST, _QUERY_OVERHEAD = 16, 4, 20_000
 
 
-def attend(mask: str, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> Array:
+def attend(mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> Array:
     task = Task(mask, weighting, queries, keys, values, bits)
     rows = np.flatnonzero(task.limits)
     # In fixed point, softmax rounds the weight of each key by itself.
@@ -28,7 +30,7 @@ def attend(mask: str, weighting: str, queries: Array, keys: Array, values: Array
 
 def _stays_finite(queries: Array, keys: Array) -> bool:
     sizes = [float(max(array.max(), -array.min())) for array in (queries, keys)]
-    return sizes[0] * sizes[1] * len(keys.T) < float(np.finfo(keys.dtype).max) / 4
+    return sizes[0] * sizes[1] * len(keys.T) < format_of(keys.dtype).largest / 4
 
 
 def _take_shortcuts(task: Task, rows: Array) -> Array:

@@ -14,6 +14,7 @@ from rasp.transformer import dense
 from rasp.transformer.fast import plane
 from rasp.transformer.fast.index import Copies, Index
 from rasp.transformer.fast.tally import EMPTY, Tally, join, scores_for, tally_of
+from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
 
 _INDEXING_COST = 512  # Of putting one key in an index, in scores.
@@ -22,8 +23,10 @@ _INDEXING_COST = 512  # Of putting one key in an index, in scores.
 class Cache:
     """Starts from the queries, keys and values of the prompt. The mask is `j<i` or `j<=i`."""
 
-    def __init__(self, mask: str, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> None:
-        self._strict, self._weighting, self._bits = mask == "j<i", weighting, bits
+    def __init__(
+        self, mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None
+    ) -> None:
+        self._strict, self._weighting, self._bits = mask.strict, weighting, bits
         self._queries, self._keys, self._values = queries, keys, values.astype(np.float64)
         self._length = len(keys)
         self._underflow = dense.underflow(weighting, keys.dtype)

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from rasp.transformer.floats import FLOAT_FORMATS, format_of
 from rasp.transformer.weights import Array
 
 Size = TypeVar("Size", float, Array)
@@ -19,7 +20,7 @@ Size = TypeVar("Size", float, Array)
 _SAMPLE = 1024
 _UNDERFLOW = 1e-30  # More than any product that underflows can lose.
 # The search for the highest line rounds three times at each of at most 32 levels, for two lines.
-SEARCH_ERROR = 96 * float(np.finfo(np.float64).eps)
+SEARCH_ERROR = 192 * FLOAT_FORMATS["float64"].roundoff
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,13 @@ def rounding(size: Size, keys: Array, exact: bool = False) -> Size:
 
     Where sums are exact, there is still the division by the root of the width.
     """
-    return size * (float(np.finfo(keys.dtype).eps) * (1 if exact else 2 * len(keys.T) + 2)) + _UNDERFLOW
+    return size * (2 * format_of(keys.dtype).roundoff * (1 if exact else 2 * len(keys.T) + 2)) + _UNDERFLOW
 
 
 def sums_are_exact(queries: Array, keys: Array, size: float) -> bool:
     """Whether every term of every score is a multiple of a unit in which the dtype counts up to `size`."""
     unit = min(_unit(asked) * _unit(offered) for asked, offered in zip(queries.T, keys.T))
-    return bool(size <= unit * 2.0 ** (np.finfo(keys.dtype).nmant + 1))
+    return bool(size <= unit * 2.0 ** format_of(keys.dtype).bits)
 
 
 def _unit(column: Array) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rasp.transformer import dense
 from rasp.transformer.fast.scans import kinds_of
+from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
 
 _MIRRORED = {"leftmost": "rightmost", "rightmost": "leftmost"}
@@ -16,13 +17,15 @@ _MIRRORED = {"leftmost": "rightmost", "rightmost": "leftmost"}
 class Task:
     """Query `i` sees `keys[: limits[i]]`. Position 0 is `keys[first]`. The paths fill in `result`."""
 
-    def __init__(self, mask: str, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> None:
+    def __init__(
+        self, mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None
+    ) -> None:
         self.length = len(keys)
-        self.masked, self.bits = mask != "none", bits
+        self.masked, self.bits = mask is not Mask.NONE, bits
         self.queries, self.result = queries, np.zeros_like(values)
-        self.limits = np.arange(self.length) + ("=" in mask) if self.masked else np.full(self.length, self.length)
+        self.limits = np.arange(self.length) + (not mask.strict) if self.masked else np.full(self.length, self.length)
         self.keys, self.values, self.weighting, self.first = keys, values, weighting, 0
-        if ">" in mask:
+        if mask.anticausal:
             self.keys, self.values, self.limits = keys[::-1].copy(), values[::-1].copy(), self.limits[::-1]
             self.weighting, self.first = _MIRRORED.get(weighting, weighting), self.length - 1
         self.underflow = dense.underflow(weighting, keys.dtype)
