@@ -122,9 +122,9 @@ class Bimachine:
         cells = coded(self.cells.codes[np.ix_(before, here, after)], self.values)
         return Bimachine(left, right, cells).minimised()
 
-    def shortest_word(self, first_letter: int) -> list[int] | None:
-        """A shortest word on which some position holds a true value. The cells start at `first_letter`."""
-        states, letters, others = np.nonzero(np.array([bool(value) for value in self.values])[self.cells.codes])
+    def shortest_word(self, wanted: Callable[[Any], bool], first_letter: int) -> list[int] | None:
+        """A shortest word on which some position holds a wanted value. The cells start at `first_letter`."""
+        states, letters, others = np.nonzero(np.array(list(map(wanted, self.values)))[self.cells.codes])
         if not len(states):
             return None
         before, after = Paths(self.left), Paths(self.right)

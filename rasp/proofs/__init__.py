@@ -1,6 +1,7 @@
 """Claims about all lengths: the equivalence of programs, weights and automata. See docs/proofs.md."""
 
-from rasp.proofs.programs import to_dfa
-from rasp.proofs.verification import Verification, verify
+from rasp.proofs.program_dfa import to_dfa
+from rasp.proofs.results import Verification
+from rasp.proofs.verification import verify
 
 __all__ = ["Verification", "to_dfa", "verify"]

@@ -1,6 +1,6 @@
 import pytest
 
-from rasp.proofs import piecewise
+from rasp.proofs.finite_state import piecewise
 
 
 @pytest.fixture(params=["whole", "by token"])

@@ -21,7 +21,7 @@ def test_the_saved_weights_of_every_brasp_example_are_proved(path, dtype, tmp_pa
     program = rasp.load(path)
     program.compile(dtype=dtype).save(tmp_path / "model.safetensors")
     result = rasp.verify(program, rasp.load_model(tmp_path / "model.safetensors"))
-    assert str(result) == "proved equal at every length (compared every position)"
+    assert str(result) == "proved equal at every length (compared every position)\nthe empty word is left out"
 
 
 def test_no_brasp_example_is_left_out():

@@ -24,7 +24,7 @@ def shallow_dyck(depth):
 def test_boolean_programs_are_compared_by_their_verdicts():
     result = verify(program("exists [j <= i] Q_a(j)"), program("exists [True] Q_a(j)"))
     assert (result.equal, result.proved, result.counterexample, result.compared) == (True, True, None, "verdicts")
-    assert str(result) == "proved equal at every length (compared verdicts)"
+    assert str(result) == "proved equal at every length (compared verdicts)\nthe empty word is left out"
 
 
 def test_other_outputs_are_compared_at_every_position():
@@ -112,6 +112,7 @@ def test_a_search_that_finds_nothing_says_how_far_it_looked():
     assert str(result).splitlines() == [
         "no difference found (compared verdicts) in 2,046 words: all up to length 10",
         "searched because `y` is in crasp, not brasp",
+        "the empty word is left out",
     ]
 
 

@@ -63,7 +63,8 @@ def _settle_patterns(sides: tuple[Comparable, Comparable], options: Namespace) -
 
 
 def _record(result: Verification) -> dict[str, Any]:
-    fields = ("equal", "proved", "compared", "counterexample", "shortest", "reason", "max_len")
+    fields: tuple[str, ...] = ("equal", "proved", "compared", "counterexample", "shortest", "reason", "max_len")
+    fields += ("exhaustive_to", "skipped", "all_skipped", "tolerance")
     difference = result.difference
     return {name: getattr(result, name) for name in fields} | {
         "difference": difference and {"position": difference.position, "values": difference.values},

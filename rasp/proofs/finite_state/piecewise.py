@@ -17,7 +17,7 @@ import numpy as np
 from rasp.automata import bimachine
 from rasp.automata.bimachine import Bimachine, Coded, aligned, identity
 from rasp.automata.tables import Budget, Codes, Undecided
-from rasp.proofs.attention import PLACES, Offers, best_offer
+from rasp.proofs.finite_state.attention import PLACES, Offers, best_offer
 
 WHOLE_STATES = 500  # past this, a machine is split by token
 
@@ -78,9 +78,9 @@ class Piecewise:
         kept = self.pieces[:-1] or self.pieces
         return Piecewise([piece.restricted(letters, start=int(piece.left[0, -1])) for piece in kept])
 
-    def shortest_word(self) -> list[int] | None:
-        """A shortest word on which some position holds a true value."""
-        words = (piece.shortest_word(first_letter) for first_letter, piece in enumerate(self.pieces))
+    def shortest_word(self, wanted: Callable[[Any], bool]) -> list[int] | None:
+        """A shortest word on which some position holds a wanted value."""
+        words = (piece.shortest_word(wanted, first_letter) for first_letter, piece in enumerate(self.pieces))
         return min(filter(None, words), key=len, default=None)
 
 

@@ -13,8 +13,8 @@ from rasp.graph.conditions import Window, comparison, offsets
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer, Token, walk
 from rasp.graph.values import outcome
-from rasp.proofs.attention import PLACES, Offers
-from rasp.proofs.piecewise import Piecewise, anywhere, attend, join
+from rasp.proofs.finite_state.attention import PLACES, Offers
+from rasp.proofs.finite_state.piecewise import Piecewise, anywhere, attend, join
 from rasp.words import Atom
 
 _MATCH, _FAULTY_CONDITION = 1, 2

@@ -8,7 +8,7 @@ from rasp.automata.tables import MAX_STATES, Budget
 from rasp.checker import gives_verdict, one_pass, require_dialect
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.proofs.of_program import program_machine
+from rasp.proofs.finite_state.program_machine import program_machine
 
 
 def to_dfa(

@@ -1,9 +1,13 @@
-"""Programs, models and patterns behind one face, for `verify` to compare. An output is "output" or "next"."""
+"""What `verify` needs of each thing that it compares: its values on words, and its bimachine if it has one.
+
+A comparand has the output "output". A decoder also has "next", whose values are given as the text of the tokens.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -17,21 +21,22 @@ from rasp.automata.tables import Budget, Codes, Undecided
 from rasp.checker import describe, gives_verdict
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.graph.nodes import Kind, walk
+from rasp.graph.nodes import Kind, Op, walk
 from rasp.interpreter import Interpreter
-from rasp.proofs.of_program import program_machine
-from rasp.proofs.of_weights import TOLERANCES, weights_machine
-from rasp.proofs.piecewise import Piecewise
+from rasp.proofs.finite_state.piecewise import Piecewise
+from rasp.proofs.finite_state.program_machine import program_machine
+from rasp.proofs.finite_state.weights_machine import weights_machine
 from rasp.transformer import forward
+from rasp.transformer.floats import FLOAT_FORMATS, format_of
 from rasp.transformer.weights import Weights
-from rasp.words import Atom, Words
+from rasp.words import Atom, TokenSet, Words, token_text
 
 Tokens = tuple[Atom, ...]
 # The values of words end to end, and where there is a fault in their place.
 Outputs = tuple[NDArray[Any], NDArray[np.bool_]]
 
 
-class Side(ABC):
+class Comparand(ABC):
     kind: str
     alphabet: Tokens | None
     cost: int  # roughly, in nanoseconds per token
@@ -39,7 +44,7 @@ class Side(ABC):
     gives_verdict = True  # it is Boolean, or else always 0 or 1
     halt: frozenset[str] | None = None  # of a decoder
     max_len: int | None = None
-    tolerance = TOLERANCES["float64"]
+    tolerance = FLOAT_FORMATS["float64"].tolerance
 
     def name(self, output: str) -> str | None:
         """What to pass to `run` as the output."""
@@ -57,21 +62,22 @@ class Side(ABC):
 
     def _letters(self, tokens: Tokens) -> Codes:
         """The place of each token in the side's own alphabet."""
-        places = {str(token): place for place, token in enumerate(self.alphabet or tokens)}
-        return np.array([places[str(token)] for token in tokens])
+        return np.array(list(map(TokenSet(self.alphabet or tokens).code, tokens)))
 
 
-class ProgramSide(Side):
+class ProgramComparand(Comparand):
     kind = "program"
 
     def __init__(self, built: Built, output: str | None) -> None:
-        self._built = built
+        self._built = built = replace(built, graph=built.graph.copy())
         self._interpreter = Interpreter(built)
-        self._bindings = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
+        self._bindings = {"output": built.select(output)}
+        if built.next:
+            self._bindings["next"] = replace(built.next, node=built.graph.apply(Op.STR, built.next.node))
         self.alphabet = built.alphabet
         self.boolean = self._bindings["output"].node.kind is Kind.BOOL
         self.gives_verdict = gives_verdict(built, self._bindings["output"].node)
-        self.halt = frozenset(map(str, built.halt)) if built.next else None
+        self.halt = frozenset(map(token_text, built.halt)) if built.next else None
         self.cost = 20 * sum(1 for _ in walk(binding.node for binding in self._bindings.values()))
 
     def name(self, output: str) -> str:
@@ -90,31 +96,34 @@ class ProgramSide(Side):
         return np.concatenate(values, dtype=None if alike else object), np.concatenate(faults)
 
 
-class ModelSide(Side):
+class ModelComparand(Comparand):
     kind = "model"
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
         self.alphabet = weights.alphabet
         self.boolean = self.gives_verdict = weights.readouts["output"].kind == "boolean"
-        self.halt = frozenset(map(str, weights.halt)) if "next" in weights.readouts else None
+        self.halt = frozenset(map(token_text, weights.halt)) if "next" in weights.readouts else None
         self.max_len = weights.max_len
-        self.tolerance = TOLERANCES[weights.dtype.name]
+        self.tolerance = format_of(weights.dtype).tolerance
         self.cost = 500 * sum(len(layer.heads) + 1 for layer in weights.layers) + weights.parameter_count // 8
 
     def name(self, output: str) -> str:
         return output
 
     def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
-        return weights_machine(self._weights, self._weights.readouts[output], self._letters(tokens).tolist(), budget)
+        machine = weights_machine(self._weights, self._weights.readouts[output], self._letters(tokens).tolist(), budget)
+        return machine.map(token_text) if output == "next" else machine
 
     def run(self, output: str, words: Words) -> Outputs:
         codes = self._letters(words.symbols)[words.codes]
         values = forward.run(self._weights, codes, words.lengths, self._weights.readouts[output], None)
+        if output == "next":
+            values = np.array(list(map(token_text, values.tolist())), object)
         return values, np.zeros(len(codes), bool)
 
 
-class PatternSide(Side):
+class PatternComparand(Comparand):
     """Its value at a position is its verdict on the word so far."""
 
     kind = "pattern"
@@ -152,19 +161,23 @@ class PatternSide(Side):
         return np.array(verdicts), np.zeros(len(verdicts), bool)
 
 
-def side_of(thing: Any, other: Any, output: str | None) -> Side:
+def comparand_of(thing: Any, other: Any, output: str | None) -> Comparand:
     if isinstance(thing, Regex | Dfa):
-        return PatternSide(thing)
-    if isinstance(weights := getattr(thing, "_weights", None), Weights):
-        return ModelSide(weights)
+        return PatternComparand(thing)
+    if isinstance(weights := getattr(thing, "_weights", None), Weights) and not hasattr(thing, "state_dict"):
+        return ModelComparand(weights)
     if not isinstance(built := getattr(thing, "_built", None), Built):
         hint = "use rasp.load, rasp.parse, rasp.load_model or rasp.regex"
+        if hasattr(thing, "state_dict"):
+            hint = "take the module's present weights with model.with_tensors(module.state_dict()), and verify that"
         raise RaspError(
             f"verify compares programs, models, patterns and automata, not {type(thing).__name__}", hint=hint
         )
     if output is None and isinstance(weights := getattr(other, "_weights", None), Weights):
         # A model of this very program says which sequence it was compiled from. That only picks what to compare.
         compiled = weights.header.get("output")
+        if not isinstance(compiled, str | None):
+            raise RaspError(f"the model's `output` must be the name of a sequence, not {type(compiled).__name__}")
         if weights.header.get("source") == built.source.text and compiled in built.sequences:
             output = None if built.output and built.output.name == compiled else compiled
-    return ProgramSide(built, output)
+    return ProgramComparand(built, output)

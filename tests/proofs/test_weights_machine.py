@@ -4,7 +4,7 @@ import pytest
 from rasp import regex, verify
 from rasp.automata.tables import Budget, Undecided
 from rasp.model import Model
-from rasp.proofs.of_weights import weights_machine
+from rasp.proofs.finite_state.weights_machine import weights_machine
 from rasp.transformer.weights import Weights
 from tests.support import plain_forward
 from tests.support.languages import values_of, words_up_to

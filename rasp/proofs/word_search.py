@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 MAX_SEARCH_LENGTH = 2048
 
 Letters = tuple[int, ...]
-# For each word: whether they differ on it, and whether either accepts it.
-Trial = Callable[[list[Letters]], tuple[NDArray[np.bool_], NDArray[np.bool_]]]
+Flags = NDArray[np.bool_]
 
 _BATCH_TOKENS = 1 << 16
 _SHORT_TOKENS = 1 << 21  # all words of 16 letters over two
@@ -32,8 +31,20 @@ class Searched:
     words: int
 
 
-class Search:
-    def __init__(self, trial: Trial, letters: int, cost: int, max_len: int, seed: int) -> None:
+@dataclass(frozen=True)
+class Trial:
+    """What running both sides showed, for each word of a batch."""
+
+    differ: Flags
+    skipped: Flags  # some value could not be compared
+    compared: Flags  # some value could
+    accepted: Flags  # by either side
+
+
+class WordSearch:
+    def __init__(
+        self, trial: Callable[[list[Letters]], Trial], letters: int, cost: int, max_len: int, seed: int
+    ) -> None:
         """`cost` estimates the nanoseconds that a token takes. No clock is read, so a search can be repeated."""
         self._trial = trial
         self._letters = range(letters)
@@ -44,6 +55,8 @@ class Search:
         # Samples of rejected and of accepted words. Those of the rarer kind lie near the language's edge.
         self._samples: tuple[list[Letters], list[Letters]] = ([], [])
         self._counts = [0, 0]
+        self.skipped: Letters | None = None  # the first word that was
+        self.compared_any = False
 
     @property
     def searched(self) -> Searched:
@@ -73,13 +86,16 @@ class Search:
         words = iter(words)
         for first in words:
             batch = [first, *islice(words, _BATCH_TOKENS // len(first))]
-            differ, accepted = self._trial(batch)
+            trial = self._trial(batch)
             self._words += len(batch)
             self._longest = max(self._longest, *map(len, batch))
-            if differ.any():
-                return batch[differ.argmax()]
+            self.compared_any |= bool(trial.compared.any())
+            if self.skipped is None and trial.skipped.any():
+                self.skipped = batch[trial.skipped.argmax()]
+            if trial.differ.any():
+                return batch[trial.differ.argmax()]
             for verdict, samples in enumerate(self._samples):
-                indices = np.flatnonzero(accepted == verdict).tolist()
+                indices = np.flatnonzero(trial.accepted == verdict).tolist()
                 self._counts[verdict] += len(indices)
                 samples += [batch[index] for index in self._random.sample(indices, min(len(indices), 16))]
                 if len(samples) > _REMEMBERED:

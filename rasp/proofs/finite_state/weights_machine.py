@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from rasp.automata.tables import Budget, Codes, Undecided
 from rasp.graph.conditions import MASKS
-from rasp.proofs.attention import PLACES, Offers
-from rasp.proofs.piecewise import Piecewise, attend, join
-from rasp.proofs.rounding import Floats, Rounded
+from rasp.proofs.finite_state.attention import PLACES, Offers
+from rasp.proofs.finite_state.piecewise import Piecewise, attend, join
+from rasp.proofs.finite_state.rounding import Floats, Rounded
+from rasp.transformer.floats import format_of
 from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights
 
-# How far a real output may stray, relative to the largest value that it takes.
-TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
+# The share of the tolerance on a real output that the order of summation may use up.
+ROUNDING_SHARE = 1 / 16
 
 Flags = NDArray[np.bool_]
 Stream = dict[int, Piecewise]
@@ -220,7 +221,7 @@ def _decided(logits: Rounded, readout: Readout) -> list[Any]:
             certain = (np.rint(low) == np.rint(high)) & (logits.magnitude < 2.0**63)
             outputs = [round(value) for value in middle[:, 0].tolist()]
         case _:
-            certain = radius <= TOLERANCES[logits.middle.dtype.name] / 16 * np.abs(middle).max()
+            certain = radius <= ROUNDING_SHARE * format_of(logits.middle.dtype).tolerance * np.abs(middle).clip(1)
             outputs = middle[:, 0].tolist()
     if not certain.all():
         raise Undecided("the model's output depends on how its sums are rounded")

@@ -7,7 +7,7 @@ import pytest
 import rasp
 from rasp import regex
 from rasp.automata.tables import Budget
-from rasp.proofs.of_program import program_machine
+from rasp.proofs.finite_state.program_machine import program_machine
 from tests.support.languages import bounded_dyck_pattern, values_of, words_up_to
 from tests.support.random_programs import random_program
 

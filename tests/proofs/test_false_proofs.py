@@ -1,0 +1,87 @@
+"""Pairs aimed at what a proof might take for granted: tolerances, types and faults."""
+
+import pytest
+
+import rasp
+from rasp import regex, verify
+from tests.support.cases import cases
+from tests.support.extras import require
+
+ABC = '@alphabet "a", "b", "c"\n'
+# No prover follows j * j, so adding this to a number leaves the comparison to the search.
+WAYS = pytest.mark.parametrize("way", ["", " + 0 * count [True] (j * j == i)"], ids=["decided", "searched"])
+
+
+def program(definition):
+    return rasp.parse(f"{ABC}y(i) := {definition}")
+
+
+@pytest.mark.parametrize("case", cases("verdicts"))
+def test_the_sample_pairs(case):
+    other = regex(case["b"]["regex"]) if isinstance(case["b"], dict) else rasp.parse(case["b"])
+    result = verify(rasp.parse(case["a"]), other.compile(**case["compile"]) if "compile" in case else other)
+    assert (result.proved, result.equal) == (case["expect"] == "proved", case["expect"] != "different")
+
+
+@WAYS
+def test_skipped_words_are_reported(way):
+    partial = program('{"a": 1, "b": 2}[tokens(i)]' + way)
+    for other in (partial, program("1 if Q_a(i) else 2").compile()):
+        result = verify(partial, other, search_length=4)
+        assert (result.equal, result.proved, result.skipped, result.all_skipped) == (True, not way, ["c"], False)
+        assert "skipped, such as c" in str(result)
+
+
+@WAYS
+def test_nothing_is_proved_where_every_word_is_skipped(way):
+    broken = program('{"A": 1}[tokens(i)]' + way)
+    for other in (broken, program("2").compile()):
+        result = verify(broken, other, search_length=4)
+        assert (result.proved, result.all_skipped) == (False, True)
+        assert str(result).startswith("nothing was compared")
+
+
+def test_words_past_max_len_do_not_count_as_compared():
+    late = program("1 if exists [True] (j % 9 == 8) else {0: 1}[tokens(i)]")
+    assert verify(late, program("1").compile(max_len=9)).proved
+    assert verify(late, program("1").compile(max_len=8)).all_skipped
+
+
+def test_a_fault_before_the_last_position_is_a_difference_of_verdicts():
+    result = verify(program('{"a": True, "b": True}[tokens(i)] if exists [j > i] True else True'), regex(".*"))
+    assert (result.counterexample, result.difference.position) == (["c", "a"], 0)
+
+
+def test_decoders_are_compared_past_a_fault_that_both_have():
+    source = ABC + '@next n\nn(i) := "%s" if Q_b(i) and exists [j < i] Q_c(j) else {"a": "a", "b": "b"}[tokens(i)]'
+    one, other = rasp.parse(source % "a"), rasp.parse(source % "b")
+    assert one.generate("cb", 1) != other.generate("cb", 1)
+    assert verify(one, other).counterexample == ["c", "b"]
+
+
+@WAYS
+@pytest.mark.parametrize(("one", "other"), [("10 ^ 17 + 1", "1e17"), ("1e12", "1e12 + 0.5"), ("1e308 * 10", "1e308")])
+def test_large_numbers_have_no_tolerance_between_programs(one, other, way):
+    assert not verify(program(one + way), program(other + way), search_length=3).equal
+
+
+def test_a_proof_says_when_it_used_the_tolerance():
+    assert verify(program("0.5"), program("1 / 2")).tolerance is None
+    assert "reals agree to 1e-09, not exactly" in str(verify(program("0.1 + 0.2"), program("0.3")))
+
+
+def test_a_large_value_elsewhere_in_the_word_does_not_widen_a_proof():
+    one, other = (program(f"{value} if exists [j < i] True else 1e12") for value in (0.5, 700.5))
+    assert not verify(one, other.compile(), search_length=3).proved
+
+
+def test_the_order_of_the_sides_does_not_widen_the_tolerance():
+    small, wrong = program("0.5 + 0 * count [True] (j * j == i)"), program("1e12").compile()
+    assert not verify(wrong, small).equal and not verify(small, wrong).equal
+
+
+def test_a_torch_module_is_refused():
+    require("torch")
+    source = program("Q_a(i)")
+    with pytest.raises(rasp.RaspError, match="state_dict"):
+        verify(source, source.compile().to_torch())
