@@ -12,7 +12,7 @@ from rasp.builder.values import Sop, is_atom, noun
 from rasp.errors import did_you_mean
 from rasp.graph.built import Binding
 from rasp.syntax import tree
-from rasp.words import Atom, show
+from rasp.words import Atom, show, token_text
 
 DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt")
 _OPTIONS = {"brasp": ("periodic",), "crasp": ("periodic", "local"), "rasp": ("periodic", "local")}
@@ -66,8 +66,8 @@ def tokens(expressions: Expressions, written: Written | None) -> dict[str, Atom]
         value = finish(expressions.value(frame, argument), site)
         for token in value if isinstance(value, list) else [value]:
             _require_token(site, token)
-            if found.setdefault(str(token), token) != token:
-                raise site.error(f"{show(found[str(token)])} and {show(token)} are the same token in a word")
+            if found.setdefault(token_text(token), token) != token:
+                raise site.error(f"{show(found[token_text(token)])} and {show(token)} are the same token in a word")
     if not found:
         raise frame.site(directive).error(f"`@{directive.name}` lists no token")
     return found

@@ -21,7 +21,7 @@ from rasp.graph.nodes import Kind
 from rasp.graph.values import Values
 from rasp.syntax import parse, tree
 from rasp.syntax.precedence import precedence_warnings
-from rasp.words import Atom, show, show_some
+from rasp.words import Atom, TokenSet, show, show_some, token_text
 
 Listener = Callable[[Event], None]
 
@@ -209,14 +209,14 @@ class Session:
         return next((written for written in reversed(self._file.directives) if written[1].name == name), None)
 
     def _halt_tokens(self) -> tuple[Atom, ...]:
-        declared = {str(token): token for token in self.alphabet() or ()}
+        declared = TokenSet(self.alphabet() or ())
         tokens = directives.tokens(self._statements, self._directive("halt"))
-        return tuple(declared.get(spelling, token) for spelling, token in tokens.items())
+        return tuple(declared.token(token) if token in declared else token for token in tokens.values())
 
     def _settle(self) -> None:
         """Answers the questions that waited for the alphabet."""
         alphabet, workshop = self.alphabet(), self._workshop
-        spellings = set(map(str, alphabet or ()))
+        spellings = set(map(token_text, alphabet or ()))
         for symbol, origin in workshop.symbols:
             if alphabet is not None and symbol not in spellings:
                 close = did_you_mean(f"Q_{symbol}", (f"Q_{spelling}" for spelling in spellings))

@@ -10,7 +10,7 @@ from rasp.builder.limits import Budget
 from rasp.builder.values import Value, Variable
 from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Lookup, Node, Op, walk_pairwise
+from rasp.graph.nodes import Lookup, Node, Op, identity, walk_pairwise
 from rasp.graph.operators import Fault, evaluate
 from rasp.syntax.tree import Tree
 from rasp.words import Atom
@@ -57,10 +57,10 @@ class Workshop:
 
     def lookup(self, entries: Mapping[Atom, Atom], size: int | None = None) -> Lookup:
         """Equal tables are one object, so that the nodes which read them are shared."""
-        identity = (size, tuple(entries.items()), tuple(map(type, entries.values())))
-        if identity not in self._lookups:
-            self._lookups[identity] = Lookup(entries, size)
-        return self._lookups[identity]
+        shape = (size, tuple(entries), tuple(map(identity, entries.values())))
+        if shape not in self._lookups:
+            self._lookups[shape] = Lookup(entries, size)
+        return self._lookups[shape]
 
 
 class Site:

@@ -11,7 +11,7 @@ from itertools import product
 
 from rasp.graph.conditions import Condition, split
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Reducer, walk
+from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Reducer, identity, walk
 from rasp.graph.values import Values, outcome
 from rasp.words import Atom
 
@@ -23,7 +23,7 @@ _Reading = tuple[Node, bool]  # a node, and whether it is read at j
 
 
 def _distinct(atoms: Iterable[Atom | None]) -> tuple[Atom, ...]:
-    return tuple({repr(atom): atom for atom in atoms if atom is not None}.values())
+    return tuple({identity(atom): atom for atom in atoms if atom is not None}.values())
 
 
 class Outcomes:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rasp.errors import Origin, RaspError, Source, did_you_mean
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Node
+from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Reducer, walk
 from rasp.words import Atom
 
 
@@ -35,6 +36,14 @@ class Built:
     halt_origin: Origin | None = None
     warnings: tuple[RaspError, ...] = ()
 
+    @cached_property
+    def token_carriers(self) -> frozenset[Node]:
+        """`@next`, and whatever hands its values on to it unchanged.
+
+        These may mix strings and numbers, as in `"E" if done(i) else digit(i)`, since a token is only how it prints.
+        """
+        return frozenset(walk([self.next.node], inputs=_handed_on) if self.next else ())
+
     def select(self, name: str | None) -> Binding:
         """The sequence of that name, or the program's output."""
         if name is None:
@@ -44,3 +53,15 @@ class Built:
         if name not in self.sequences:
             raise RaspError(f"the program has no sequence `{name}`", hint=did_you_mean(str(name), self.sequences))
         return self.sequences[name]
+
+
+def _handed_on(node: Node) -> tuple[Node, ...]:
+    """The inputs whose values may come out of the node as they went in."""
+    match node:
+        case Apply(op=Op.IF):
+            return node.args[1:]
+        case Attend(reducer=Reducer.LEFTMOST | Reducer.RIGHTMOST | Reducer.MEAN):
+            return node.value, node.default
+        case Attend():
+            return (node.default,)
+    return node.inputs if isinstance(node, Key) else ()

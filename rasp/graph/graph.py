@@ -19,6 +19,7 @@ from rasp.graph.nodes import (
     Position,
     Reducer,
     Token,
+    identity,
     walk_pairwise,
 )
 from rasp.graph.operators import Fault, evaluate, result_kind
@@ -47,11 +48,10 @@ class Graph:
         return other
 
     def const(self, value: Atom) -> Node:
-        # 0.0 and -0.0 are equal and print differently.
-        identity = (type(value), value.hex() if isinstance(value, float) else value)
-        if identity not in self._nodes:
-            self._nodes[identity] = Const(KIND_OF_TYPE[type(value)], False, None, value)
-        return self._nodes[identity]
+        shape = identity(value)
+        if shape not in self._nodes:
+            self._nodes[shape] = Const(KIND_OF_TYPE[type(value)], False, None, value)
+        return self._nodes[shape]
 
     def key(self, sequence: Node) -> Node:
         """`sequence` read at j."""
@@ -67,8 +67,8 @@ class Graph:
     ) -> Node:
         if booleans := _BOOLEAN_ARGUMENTS.get(op):
             args = (*(self.truth(arg, origin) for arg in args[:booleans]), *args[booleans:])
-        identity = (op, args, table, strict)
-        if known := self._nodes.get(identity) or self._simplify(op, args, table, strict):
+        shape = (op, args, table, strict)
+        if known := self._nodes.get(shape) or self._simplify(op, args, table, strict):
             return known
         pairwise = any(arg.pairwise for arg in args)
         if pairwise and all(isinstance(arg, Key | Const) for arg in args):
@@ -77,7 +77,7 @@ class Graph:
         kind = result_kind(op, [arg.kind for arg in args], table)
         if op is Op.POW and isinstance(args[1], Const) and args[1].kind in Kind.WHOLE and int(args[1].value) >= 0:
             kind = result_kind(Op.MUL, [args[0].kind & Kind.NUMBER, Kind.INT])
-        node = self._nodes[identity] = Apply(kind, pairwise, origin, op, args, table, strict)
+        node = self._nodes[shape] = Apply(kind, pairwise, origin, op, args, table, strict)
         return node
 
     def truth(self, node: Node, origin: Origin | None = None) -> Node:
@@ -102,11 +102,11 @@ class Graph:
         value = value or self.true
         default = default or self.const(False if reducer is Reducer.EXISTS else 0)
         assert not default.pairwise
-        identity = (reducer, condition, value, default)
-        if identity not in self._nodes:
+        shape = (reducer, condition, value, default)
+        if shape not in self._nodes:
             kind = _reduced_kind(reducer, value.kind) | default.kind
-            self._nodes[identity] = Attend(kind, False, origin, reducer, condition, value, default)
-        return self._nodes[identity]
+            self._nodes[shape] = Attend(kind, False, origin, reducer, condition, value, default)
+        return self._nodes[shape]
 
     def substitute(self, root: Node, replacement: Callable[[Node], Node | None]) -> Node:
         """The pairwise expression `root`, with each part for which `replacement` gives a node replaced by it."""

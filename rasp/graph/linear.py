@@ -27,6 +27,7 @@ class Linear:
         return Linear().plus(self, factor)
 
     def node(self, graph: Graph, origin: Origin | None = None) -> Node:
+        """Equal as a number, but perhaps of another type: `1 * p` comes out as the Boolean `p`."""
         total = None
         for term, factor in self.terms.items():
             part = term if factor == 1 else graph.apply(Op.MUL, graph.const(factor), term, origin=origin)

@@ -7,7 +7,7 @@ A position may hold a *fault* (a missing key, a division by zero) in place of a 
 them, and raise only when they reach the sequence that was asked for. They stop at the branch that an `if` does not
 take, at an `and` or `or` that is not `strict` and is decided by its other side, and at values and defaults that an
 attention does not use. A condition with a fault at any j is a fault at that i. A sequence that mixes strings and
-numbers on one word is a fault at every position.
+numbers on one word is a fault at every position, unless it carries a decoder's tokens (`Built.token_carriers`).
 """
 
 from __future__ import annotations
@@ -38,6 +38,11 @@ class Kind(Flag):
 
 
 KIND_OF_TYPE = {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT, str: Kind.STR}
+
+
+def identity(value: Atom) -> object:
+    """A key for sets and dicts. Unlike `==`, it tells 1, 1.0 and True apart, and 0.0 from -0.0."""
+    return value if type(value) is str else value.hex().encode() if type(value) is float else (type(value), value)
 
 
 class Op(StrEnum):

@@ -23,7 +23,7 @@ class Fault(Exception):
 
 def evaluate(op: Op, args: Sequence[Atom], table: Lookup | None = None) -> Atom:
     if table is not None:
-        return args[0] in table.entries if op is Op.IN else _look_up(table, args[0])
+        return _has_key(table, args[0]) if op is Op.IN else _look_up(table, args[0])
     try:
         result: Atom = _MEANINGS[op](*args)
     except ZeroDivisionError:
@@ -55,8 +55,13 @@ def _limit_integer(bits: int) -> None:
         raise Fault(f"the integer would be larger than the limit of {MAX_INTEGER_BITS:,} bits")
 
 
+def _has_key(table: Lookup, key: Atom) -> bool:
+    """A NaN equals no key, though Python's `in` would find the very same object."""
+    return key in table.entries and key == key
+
+
 def _look_up(table: Lookup, key: Atom) -> Atom:
-    if key in table.entries:
+    if _has_key(table, key):
         return table.entries[key]
     if table.size is None:
         raise Fault(f"the dict has no key {_brief(key)}")

@@ -12,6 +12,7 @@ from rasp.graph.built import Built
 from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Position, Reducer, Token, walk
 from rasp.graph.spelling import Phrase, Spelling
+from rasp.words import TokenSet
 
 # Sizes count nodes. A shared expression is named unless it is trivial, and any expression once it is long.
 _TRIVIAL = 3
@@ -48,6 +49,7 @@ class _Printer:
     def __init__(self, built: Built, spelling: Spelling) -> None:
         self._built = built
         self._spelling = spelling
+        self._tokens = TokenSet(built.alphabet or ())
         self._lines: list[str] = []
         self._taken = set(built.sequences)
         self._suffixes: dict[str, count[int]] = {}
@@ -168,7 +170,7 @@ class _Printer:
         return spelling.join(node.op, *operands)
 
     def _is_token_test(self, node: Node, symbol: str) -> bool:
-        declared = symbol in map(str, self._built.alphabet or ())
+        declared = symbol in self._tokens
         return _predefined(node) == "tokens" and declared and symbol.isascii() and symbol.isalnum()
 
     def _table(self, table: Lookup, keys_only: bool) -> Phrase:

@@ -9,12 +9,28 @@ from fractions import Fraction
 from itertools import product
 
 from rasp.graph.bounds import COUNTS, LENGTH, POSITIONS, UNIT, ZERO, Range
-from rasp.graph.nodes import KIND_OF_TYPE, Apply, Attend, Const, Key, Kind, Node, Op, Position, Reducer, Token, walk
+from rasp.graph.nodes import (
+    KIND_OF_TYPE,
+    Apply,
+    Attend,
+    Const,
+    Key,
+    Kind,
+    Node,
+    Op,
+    Position,
+    Reducer,
+    Token,
+    identity,
+    walk,
+)
 from rasp.graph.operators import Fault, evaluate
 from rasp.words import Atom
 
 MAX_LISTED_VALUES = 4096
 _MAX_COMBINATIONS = 1 << 16
+_EXACT_INTEGERS = 1 << 53
+_LONGEST_WORD = 1 << 40  # far more than fits in memory
 _FLOAT_GRID = 1 << 64
 _FLOAT_SLACK = Range.between(1 - Fraction(1, 1 << 50), 1 + Fraction(1, 1 << 50))
 _SUM_SLACK = Range.between(1 - Fraction(1, 1 << 20), 1 + Fraction(1, 1 << 20))
@@ -27,6 +43,7 @@ class Facts:
     finite: bool = False  # the values come from a finite set that does not depend on the length
     values: tuple[Atom, ...] | None = None  # that set, if it is known and small enough to list
     by_token: tuple[Atom | None, ...] | None = None  # for a function of the token: per symbol, None for a fault
+    may_be_nan: bool = False  # `range` is about the other values, and `values` is then None
 
     @property
     def is_boolean(self) -> bool:
@@ -66,7 +83,7 @@ class Values:
         """Records a range that the caller has proved."""
         facts = self[node]
         if facts.values is None:
-            self._facts[node] = self._ranged(facts.kind, facts.range & span, facts.finite)
+            self._facts[node] = self._ranged(facts.kind, facts.range & span, facts.finite, facts.may_be_nan)
 
     def _infer(self, node: Node) -> Facts:
         match node:
@@ -76,7 +93,7 @@ class Values:
             case Token() if self._alphabet is not None:
                 return replace(self._listed(self._alphabet), by_token=self._alphabet)
             case Token():
-                return Facts(Kind.ANY, finite=True)
+                return Facts(Kind.ANY, finite=True, may_be_nan=True)
             case Position():
                 return Facts(Kind.INT, POSITIONS)
             case Key():
@@ -102,10 +119,12 @@ class Values:
         if node.op is Op.LOOKUP and node.table is not None:
             return self._listed(node.table.entries.values())
         kind = _narrow_kind(node, args)
-        span = _arithmetic(node.op, args)
         if Kind.FLOAT in kind and node.op not in (Op.MIN, Op.MAX, Op.NEG):
-            span = (span | span * _FLOAT_SLACK).rounded_out(_FLOAT_GRID)
-        return self._ranged(kind, span, all(arg.finite for arg in args))
+            span = _after_rounding(_arithmetic(node.op, list(map(_as_floats, args))))
+        else:
+            span = _arithmetic(node.op, args)
+        nan = Kind.FLOAT in kind and _may_give_nan(node.op, args)
+        return self._ranged(kind, span, all(arg.finite for arg in args), nan)
 
     def _attended(self, node: Attend) -> Facts:
         value, default = self._facts[node.value], self._facts[node.default]
@@ -113,30 +132,30 @@ class Values:
         counts = LENGTH if everything else COUNTS
         whole = value.kind & Kind.NUMBER in Kind.WHOLE
         span = value.range if whole else (value.range | value.range * _SUM_SLACK).rounded_out(_FLOAT_GRID)
+        nan = value.may_be_nan or _may_be_infinite(value)  # infinities of both signs add up to a NaN
         match node.reducer:
             case Reducer.EXISTS:
                 return _BOOLEAN
             case Reducer.COUNT:
                 return Facts(Kind.INT, counts)
             case Reducer.SUM:
-                return self._ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts)
+                return self._ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts, may_be_nan=nan)
             case Reducer.MEAN if value.kind & Kind.NUMBER:
-                value = Facts(value.kind | Kind.FLOAT, span)
+                value = Facts(value.kind | Kind.FLOAT, span, may_be_nan=nan)
         return replace(value, by_token=None) if everything else self._either(value, default)
 
     def _listed(self, values: Iterable[Atom | None]) -> Facts:
-        # 1, 1.0 and True are equal, yet format differently.
-        typed = {(type(value), value): value for value in values if value is not None}
+        typed = {identity(value): value for value in values if value is not None}
         kind = Kind.NONE
-        for value_type in {value_type for value_type, _ in typed}:
+        for value_type in set(map(type, typed.values())):
             kind |= KIND_OF_TYPE[value_type]
         numbers = [value for value in typed.values() if not isinstance(value, str)]
         if any(value != value for value in numbers):
-            return Facts(kind, finite=True)
+            return Facts(kind, finite=True, may_be_nan=True)
         span = Range.between(min(numbers), max(numbers)) if numbers else ZERO
         return Facts(kind, span, True, tuple(in_order(typed.values())) if len(typed) <= self.most_listed else None)
 
-    def _ranged(self, kind: Kind, span: Range, finite: bool = False) -> Facts:
+    def _ranged(self, kind: Kind, span: Range, finite: bool = False, may_be_nan: bool = False) -> Facts:
         if kind is Kind.BOOL:
             return _BOOLEAN
         low, high = span.up_to(math.inf)
@@ -144,13 +163,14 @@ class Values:
             if kind is Kind.INT and high - low < self.most_listed:
                 return Facts(kind, span, True, tuple(range(math.ceil(low), math.floor(high) + 1)))
             finite = True
-        return Facts(kind, span, finite)
+        return Facts(kind, span, finite, may_be_nan=may_be_nan)
 
     def _either(self, left: Facts, right: Facts) -> Facts:
         if left.values is not None and right.values is not None:
             return self._listed(left.values + right.values)
         spans = [facts.range for facts in (left, right) if facts.kind & Kind.NUMBER] or [ZERO]
-        return self._ranged(left.kind | right.kind, spans[0] | spans[-1], left.finite and right.finite)
+        nan = left.may_be_nan or right.may_be_nan
+        return self._ranged(left.kind | right.kind, spans[0] | spans[-1], left.finite and right.finite, nan)
 
 
 def outcome(node: Apply, args: Sequence[Atom | None]) -> Atom | None:
@@ -177,6 +197,35 @@ def _narrow_kind(node: Apply, args: list[Facts]) -> Kind:
     return node.kind & Kind.NUMBER if closed and all(arg.kind in Kind.NUMBER for arg in args) else node.kind
 
 
+def _after_rounding(span: Range) -> Range:
+    return (span | span * _FLOAT_SLACK).rounded_out(_FLOAT_GRID)
+
+
+def _as_floats(facts: Facts) -> Facts:
+    """An integer is rounded before it meets a float, so (2^53 + 1) - 2.0^53 is 0."""
+    low, high = facts.range.up_to(_LONGEST_WORD)
+    exact = Kind.INT not in facts.kind or max(-low, high) <= _EXACT_INTEGERS
+    return facts if exact else replace(facts, range=_after_rounding(facts.range))
+
+
+def _may_be_infinite(facts: Facts) -> bool:
+    if facts.values is not None:
+        return math.inf in facts.values or -math.inf in facts.values
+    return Kind.FLOAT in facts.kind and facts.range.degree == math.inf
+
+
+def _may_give_nan(op: Op, args: list[Facts]) -> bool:
+    """As do inf - inf, inf * 0, inf % 2 and float("nan")."""
+    if op in (Op.MIN, Op.MAX, Op.NEG):
+        return args[-1].may_be_nan
+    if any(arg.may_be_nan for arg in args):
+        return True
+    if op in (Op.FLOAT, Op.POW):
+        return Kind.STR in args[0].kind
+    left, right = map(_may_be_infinite, args)
+    return (left or right) if op is Op.MUL else left if op in (Op.MOD, Op.FLOORDIV) else left and right
+
+
 def _arithmetic(op: Op, args: list[Facts]) -> Range:
     left, right = args[0].range, args[-1].range
     match op:
@@ -188,6 +237,8 @@ def _arithmetic(op: Op, args: list[Facts]) -> Range:
             return -left
         case Op.MUL:
             return left * right
+        case Op.MIN | Op.MAX if args[0].may_be_nan:  # then the result is the second argument
+            return right | (left.minimum(right) if op is Op.MIN else left.maximum(right))
         case Op.MIN:
             return left.minimum(right)
         case Op.MAX:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rasp.graph.nodes import identity
 from rasp.words import Atom
 
 Array = NDArray[Any]
@@ -173,11 +174,6 @@ def faults_where(where: Array, faults: Array | int | None) -> Array | None:
         return None
     kept = np.where(where, faults, 0)
     return kept if kept.any() else None
-
-
-def identity(value: Atom) -> object:
-    """Tells 1, 1.0 and True apart, and 0.0 from -0.0."""
-    return value if type(value) is str else value.hex().encode() if type(value) is float else (type(value), value)
 
 
 def constant(value: Atom) -> Column:

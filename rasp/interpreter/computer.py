@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 import numpy as np
 
 from rasp.graph.nodes import Apply, Attend, Const, Node, Token
@@ -16,9 +18,10 @@ from rasp.words import Words
 class Computer:
     """Call it with numpy's warnings off: faults are tracked apart from the values."""
 
-    def __init__(self, frame: Frame, words: Words, on_grid: bool = False) -> None:
+    def __init__(self, frame: Frame, words: Words, may_mix: Container[Node], on_grid: bool = False) -> None:
         self._frame = frame
         self._words = words
+        self._may_mix = may_mix
         self._attend = Attention(frame, on_grid)
 
     def __call__(self, node: Node) -> Column:
@@ -33,7 +36,11 @@ class Computer:
             return Column(self._words.codes, self._words.symbols)
         else:
             return frame.columns[node]
-        if column.table is not None and len({type(value) is str for value in column.table}) > 1:
+        if (
+            column.table is not None
+            and node not in self._may_mix
+            and len({type(value) is str for value in column.table}) > 1
+        ):
             column = self._unmixed(node, column)
         return column if column.faults is None else placed(column, frame.layout.positions)
 

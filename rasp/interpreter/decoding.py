@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 
 import numpy as np
 
@@ -13,16 +13,16 @@ from rasp.interpreter.faults import fault_error
 from rasp.interpreter.formulas import Formulas
 from rasp.interpreter.memory import Memory, PastChanged
 from rasp.interpreter.scalars import Failure, Value, outcome
-from rasp.words import Atom, Words, show, show_some
+from rasp.words import Atom, TokenSet, Words, show, show_some
 
 
 def decode(built: Built, formulas: Formulas, prompt: Words, afresh: Callable[[Binding, Words], Atom]) -> Iterator[Atom]:
     """`afresh` gives a sequence's value at the end of a word."""
     assert built.next is not None
     root, origin, alphabet = built.next.node, built.next.origin, built.alphabet
-    symbols = {key: symbol for symbol in alphabet or () for key in (symbol, str(symbol))}
+    symbols = TokenSet(alphabet or ())
     word = prompt.tokens()
-    stepper: _Stepper | None = _Stepper(formulas, root)
+    stepper: _Stepper | None = _Stepper(formulas, root, built.token_carriers)
     value: Value = False
     while True:
         try:
@@ -35,21 +35,22 @@ def decode(built: Built, formulas: Formulas, prompt: Words, afresh: Callable[[Bi
         if isinstance(value, Failure):
             raise fault_error(value.node, value.cause, value.position, root, origin)
         if alphabet is not None:
-            if str(value) not in symbols and value not in symbols:
+            if value not in symbols:
                 raise RaspError(
                     f"`{built.next.name}` gave {show(value)} at position {len(word) - 1}, which is not in the alphabet",
                     origin,
                     hint=f"the alphabet is {show_some(alphabet)}",
                 )
-            value = symbols[str(value) if str(value) in symbols else value]
+            value = symbols.token(value)
         word.append(value)
         yield value
 
 
 class _Stepper:
-    def __init__(self, formulas: Formulas, root: Node) -> None:
+    def __init__(self, formulas: Formulas, root: Node, may_mix: Container[Node]) -> None:
         self.position = 0
         self._root = root
+        self._may_mix = may_mix
         order = list(walk([root], inputs=formulas.needs))
         self._values: dict[Node, Value] = {node: node.value for node in order if isinstance(node, Const)}
         self._steps = [
@@ -71,7 +72,12 @@ class _Stepper:
                 values[node] = token if isinstance(node, Token) else position
                 continue
             if type(value) is not Failure and textual.setdefault(node, type(value) is str) != (type(value) is str):
-                raise PastChanged
+                self._require_may_mix(node)
             values[node] = value
         self.position += 1
         return values[self._root]
+
+    def _require_may_mix(self, node: Node) -> None:
+        """Mixing strings and numbers makes a fault of every position, the earlier ones too."""
+        if node not in self._may_mix:
+            raise PastChanged

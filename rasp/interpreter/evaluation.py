@@ -26,7 +26,7 @@ class Evaluation:
         read = read_words([word], built.alphabet)
         self.tokens = read.tokens()
         self._frame = Frame(Layout(read.lengths), Formulas(built.graph.copy()))
-        self._compute = Computer(self._frame, read)
+        self._compute = Computer(self._frame, read, built.token_carriers)
 
     def values(self, node: Node) -> list[Any]:
         """With their own types, and None for a fault."""

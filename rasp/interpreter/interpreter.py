@@ -9,7 +9,7 @@ from enum import Enum, auto
 import numpy as np
 
 from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Attend, Const, Node, Position, walk
+from rasp.graph.nodes import Attend, Const, Kind, Node, Position, walk
 from rasp.heap import keep_freed_memory
 from rasp.interpreter.column import Array, Column, constant, faults_where
 from rasp.interpreter.computer import Computer
@@ -18,7 +18,7 @@ from rasp.interpreter.frame import Frame
 from rasp.interpreter.grid import suits_grid
 from rasp.interpreter.layout import Layout
 from rasp.interpreter.shortcuts import shortcut
-from rasp.words import Atom, Words, blame
+from rasp.words import Atom, Words, blame, token_text
 
 _BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
 _PLANS_KEPT = 32
@@ -71,6 +71,14 @@ class Interpreter:
             column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
             yield column.array(), np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
 
+    def printed_past_faults(self, node: Node, words: Words) -> Iterator[tuple[Array, Array]]:
+        """Like `run_past_faults`, with each value as the token that it prints as. In an array, 1 might become 1.0."""
+        for _, group in _groups(words):
+            column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
+            codes, values = column.coded()
+            texts = np.array(list(map(token_text, values)), object).take(codes)
+            yield texts, np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
+
     def arrays(self, nodes: Sequence[Node], word: Words) -> list[Array]:
         """Each as `run` would give it, or with None at its faults. Only a fault of the program's output raises."""
         frame, output = self._evaluate(tuple(nodes), word), self._built.output
@@ -101,7 +109,9 @@ class Interpreter:
         shortcuts: dict[Node, Node] = {}
 
         def needs(node: Node) -> Sequence[Node]:
-            if way is _Way.SHORTCUTS and (other := shortcut(self._formulas.graph, node)):
+            # The nodes of a shortcut are new, so they would not be allowed to mix strings and numbers.
+            may_mix = Kind.STR in node.kind and node in self._built.token_carriers
+            if way is _Way.SHORTCUTS and not may_mix and (other := shortcut(self._formulas.graph, node)):
                 shortcuts[node], inputs[node] = other, [other]
             elif way is _Way.GRID and isinstance(node, Attend) and suits_grid(node):
                 inputs[node] = [read for part in node.inputs for read in self._formulas.read(part)]
@@ -131,7 +141,7 @@ class Interpreter:
         frame = Frame(Layout(words.lengths), self._formulas)
         way = self._way(frame.layout)
         plan = self._plan(roots, way)
-        compute = Computer(frame, words, on_grid=way is _Way.GRID)
+        compute = Computer(frame, words, self._built.token_carriers, on_grid=way is _Way.GRID)
         columns = frame.columns
         columns.update(plan.constants)
         with np.errstate(all="ignore"):

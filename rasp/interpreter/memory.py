@@ -13,8 +13,7 @@ from itertools import chain
 from typing import Any
 
 from rasp.graph.conditions import MASKS, Window, conjuncts, formula
-from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer
-from rasp.interpreter.column import identity
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, identity
 from rasp.interpreter.formulas import Formulas, Test, literal
 from rasp.interpreter.scalars import Failure, Tally, Value, outcome
 
@@ -94,11 +93,12 @@ class _Part:
             _Expression(formulas, formulas.graph.all_of(parts)) for parts in (queries, keys, rest)
         )
         self._value = _Expression(formulas, node.value)
-        # Sequences keep to strings or to numbers, so a comparison that has no fault for one class has none for any.
+        # If the keys are all strings or all numbers, a comparison that has no fault for one class has none for any.
+        compared = signed[0].compared if len(rest) == 1 and (signed := literal(rest[0])) else None
         self._latest_suffices = (
             node.reducer in _LATEST_SUFFICES
-            and len(rest) == 1
-            and bool((signed := literal(rest[0])) and signed[0].compared)
+            and compared is not None
+            and (compared.op in (Op.EQ, Op.NE) or compared.key.kind is Kind.STR or compared.key.kind in Kind.NUMBER)
         )
         self._late_value = node.reducer not in _PICKING and not isinstance(node.value, Key | Const)
         self._recent: deque[tuple[int, Values]] = deque()

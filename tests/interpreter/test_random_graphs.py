@@ -17,7 +17,7 @@ SEEDS = range(int(os.environ.get("RASP_SEEDS", 150)))
 
 
 def spelled(values):
-    return [repr(abs(value) if value == 0 and isinstance(value, float) else value) for value in values]
+    return list(map(repr, values))
 
 
 def test_values_types_and_faults(every_path):
@@ -70,4 +70,4 @@ class _Scrambler(dict):
         return True
 
     def __getitem__(self, key):
-        return random.Random(str(key).replace("-0.0", "0.0")).choice("abc")
+        return random.Random(str(key)).choice("abc")

@@ -11,10 +11,10 @@ def literal_run(built, word, output=None):
     """The output on a list of tokens, or a string of one-character tokens. None stands for a fault."""
     symbols = {str(symbol): symbol for symbol in built.alphabet or ()}
     node = built.select(output).node
-    return literal_values([node], [symbols.get(str(token), token) for token in word])[node]
+    return literal_values([node], [symbols.get(str(token), token) for token in word], built.token_carriers)[node]
 
 
-def literal_values(roots, tokens):
+def literal_values(roots, tokens, may_mix=()):
     """A list of values for every sequence under `roots`."""
     values = {}
     positions = range(len(tokens))
@@ -33,7 +33,7 @@ def literal_values(roots, tokens):
         else:
             row = [_operate(node, [values[arg][i] for arg in node.args]) for i in positions]
         mixed = len({isinstance(value, str) for value in row if value is not None}) > 1
-        values[node] = [None for _ in row] if mixed else row
+        values[node] = [None for _ in row] if mixed and node not in may_mix else row
     return values
 
 
