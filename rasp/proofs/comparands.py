@@ -27,7 +27,7 @@ from rasp.proofs.finite_state.piecewise import Piecewise
 from rasp.proofs.finite_state.program_machine import program_machine
 from rasp.proofs.finite_state.weights_machine import weights_machine
 from rasp.transformer import forward
-from rasp.transformer.floats import FLOAT_FORMATS, format_of
+from rasp.transformer.floats import format_of
 from rasp.transformer.weights import Weights
 from rasp.words import Atom, TokenSet, Words, token_text
 
@@ -44,7 +44,7 @@ class Comparand(ABC):
     gives_verdict = True  # it is Boolean, or else always 0 or 1
     halt: frozenset[str] | None = None  # of a decoder
     max_len: int | None = None
-    tolerance = FLOAT_FORMATS["float64"].tolerance
+    tolerance = 0.0  # how far rounding may move its output, relative to the output's size
 
     def name(self, output: str) -> str | None:
         """What to pass to `run` as the output."""
@@ -105,7 +105,7 @@ class ModelComparand(Comparand):
         self.boolean = self.gives_verdict = weights.readouts["output"].kind == "boolean"
         self.halt = frozenset(map(token_text, weights.halt)) if "next" in weights.readouts else None
         self.max_len = weights.max_len
-        self.tolerance = format_of(weights.dtype).tolerance
+        self.tolerance = format_of(weights.dtype).tolerance if weights.readouts["output"].kind == "real" else 0.0
         self.cost = 500 * sum(len(layer.heads) + 1 for layer in weights.layers) + weights.parameter_count // 8
 
     def name(self, output: str) -> str:

@@ -21,6 +21,8 @@ from rasp.proofs.results import Difference
 from rasp.proofs.word_search import Flags, Letters, Trial
 from rasp.words import Words
 
+_EXACT_TOLERANCE = 1e-9  # absolute; it lets 0.1 + 0.2 equal 0.3
+
 
 class Outcome(Enum):
     EQUAL = auto()
@@ -42,7 +44,8 @@ class Comparison:
         self.fault_spoils_word = len(halts) < 2
         # A model's output is unspecified where its program has a fault.
         self.has_model = "model" in kinds
-        self.tolerance = max(side.tolerance for side in sides)
+        self._relative = any(side.tolerance for side in sides)
+        self.tolerance = max(_EXACT_TOLERANCE, *(side.tolerance for side in sides))
         self.max_len = min((side.max_len for side in sides if side.max_len is not None), default=None)
         if "pattern" in kinds and not boolean:
             raise RaspError("a pattern gives verdicts, and the output that it is compared with is not Boolean")
@@ -60,7 +63,7 @@ class Comparison:
             return Outcome.SKIPPED if self.has_model or one is other else Outcome.DIFFERENT
         if one == other or (one != one and other != other):
             return Outcome.EQUAL
-        scale = max(_shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self.has_model else 1
+        scale = max(_shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self._relative else 1
         return Outcome.CLOSE if _within(one, other, self.tolerance * scale) else Outcome.DIFFERENT
 
     def trial(self, batch: list[Letters]) -> Trial:
@@ -111,7 +114,7 @@ class Comparison:
         if unequal.any() and {left.dtype.kind, right.dtype.kind} & {"f", "O"}:
             ones, others = left.tolist(), right.tolist()
             scales = np.ones(len(ones))
-            if self.has_model:
+            if self._relative:
                 sizes = np.where(faulty, 0, list(map(_shared_size, ones, others)))
                 scales = np.maximum.reduceat(sizes, starts).clip(1).repeat(words.lengths)
             for at in np.flatnonzero(unequal).tolist():

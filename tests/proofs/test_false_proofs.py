@@ -85,3 +85,8 @@ def test_a_torch_module_is_refused():
     source = program("Q_a(i)")
     with pytest.raises(rasp.RaspError, match="state_dict"):
         verify(source, source.compile().to_torch())
+
+
+def test_a_model_that_reads_out_symbols_has_no_relative_tolerance():
+    one, other = (program(f"{value} if Q_a(i) else 1e30") for value in (1e9, 1e9 + 0.5))
+    assert verify(one, other.compile()).counterexample == ["a"]

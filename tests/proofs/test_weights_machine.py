@@ -117,3 +117,8 @@ def test_words_past_max_len_do_not_count():
     result = verify(contains_a(max_len=16), short)
     assert result.proved
     assert "up to the model's max_len of 16" in str(result)
+
+
+def test_a_layer_norm_is_not_overlooked():
+    norm = {"final_norm.gain": np.zeros(4), "final_norm.bias": np.zeros(4)}
+    assert verify(contains_a(tensors=norm, format=2, norm_eps=1e-5), CONTAINS_A).counterexample == ["a"]

@@ -82,6 +82,8 @@ class _Pass:
 
     def _require_finite_state(self, live: list[Flags]) -> None:
         weights = self._weights
+        if weights.norms:
+            raise Undecided("the model has a layer norm, whose rounding no proof follows")
         for layer, read in zip(weights.layers, live[1::2]):
             for head in layer.heads:
                 if head.weighting in ("average", "softmax") and head.W_O[:, read].any():
