@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from rasp.automata.components import components, inner_effects
 from rasp.automata.tables import Budget, Codes, Undecided
 
-# Transformations are only counted and never minimised, so more of them fit in the same time.
-_TRANSFORMATIONS_PER_STATE = 4
+# An effect is where a word sends each state. Listing one costs about a quarter of what a state of an automaton does.
+_EFFECTS_PER_STATE = 4
 
 
 def shortest_cycle(table: Codes, budget: Budget) -> tuple[list[int], list[int]] | None:
     """The letters of a shortest word that permutes two or more states in a cycle, and those states."""
     best: tuple[list[int], list[int]] | None = None
     outgrown = None
-    for component in sorted(_components(table), key=len):
-        # A cycle never leaves its component. State len(component) stands for all that lies outside.
-        inner = np.full(len(table), len(component), np.min_scalar_type(len(component)))
-        inner[component] = np.arange(len(component))
-        letters = np.vstack([inner[table[component]], np.full(table.shape[1], len(component), inner.dtype)]).T
+    # A cycle never leaves its component, so each is searched alone.
+    for component in sorted((states for states in components(table) if len(states) > 1), key=len):
+        letters = inner_effects(table, component)
         try:
             if found := _search(letters, len(best[0]) - 1 if best else np.inf, budget):
                 best = found[0], [component[state] for state in found[1]]
@@ -43,21 +40,22 @@ def _search(letters: Codes, longest: float, budget: Budget) -> tuple[list[int], 
             if longer.tobytes() in seen:
                 continue
             seen.add(longer.tobytes())
-            if states := _cycle(longer):
+            if states := cycled_states(longer):
                 word = [letter]
                 while index:
                     _, index, letter, _ = queue[index]
                     word.append(letter)
                 return word[::-1], states
-            # With one state left inside, no longer word can cycle two.
+            # A cycle needs two states. A word that leaves fewer in the component cannot be extended to one that cycles.
             if np.count_nonzero(np.bincount(longer)[: size - 1]) > 1:
                 queue.append((longer, index, letter, length + 1))
-        budget.allow(states=len(seen) // _TRANSFORMATIONS_PER_STATE, cells=len(seen) * size // 8)
+        budget.allow(states=len(seen) // _EFFECTS_PER_STATE, cells=len(seen) * size // 8)
     return None
 
 
-def _cycle(effect: Codes) -> list[int]:
-    power = effect
+def cycled_states(effect: Codes) -> list[int]:
+    """Two or more states that the effect moves round in a cycle, or none."""
+    power = effect  # squared until it sends every state onto a cycle
     for _ in range(len(effect).bit_length()):
         power = power[power]
     moving = power[effect[power] != power]
@@ -67,31 +65,3 @@ def _cycle(effect: Codes) -> list[int]:
     while (following := int(effect[states[-1]])) != states[0]:
         states.append(following)
     return states
-
-
-def _components(table: Codes) -> Iterator[list[int]]:
-    """The strongly connected components of two or more states, by Kosaraju's algorithm."""
-    rows = table.tolist()
-    sources: list[set[int]] = [set() for _ in rows]
-    finished, seen, stack = [], {0}, [(0, iter(rows[0]))]
-    while stack:
-        state, targets = stack[-1]
-        for target in targets:
-            sources[target].add(state)
-            if target not in seen:
-                seen.add(target)
-                stack.append((target, iter(rows[target])))
-                break
-        else:
-            finished.append(stack.pop()[0])
-    unplaced = seen
-    for root in reversed(finished):
-        if root in unplaced:
-            unplaced.remove(root)
-            component = [root]
-            for state in component:
-                found = sources[state] & unplaced
-                unplaced -= found
-                component += found
-            if len(component) > 1:
-                yield sorted(component)

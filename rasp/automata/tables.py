@@ -45,6 +45,18 @@ class Budget:
             raise Undecided(f"the automaton outgrows the budget of {self.states:,} states", hint="allow more states")
 
 
+@dataclass
+class Work:
+    """A running total of steps, each about as costly as a cell of a table, held to a budget."""
+
+    budget: Budget
+    spent: int = 0
+
+    def spend(self, steps: int) -> None:
+        self.spent += steps
+        self.budget.allow(cells=self.spent)
+
+
 def explore(
     start: State, successors: Callable[[State], Iterable[State]], budget: Budget, width: int = 1
 ) -> tuple[list[State], Codes]:
@@ -90,7 +102,7 @@ def minimise(table: Codes, outputs: NDArray[Any]) -> tuple[Codes, Codes]:
     blocks = number_rows(outputs)
     if 0 < blocks.max() < len(table) - 1:
         blocks = _refine(table, blocks.tolist())
-    # Taken in the order of their first states, the blocks are still numbered breadth first.
+    # The states are numbered breadth first. Numbering the blocks in the order of their first states keeps that so.
     kept = np.sort(np.unique(blocks, return_index=True)[1])
     return np.argsort(blocks[kept])[blocks[table[kept]]], kept
 
@@ -126,7 +138,7 @@ def _refine(table: Codes, block_of: list[int]) -> Codes:
 
 
 class Paths:
-    """The first of the shortest words that lead to each state."""
+    """For each state, a shortest word that leads to it. Of several, it is the first in the order of the alphabet."""
 
     def __init__(self, table: Codes) -> None:
         targets, first = np.unique(table, return_index=True)
@@ -142,3 +154,24 @@ class Paths:
             state, letter = self._steps[state - 1]
             letters.append(letter)
         return letters[::-1]
+
+
+def shortest_path(
+    start: State, successors: Callable[[State], Iterable[State]], is_goal: Callable[[State], bool], budget: Budget
+) -> list[int]:
+    """The letters of a shortest word from `start` to a goal, of which there must be one."""
+    steps: dict[State, tuple[State, int]] = {start: (start, -1)}
+    queue = [start]
+    for state in queue:
+        if is_goal(state):
+            break
+        for letter, target in enumerate(successors(state)):
+            if target not in steps:
+                steps[target] = state, letter
+                queue.append(target)
+        budget.allow(cells=10 * len(queue))
+    letters = []
+    while state != start:
+        state, letter = steps[state]
+        letters.append(letter)
+    return letters[::-1]

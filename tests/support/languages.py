@@ -1,7 +1,9 @@
 """Words and languages that the tests of the proofs share."""
 
 from itertools import accumulate, product
+from string import ascii_letters
 
+from rasp import automaton
 from rasp.automata.tables import Budget
 
 
@@ -11,6 +13,13 @@ def words_up_to(alphabet, length):
 
 def bounded_dyck_pattern(depth):
     return "(a" * depth + "b)*" * depth
+
+
+def from_effects(effects, accepting):
+    """The automaton that starts in state 0, and in which the k-th letter sends state p to `effects[k][p]`."""
+    rows = {state: dict(zip(ascii_letters, targets)) for state, targets in enumerate(zip(*effects))}
+    fields = {"input_symbols": list(rows[0]), "transitions": rows, "initial_state": 0, "final_states": accepting}
+    return automaton(fields)
 
 
 def chain(steps, looking):
