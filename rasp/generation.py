@@ -41,19 +41,26 @@ def _steps(count: int) -> str:
 
 
 def until_halt(
-    tokens: Iterator[Atom], length: int, steps: Steps, halt: Sequence[Atom], max_len: int | None = None
+    tokens: Iterator[Atom],
+    length: int,
+    steps: Steps,
+    halt: Sequence[Atom],
+    max_len: int | None = None,
+    *,
+    declared: bool = False,
 ) -> Iterator[Atom]:
-    """Draws from the endless `tokens` that follow a prompt of `length`. The whole word stays within `max_len`."""
+    """Draws from the endless `tokens` that follow a prompt of `length`.
+
+    The whole word stays within `max_len`, which is a model's, unless a program `declared` it.
+    """
     allowed = budget(steps, length)
     halting = TokenSet(halt)
     generated: list[Atom] = []
     while len(generated) < allowed:
         if max_len is not None and length + len(generated) >= max_len:
-            raise OutOfSteps(
-                f"reached the model's max_len of {max_len:,} after {_steps(len(generated))}",
-                generated,
-                hint="compile with a larger max_len",
-            )
+            limit = "the program's @max_len" if declared else "the model's max_len"
+            hint = "the prompt counts towards it" if declared else "compile with a larger max_len"
+            raise OutOfSteps(f"reached {limit} of {max_len:,} after {_steps(len(generated))}", generated, hint=hint)
         generated.append(next(tokens))
         yield generated[-1]
         if generated[-1] in halting:

@@ -153,7 +153,8 @@ class Program:
         if self._built.next is None:
             raise RaspError("the program is not a decoder", hint="name the sequence of next tokens with `@next`")
         prompt = self._read([word])
-        return until_halt(self._interpreter.continuation(prompt), len(prompt.codes), steps, self._built.halt)
+        tokens = self._interpreter.continuation(prompt)
+        return until_halt(tokens, len(prompt.codes), steps, self._built.halt, self._built.max_len, declared=True)
 
     def compile(
         self,

@@ -14,8 +14,9 @@ from rasp.graph.built import Binding
 from rasp.syntax import tree
 from rasp.words import Atom, show, token_text
 
-DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt")
+DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt", "max_len")
 _OPTIONS = {"brasp": ("periodic",), "crasp": ("periodic", "local"), "rasp": ("periodic", "local")}
+_LONGEST_WORD = 1 << 63
 
 Written = tuple[Frame, tree.Directive]
 
@@ -78,6 +79,18 @@ def _require_token(site: Site, token: object) -> None:
         raise site.error(f"a token is a string or a number, not {noun(token)}")
     if token == "" or token != token or (isinstance(token, int) and token.bit_length() > 64):
         raise site.error("a token cannot be empty, not a number, or an integer of more than 64 bits")
+
+
+def max_len(expressions: Expressions, written: Written | None) -> int | None:
+    if written is None:
+        return None
+    frame, directive = written
+    site = frame.site(directive)
+    value = finish(expressions.value(frame, directive.arguments[0]), site)
+    is_whole = type(value) is int or (type(value) is float and value.is_integer())
+    if len(directive.arguments) > 1 or not is_whole or not 1 <= value <= _LONGEST_WORD:
+        raise site.error("`@max_len` takes one whole number, from 1 to 2^63", "write @max_len 64, or @max_len 10^6")
+    return int(value)
 
 
 def named_sequence(written: Written | None, sequences: Mapping[str, Binding]) -> Binding | None:

@@ -147,6 +147,7 @@ class Session:
             halt=self._halt_tokens(),
             halt_origin=halt[0].site(halt[1]).origin if halt else None,
             warnings=tuple(self._warnings.values()),
+            max_len=directives.max_len(self._statements, self._directive("max_len")),
         )
 
     def alphabet(self) -> tuple[Atom, ...] | None:

@@ -45,6 +45,7 @@ def compile_program(
     output: str | None = None,
 ) -> Weights:
     softmax, floats, length = options.is_softmax(attention), options.float_format(dtype), options.stated_length(max_len)
+    length = options.stated_length(built.model_max_len(length))
     outputs = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
     symbols = options.chosen_alphabet(built, alphabet)
     built = replace(built, alphabet=symbols, output=outputs["output"])

@@ -35,6 +35,7 @@ class Built:
     halt: tuple[Atom, ...] = ()
     halt_origin: Origin | None = None
     warnings: tuple[RaspError, ...] = ()
+    max_len: int | None = None  # the longest word that the program is meant for
 
     @cached_property
     def token_carriers(self) -> frozenset[Node]:
@@ -43,6 +44,19 @@ class Built:
         These may mix strings and numbers, as in `"E" if done(i) else digit(i)`, since a token is only how it prints.
         """
         return frozenset(walk([self.next.node], inputs=_handed_on) if self.next else ())
+
+    def past_max_len(self, length: int, what: str = "the word has") -> RaspError | None:
+        """The error for words of that length, if they are too long."""
+        if self.max_len is None or length <= self.max_len:
+            return None
+        message = f"{what} {length:,} tokens, more than the program's @max_len of {self.max_len:,}"
+        return RaspError(message, hint="the program is meant only for words up to that length")
+
+    def model_max_len(self, asked: int | None) -> int | None:
+        """A model takes the program's limit, unless a shorter one is asked for."""
+        if error := self.past_max_len(asked or 0, "the model is asked to take"):
+            raise error
+        return asked or self.max_len
 
     def select(self, name: str | None) -> Binding:
         """The sequence of that name, or the program's output."""

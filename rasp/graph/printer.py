@@ -69,6 +69,7 @@ class _Printer:
             *self._directive("alphabet", (self._spelling.atom(token).text for token in built.alphabet or ())),
             *(self._spelling.fill("directive", role, self._spelling.name(names[roles[role].name])) for role in roles),
             *self._directive("halt", (self._spelling.atom(token).text for token in built.halt)),
+            *self._max_len(),
             *self._lines,
         ]
 
@@ -80,7 +81,11 @@ class _Printer:
         first = {part: name for name, part in reversed(wanted.items()) if part is not node and not _is_leaf(part)}
         self._define({name: part for part, name in first.items()} | {output: node})
         alphabet = (self._spelling.atom(token).text for token in self._built.alphabet or ())
-        return [*self._directive("alphabet", alphabet), *self._lines]
+        return [*self._directive("alphabet", alphabet), *self._max_len(), *self._lines]
+
+    def _max_len(self) -> list[str]:
+        limit = self._built.max_len
+        return [self._spelling.fill("directive", self._spelling.name("max_len"), str(limit))] if limit else []
 
     def _directive(self, word: str, items: Iterable[str]) -> list[str]:
         return [self._spelling.fill("directive", word, text)] if (text := ", ".join(items)) else []

@@ -141,7 +141,7 @@ class Values:
             case Reducer.SUM:
                 return self._ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts, may_be_nan=nan)
             case Reducer.MEAN if value.kind & Kind.NUMBER:
-                value = Facts(value.kind | Kind.FLOAT, span, may_be_nan=nan)
+                value = Facts(value.kind | Kind.FLOAT, _as_floats(value).range if whole else span, may_be_nan=nan)
         return replace(value, by_token=None) if everything else self._either(value, default)
 
     def _listed(self, values: Iterable[Atom | None]) -> Facts:

@@ -25,6 +25,8 @@ class Evaluation:
     def __init__(self, built: Built, word: Word) -> None:
         read = read_words([word], built.alphabet)
         self.tokens = read.tokens()
+        if error := built.past_max_len(len(self.tokens)):
+            raise error
         self._frame = Frame(Layout(read.lengths), Formulas(built.graph.copy()))
         self._compute = Computer(self._frame, read, built.token_carriers)
 

@@ -18,7 +18,7 @@ from rasp.interpreter.frame import Frame
 from rasp.interpreter.grid import suits_grid
 from rasp.interpreter.layout import Layout
 from rasp.interpreter.shortcuts import shortcut
-from rasp.words import Atom, Words, blame, token_text
+from rasp.words import Atom, Words, blame
 
 _BATCH_TOKENS = 1 << 16  # run together: enough to hide Python's overhead, and few enough to stay in the cache
 _PLANS_KEPT = 32
@@ -53,6 +53,7 @@ class Interpreter:
         With `only_last`, faults before a word's end do not count.
         """
         node = binding.node
+        self._require_within_limit(words)
         for first, group in _groups(words):
             frame = self._evaluate((node,), group)
             layout = frame.layout
@@ -67,20 +68,14 @@ class Interpreter:
 
     def run_past_faults(self, node: Node, words: Words) -> Iterator[tuple[Array, Array]]:
         """For a group of words at a time: the values end to end, and where a fault makes them meaningless."""
+        self._require_within_limit(words)
         for _, group in _groups(words):
             column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
             yield column.array(), np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
 
-    def printed_past_faults(self, node: Node, words: Words) -> Iterator[tuple[Array, Array]]:
-        """Like `run_past_faults`, with each value as the token that it prints as. In an array, 1 might become 1.0."""
-        for _, group in _groups(words):
-            column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
-            codes, values = column.coded()
-            texts = np.array(list(map(token_text, values)), object).take(codes)
-            yield texts, np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
-
     def arrays(self, nodes: Sequence[Node], word: Words) -> list[Array]:
         """Each as `run` would give it, or with None at its faults. Only a fault of the program's output raises."""
+        self._require_within_limit(word)
         frame, output = self._evaluate(tuple(nodes), word), self._built.output
         if output is not None and output.node in nodes and (faults := frame.columns[output.node].faults) is not None:
             raise frame.faults.error(faults, output.node, output.origin)
@@ -91,7 +86,12 @@ class Interpreter:
         """The endless tokens with which a decoder goes on from one word."""
         from rasp.interpreter.decoding import decode
 
+        self._require_within_limit(prompt)
         return decode(self._built, self._formulas, prompt, self._last_value)
+
+    def _require_within_limit(self, words: Words) -> None:
+        if self._built.max_len and (error := self._built.past_max_len(int(words.lengths.max(initial=0)))):
+            raise blame(error, int(words.lengths.argmax()), len(words.lengths))
 
     def _last_value(self, binding: Binding, word: Words) -> Atom:
         node = binding.node

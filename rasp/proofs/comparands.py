@@ -75,6 +75,7 @@ class ProgramComparand(Comparand):
         if built.next:
             self._bindings["next"] = replace(built.next, node=built.graph.apply(Op.STR, built.next.node))
         self.alphabet = built.alphabet
+        self.max_len = built.max_len
         self.boolean = self._bindings["output"].node.kind is Kind.BOOL
         self.gives_verdict = gives_verdict(built, self._bindings["output"].node)
         self.halt = frozenset(map(token_text, built.halt)) if built.next else None

@@ -44,6 +44,7 @@ def test_random_graphs():
         "huge(i) % 2",
         "sum [j <= i] (1e999 if Q_a(j) else -1e999)",
         "(c(i) + 2^53 + 1) - 2.0^53",
+        "mean [j <= i] (c(j) + 2^53 + 1)",
     ],
 )
 def test_edges_of_floats(formula):

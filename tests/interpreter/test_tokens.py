@@ -3,7 +3,6 @@
 import pytest
 
 import rasp
-from rasp.words import read_words
 from tests.support.literal import literal_run
 
 COUNT = "n(i) := min(i + 1, 3)\n"
@@ -52,11 +51,3 @@ def test_an_order_on_mixed_tokens_is_a_fault_while_generating_too():
 def test_tables_that_differ_in_the_sign_of_zero_stay_apart():
     program = rasp.parse('y = ("%s" % {"a": 0.0}[tokens]) + ("%s" % {"a": -0.0}[tokens]);')
     assert program.run("a").tolist() == ["0.0-0.0"]
-
-
-def test_printed_values_keep_their_own_types():
-    program = rasp.parse("y(i) := [1, 0.5, True, -0.0][i]")
-    ((texts, faults),) = program._interpreter.printed_past_faults(
-        program._built.output.node, read_words(["aaaaa"], None)
-    )
-    assert texts[:4].tolist() == ["1", "0.5", "True", "-0.0"] and faults.tolist() == [False] * 4 + [True]

@@ -181,6 +181,7 @@ def _directives(built: Built) -> Iterator[str]:
         "alphabet": list(map(show, built.alphabet or ())),
         "next": [built.next.name] if built.next else [],
         "halt": list(map(show, built.halt)),
+        "max_len": [str(built.max_len)] if built.max_len else [],
         "output": [built.output.name] if built.output and not implied else [],
     }
     return (f"@{name} {', '.join(items)};" for name, items in arguments.items() if items)
