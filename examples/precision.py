@@ -1,12 +1,16 @@
-"""How many fractional bits does a compiled transformer need, as its words grow longer?
+"""How many bits does a compiled transformer need, as its words grow longer?
 
-    python examples/precision.py [--longest 4096] [--plot precision.svg]
+    python examples/precision.py [--longest 4096] [--total] [--plot precision.svg]
 
-Unique hard attention weighs a position 0 or 1, so it needs the same bits at every length. Counting weighs each of
-n positions 1/n, which takes about log2(n) bits to tell from 0.
+Unique hard attention weighs a position 0 or 1, so it needs the same fractional bits at every length. Counting weighs
+each of n positions 1/n, which takes about log2(n) bits to tell from 0.
+
+Fractional bits are only half of it: a model that needs none may still hold the square of a position. `--total` counts
+the integer bits and the sign too, for every program in this folder.
 """
 
 import argparse
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +18,7 @@ import numpy as np
 import rasp
 
 PROGRAMS = {"depth-2 Dyck (brasp)": "dyck_depth2.rasp", "majority": "majority.rasp", "Dyck-1": "dyck1.rasp"}
-MOST_BITS = 32
+MOST_BITS = 64
 
 
 def words(alphabet, length):
@@ -25,32 +29,47 @@ def words(alphabet, length):
     tipped = [word[:-1] + [0] for word in balanced] + [word[:-2] + [1, 1] for word in balanced]
     dipping = [[0, 1] * (half - 1) + [1, 0]]
     codes = balanced + tipped + dipping + rng.integers(2, size=(4, length)).tolist()
+    if len(alphabet) > 2:  # Words with every token: in runs of equal length, and at random.
+        runs = np.minimum(np.arange(length) // max(1, length // len(alphabet)), len(alphabet) - 1)
+        codes += [runs, *rng.integers(len(alphabet), size=(4, length))]
     return [[alphabet[code] for code in word] for word in codes]
 
 
-def least_bits(program, length):
-    """The least p from which on the model is right at every position of every word tried."""
+def least(is_right):
+    """Takes bits away, eight at a time and then one at a time, for as long as the model stays right."""
+    bits = MOST_BITS
+    for step in (8, 1):
+        while bits >= step and is_right(bits - step):
+            bits -= step
+    return bits
+
+
+def least_bits(program, length, total):
+    """The fractional bits that keep every position of every word tried right, or those, the integer bits and a sign."""
     model = program.compile(max_len=length)
     tried = words(model.alphabet, length)
     expected = np.array(program.run_batch(tried))
-    for bits in range(MOST_BITS, -1, -1):
-        if (np.array(model.run_batch(tried, precision=bits)) != expected).any():
-            return bits + 1
-    return 0
+
+    def is_right(precision, integer_bits=None):
+        return (np.array(model.run_batch(tried, precision=precision, integer_bits=integer_bits)) == expected).all()
+
+    fractional = least(is_right)
+    return 1 + least(lambda bits: is_right(fractional, bits)) + fractional if total else fractional
 
 
-def plot(lengths, needed, path):
+def plot(lengths, needed, total, path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.subplots()
-    for (name, bits), style in zip(needed.items(), ["o-", "s-", "x--"]):
+    for (name, bits), style in zip(needed.items(), cycle(["o-", "s-", "x--"])):
         axes.plot(lengths, bits, style, label=name, fillstyle="none")
     axes.set_xscale("log", base=2)
     axes.set_xticks(lengths, [f"{length:,}" for length in lengths])
     axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.set(xlabel="tokens", ylabel="fractional bits", title="The least precision that keeps a model right")
+    measure = "bits in all" if total else "fractional bits"
+    axes.set(xlabel="tokens", ylabel=measure, title="The least precision that keeps a model right")
     axes.grid(alpha=0.3)
     axes.legend()
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "precision"}):
@@ -60,6 +79,7 @@ def plot(lengths, needed, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--longest", type=int, default=4096, help="the longest word to try, 4 or more")
+    parser.add_argument("--total", action="store_true", help="count all the bits, for every example")
     parser.add_argument("--plot", metavar="FILE", help="also draw the table, as .svg, .png or .pdf")
     options = parser.parse_args()
     if options.longest < 4:
@@ -67,13 +87,14 @@ def main():
     lengths = [2**power for power in range(2, options.longest.bit_length())]
     print(f"{'tokens':20}", *(f"{length:5}" for length in lengths))
     needed = {}
-    for name, file in PROGRAMS.items():
+    every = {path.stem: path.name for path in sorted(Path(__file__).parent.glob("*.rasp"))}
+    for name, file in (every if options.total else PROGRAMS).items():
         program = rasp.load(Path(__file__).with_name(file))
-        needed[name] = [least_bits(program, length) for length in lengths]
+        needed[name] = [least_bits(program, length, options.total) for length in lengths]
         print(f"{name:20}", *(f"{bits:5}" for bits in needed[name]), flush=True)
     if options.plot:
         try:
-            plot(lengths, needed, options.plot)
+            plot(lengths, needed, options.total, options.plot)
         except ModuleNotFoundError:
             parser.exit(2, 'the plot needs matplotlib: pip install ".[plot]"\n')
         except (OSError, ValueError) as error:

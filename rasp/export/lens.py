@@ -18,7 +18,7 @@ from transformers import PreTrainedTokenizerFast
 
 from rasp.errors import RaspError
 from rasp.export.choices import check_length, check_size, position_table, readout_name, standard_queries, tabled_length
-from rasp.export.lens_attention import Attention, allow_edge_hooks
+from rasp.export.lens_attention import PerHeadAttention, allow_edge_hooks
 from rasp.export.pytorch import LogitReader
 from rasp.export.vocabulary import Vocabulary
 from rasp.transformer.weights import Array, Layer, Readout, Weights
@@ -82,7 +82,7 @@ def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout,
     with torch.random.fork_rng(devices=[]):  # Making layers draws random weights.
         model = NativeModel(config)
         for block, layer in zip(model.layers, weights.layers or [Layer((), None)]):
-            block.attn = Attention(config, layer.heads)
+            block.attn = PerHeadAttention(config, layer.heads)
         model.pos = nn.Embedding(positions, weights.width)
         model.head = nn.Linear(weights.width, len(readout.b))
     config.n_ctx = positions

@@ -1,8 +1,8 @@
 """Attention in TransformerLens, with a mask and a weighting for each head.
 
-A model with no layer norm runs through `Attention.forward`, which rounds exactly as the model does. A model with norms
-runs through the library's own code, in `_EdgeBridge`. That code offers the hooks that edge patching needs: a copy of
-the stream for each head's queries, keys and values, and each head's own result.
+A model with no layer norm runs through `PerHeadAttention.forward`, which rounds exactly as the model does. A model with
+norms runs through the library's own code, in `_EdgeBridge`. That code offers the hooks that edge patching needs: a copy
+of the stream for each head's queries, keys and values, and each head's own result.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Head
 
 
-class Attention(NativeAttention):
+class PerHeadAttention(NativeAttention):
     """`rules` holds each head's mask, its weighting and the root of its own key width."""
 
     def __init__(self, config: TransformerBridgeConfig, heads: Sequence[Head]) -> None:
@@ -75,7 +75,7 @@ def allow_edge_hooks(adapter: Any) -> None:
     )
 
 
-def _projections(module: Attention) -> tuple[nn.Module, nn.Module, nn.Module]:
+def _projections(module: PerHeadAttention) -> tuple[nn.Module, nn.Module, nn.Module]:
     return module.q, module.k, module.v
 
 

@@ -1,4 +1,8 @@
-"""Attention as the textbook has it: every query against every key. Leading axes are a batch."""
+"""Attention as the textbook has it: every query is scored against every key.
+
+Short words run this way, in batches, which are the leading axes of each array. The paths in `fast` must give the same
+results, and fall back on these functions for the rows that they cannot answer.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +40,7 @@ def hidden_by(mask: Mask, rows: Array, length: int) -> Array | None:
 
 def scores_of(queries: Array, keys: Array, hidden: Array | None = None) -> Array:
     width = keys.shape[-1]
-    if width == 1 and keys.ndim > 2:  # numpy leaves outer products to a slow loop of its own
+    if width == 1 and keys.ndim > 2:  # numpy is slow on batched outer products, so a column of zeros is added.
         queries, keys = (np.concatenate([rows, np.zeros_like(rows)], -1) for rows in (queries, keys))
     scores: Array = queries @ keys.mT
     if width > 1:
@@ -57,7 +61,8 @@ def shares(scores: Array, weighting: str, axis: int = -1) -> Array:
     """Attention weights before they are divided by their sum. The best key has 1, a hidden one 0."""
     top = scores.max(axis, keepdims=True, initial=np.finfo(scores.dtype).min)
     best: Array = scores == top
-    # `exp` is slowest where it underflows, which in a compiled model is at every key but the best.
+    # `exp` is very slow where it underflows, and in a compiled model it does at every key but the best. If that is so
+    # here, the result is known without calling it.
     if weighting == "softmax" and not (best | (top - scores > underflow(weighting, scores.dtype))).all():
         result: Array = np.exp(scores - top)
         return result
@@ -72,7 +77,7 @@ def pattern(scores: Array, weighting: str, bits: int | None) -> Array:
 
 
 def mean(total: Array, mass: Array, bits: int | None) -> Array:
-    """The sum comes before the division, so that equal means are equal floats."""
+    """Divides once, after adding, so that equal means are equal floats: ten terms of 0.1 do not add up to 1."""
     mass = np.maximum(mass, 1)
     return total / mass if bits is None else total * rounded(1 / mass, bits)
 

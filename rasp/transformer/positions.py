@@ -1,4 +1,7 @@
-"""The position encoding, as terms to add in the order of the file's features."""
+"""The position encoding: the header's features and the rows of `embed.W_pos` become terms to add to the stream.
+
+The terms keep the order of the features, since float sums depend on their order and the textbook pass uses that one.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)
-class Power:
+class PowerTerm:
     exponent: int
     direction: NDArray[Any]
 
@@ -21,8 +24,8 @@ class Power:
         return term
 
 
-class Remainders:
-    """Features of one modulus. At most one is on at a position, so a lookup rounds as adding them all would."""
+class RemainderTerm:
+    """Features of one modulus. At most one is 1 at a position, so one lookup gives exactly the sum of them all."""
 
     def __init__(self, modulus: int, directions: Mapping[int, NDArray[Any]]) -> None:
         self._modulus = modulus
@@ -37,15 +40,15 @@ class Remainders:
         return term
 
 
-def terms(features: Sequence[Mapping[str, int]], directions: NDArray[Any]) -> Iterator[Power | Remainders]:
+def terms(features: Sequence[Mapping[str, int]], directions: NDArray[Any]) -> Iterator[PowerTerm | RemainderTerm]:
     for modulus, run in groupby(zip(features, directions), lambda row: None if "power" in row[0] else row[0]["mod"]):
         if modulus is None:
-            yield from (Power(feature["power"], direction) for feature, direction in run)
+            yield from (PowerTerm(feature["power"], direction) for feature, direction in run)
             continue
         by_rest: dict[int, NDArray[Any]] = {}
         for feature, direction in run:
             if feature["rest"] in by_rest:
-                yield Remainders(modulus, by_rest)
+                yield RemainderTerm(modulus, by_rest)
                 by_rest = {}
             by_rest[feature["rest"]] = direction
-        yield Remainders(modulus, by_rest)
+        yield RemainderTerm(modulus, by_rest)

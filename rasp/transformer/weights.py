@@ -241,10 +241,10 @@ def readout_key(keys: Mapping[str, str], output: object) -> str:
 
 def dimensions_read(norm: Norm | None, *matrices: Array) -> Array:
     """Which residual dimensions reach the matrices. A norm mixes all that it takes in, through its mean and scale."""
-    rows: Array = np.hstack(matrices).any(1)
+    rows = np.asarray(np.hstack(matrices).any(1))
     if norm is None:
         return rows
-    taken: Array = np.ones(len(rows), bool) if norm.P is None else norm.P.any(1)
+    taken = np.ones(len(rows), bool) if norm.P is None else np.asarray(norm.P.any(1))
     return taken if rows.any() else np.zeros_like(taken)
 
 

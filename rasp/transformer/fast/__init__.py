@@ -1,4 +1,7 @@
-"""Attention without the table of all scores, giving what that table would give.
+"""Attention on long words, without the table of all scores, and with the results that the table would give.
 
-A path sees only a head's queries, keys and values. It answers the rows that it can vouch for, and returns the rest.
+Each way of doing so is a *path*. A path sees only a head's queries, keys and values, never the program. It writes the
+result for the rows (query positions) of which it is sure, and returns the others for the next path to try.
+
+`attention` chooses among the paths for a whole word. `cache` does the same job while generating, a query at a time.
 """

@@ -1,4 +1,8 @@
-"""One head over one long word: the cheapest paths first, and the table of scores for the rows that they leave."""
+"""One head over one long word: the cheapest paths go first, and the table of scores takes the rows that they leave.
+
+Which path is cheapest depends on how many distinct queries and keys there are. The constants below estimate that, and
+affect only the speed.
+"""
 
 from __future__ import annotations
 
@@ -7,21 +11,23 @@ import numpy as np
 from rasp.transformer.fast.envelope import by_envelope
 from rasp.transformer.fast.repeats import by_key, by_query, by_table
 from rasp.transformer.fast.scans import kinds_of
-from rasp.transformer.fast.task import Task
+from rasp.transformer.fast.task import HeadTask
 from rasp.transformer.floats import format_of
 from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
 
 _FEW = 32
 _FEW_KEYS = 8
-# Costs in cells of the table of scores: of a distinct key for each row, of a distinct query for each key and once.
-_KEY_COST, _QUERY_COST, _QUERY_OVERHEAD = 16, 4, 20_000
+# The unit of cost is the time for one cell of the table of scores.
+_KEY_COST = 16  # In `by_key`, for each distinct key and each row.
+_QUERY_COST = 4  # In `by_query`, for each distinct query and each key.
+_QUERY_OVERHEAD = 20_000  # In `by_query`, once for each distinct query.
 
 
 def attend(mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> Array:
-    task = Task(mask, weighting, queries, keys, values, bits)
+    task = HeadTask(mask, weighting, queries, keys, values, bits)
     rows = np.flatnonzero(task.limits)
-    # In fixed point, softmax rounds the weight of each key by itself.
+    # In fixed point, softmax rounds each key's weight separately, so only the full table gives the right sum.
     if (bits is None or weighting != "softmax") and _stays_finite(queries, keys):
         rows = _take_shortcuts(task, rows)
     by_table(task, rows)
@@ -33,7 +39,7 @@ def _stays_finite(queries: Array, keys: Array) -> bool:
     return sizes[0] * sizes[1] * len(keys.T) < format_of(keys.dtype).largest / 4
 
 
-def _take_shortcuts(task: Task, rows: Array) -> Array:
+def _take_shortcuts(task: HeadTask, rows: Array) -> Array:
     distinct_queries = int(task.query_kinds.max()) + 1
     worth_a_scan = _QUERY_COST + _QUERY_OVERHEAD // task.length if task.masked else 2
     rows = by_query(task, rows, max(worth_a_scan, task.length // _FEW if distinct_queries > _FEW else 0))

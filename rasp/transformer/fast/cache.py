@@ -1,7 +1,8 @@
 """One head's keys and values while generating, and its answer to each new query.
 
-A query that was seen before goes on from its old tally. Where that leaves many keys to score again and again,
-an index of the keys takes over.
+For each distinct query the cache remembers the mix over the keys so far. When that query comes again, only the keys
+added since are scored. That does not help where every query is new, as when it holds the position. Once such queries
+have cost enough, an `Index` of the keys is built, which gives each query a short list of keys that can win.
 """
 
 from __future__ import annotations
@@ -13,11 +14,11 @@ import numpy as np
 from rasp.transformer import dense
 from rasp.transformer.fast import plane
 from rasp.transformer.fast.index import Copies, Index
-from rasp.transformer.fast.tally import EMPTY, Tally, join, scores_for, tally_of
+from rasp.transformer.fast.partial_mix import EMPTY, PartialMix, join, mix_of, scores_for
 from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
 
-_INDEXING_COST = 512  # Of putting one key in an index, in scores.
+_INDEXING_COST = 512  # Putting one key in an index takes as long as computing this many scores.
 
 
 class Cache:
@@ -30,7 +31,7 @@ class Cache:
         self._queries, self._keys, self._values = queries, keys, values.astype(np.float64)
         self._length = len(keys)
         self._underflow = dense.underflow(weighting, keys.dtype)
-        self._tallies: dict[bytes, tuple[int, Tally]] = {}
+        self._mixes: dict[bytes, tuple[int, PartialMix]] = {}
         self._indexes: dict[tuple[float, ...], Index] = {}
         self._axes, self._axes_chosen_at = plane.Axes(0, (), ()), 0
         self._largest, self._measured = [0.0] * keys.shape[1], 0
@@ -48,27 +49,31 @@ class Cache:
         if self._bits is not None and self._weighting == "softmax":
             scores = scores_for(query[0], self._keys[:limit])[None]
             return dense.mix(scores, self._values[:limit].astype(value.dtype), "softmax", self._bits)
-        _, mass, total = self._tally(query[0], limit)
+        _, mass, total = self._mix(query[0], limit)
         total = total.astype(value.dtype, copy=False)[None]
         return total if mass == 1 else dense.mean(total, value.dtype.type(mass), self._bits)
 
-    def _tally(self, query: Array, limit: int) -> Tally:
+    def _mix(self, query: Array, limit: int) -> PartialMix:
         name = query.tobytes()
-        upto, tally = self._tallies.get(name, (0, EMPTY))
+        upto, mix = self._mixes.get(name, (0, EMPTY))
         if limit - upto > _INDEXING_COST and (listed := self._shortlist(query, limit, limit - upto)):
             listed.sort(key=lambda copies: copies.position)
             scores = scores_for(query, self._keys.take([copies.position for copies in listed], 0))
-            tally = EMPTY
+            mix = EMPTY
             for score, copies in zip(scores.tolist(), listed):
-                tally = join(tally, Tally(score, copies.count, copies.total), self._weighting, self._underflow)
-            return tally
-        fresh = tally_of(scores_for(query, self._keys[upto:limit]), self._values[upto:limit], self._weighting)
-        tally = join(tally, fresh, self._weighting, self._underflow) if upto else fresh
-        self._tallies[name] = limit, tally
-        return tally
+                mix = join(mix, PartialMix(score, copies.count, copies.total), self._weighting, self._underflow)
+            return mix
+        fresh = mix_of(scores_for(query, self._keys[upto:limit]), self._values[upto:limit], self._weighting)
+        mix = join(mix, fresh, self._weighting, self._underflow) if upto else fresh
+        self._mixes[name] = limit, mix
+        return mix
 
     def _shortlist(self, query: Array, limit: int, unscored: int) -> list[Copies] | None:
-        """An index catches up once going without has cost as much as that does, so a short run never pays for it."""
+        """The keys that can win for this query, or None if the caller must score them all.
+
+        An index is brought up to date only once the scores computed without it have cost as much as the update would.
+        A short run therefore never builds one.
+        """
         keys = self._keys[:limit]
         if limit > 2 * self._axes_chosen_at:
             axes, self._axes_chosen_at = plane.choose_axes(self._queries[:limit], keys[1:]), limit

@@ -1,8 +1,12 @@
-"""The path for keys that are lines in a plane: geometry draws up a shortlist, and real scores decide among it.
+"""The path for queries that vary freely, as when a head looks a position up by its number.
 
-If slopes differ by at least `gap`, a line that is flatter than the highest at `x - e`, or steeper than the highest
-at `x + e`, lies at least `e * gap` below the top at `x`. So `e` is made wide enough for rounding and for softmax.
-Position 0 is on every shortlist and no part of the geometry, since a start token follows no pattern.
+`plane` reads each key as a line, and each query as a point x at which to compare the lines. The best key is the highest
+line at x, and `lines` finds that in logarithmic time. Rounding may favour a line that is nearly as high, and softmax
+gives such lines weight too. So geometry only draws up a shortlist, and the real scores decide among it.
+
+The shortlist holds the lines whose slopes lie between those of the highest lines at x - e and at x + e. If slopes
+differ by at least `gap`, every other line is at least `e * gap` below the top at x, and e is set to make that enough.
+Position 0 is on every shortlist and is no part of the geometry, since a start token follows no pattern.
 """
 
 from __future__ import annotations
@@ -13,27 +17,27 @@ from rasp.transformer import dense
 from rasp.transformer.fast import plane, scans
 from rasp.transformer.fast.leaders import Leaders
 from rasp.transformer.fast.lines import Lines, highest
-from rasp.transformer.fast.task import Task
+from rasp.transformer.fast.task import HeadTask
 from rasp.transformer.weights import Array
 
 _QUERIES_PER_DIRECTION = 24  # A direction costs about as much as a running maximum for each of so many queries.
 _LISTED_KEY_COST = 32  # In cells of the table of scores.
 
 
-def by_envelope(task: Task, rows: Array) -> Array:
+def by_envelope(task: HeadTask, rows: Array) -> Array:
     queries = task.queries.take(rows, 0)
     axes = plane.choose_axes(queries, np.delete(task.keys, task.first, 0))
     scales, directions = plane.split(queries, axes)
     examples, kinds = scans.kinds_of(directions)
     if len(examples) * _QUERIES_PER_DIRECTION > np.count_nonzero(np.bincount(task.query_kinds[rows])):
         return rows
-    search = _Search(task, axes, queries)
+    search = _Shortlists(task, axes, queries)
     left = [search.answer(rows[same], directions[same[0]], scales[same]) for same in scans.members(kinds)]
     return np.concatenate(left)
 
 
-class _Search:
-    def __init__(self, task: Task, axes: plane.Axes, queries: Array) -> None:
+class _Shortlists:
+    def __init__(self, task: HeadTask, axes: plane.Axes, queries: Array) -> None:
         self.task, self.axes = task, axes
         column = np.delete(task.keys[:, axes.slope], task.first).astype(np.float64)
         self.slopes, groups = scans.ranks_of(column)
@@ -43,7 +47,7 @@ class _Search:
         self.root = task.keys.shape[1] ** 0.5
 
     def answer(self, rows: Array, direction: Array, scales: Array) -> Array:
-        """For rows whose queries share a direction."""
+        """Answers rows whose queries share a direction, and returns those that it could not."""
         task = self.task
         if len(rows) < _QUERIES_PER_DIRECTION:
             return rows
@@ -76,7 +80,7 @@ class _Search:
         return np.concatenate(left)
 
     def _bracket(self, leaders: Leaders, points: Array, limits: Array) -> tuple[Array, Array]:
-        """The groups of the highest lines at each row's two points."""
+        """For each row, the first and last slope on its shortlist, as numbers of groups."""
         slots = np.flatnonzero(leaders.rises & (leaders.groups < len(self.slopes)))
         groups = leaders.groups[slots]
         lines = Lines(self.slopes[groups], leaders.heights[slots], leaders.positions[slots])
@@ -84,7 +88,7 @@ class _Search:
         return ends.min(0), ends.max(0)
 
     def _decide(self, leaders: Leaders, rows: Array, groups: Array, errors: Array) -> Array:
-        """Answers from a shortlist of groups by rows. Returns the rows where rounding has a say."""
+        """Scores the shortlists, a column of `groups` for each row. Returns the rows that rounding could change."""
         task = self.task
         slots, seen = leaders.find(groups, rows)
         scores = np.einsum("srk,rk->sr", task.keys.take(leaders.chosen[slots], 0), task.queries.take(rows, 0))

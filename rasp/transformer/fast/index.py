@@ -1,4 +1,8 @@
-"""The shortlists of the envelope path, for keys that arrive one at a time and queries of one direction."""
+"""The shortlists of `envelope`, for keys that arrive one at a time while generating.
+
+An index serves the queries of one direction (see `plane`). It groups the keys by slope, and keeps in each group those
+that are nearly the highest. A `Hull` of the groups' highest lines tells which groups can win at a query's point.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +40,7 @@ class _Group:
 
 
 class Index:
-    """Holds the keys from position 1 up to `upto`. `spent` counts the scores computed for want of catching up."""
+    """Holds the keys from position 1 up to `upto`. `spent` counts the scores computed without it since then."""
 
     def __init__(self, axes: plane.Axes, direction: list[float], weighting: str) -> None:
         self.upto, self.spent = 1, 0
@@ -88,7 +92,7 @@ class Index:
         contenders = group.contenders
         contenders.append(new)
         contenders.sort(key=lambda copies: -copies.height)
-        # Twice the reach, since it grows with the keys.
+        # The reach grows as larger keys arrive, so keys within twice the present reach are kept.
         while contenders[-1].height < group.top - 2 * reach or len(contenders) > _MOST_LISTED:
             group.dropped = max(group.dropped, contenders.pop().height)
 

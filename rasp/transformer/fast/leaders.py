@@ -1,4 +1,9 @@
-"""Keys in groups, each key with a height: which keys of a group are the highest so far."""
+"""Running maxima within groups of keys: for any position, which keys of a group are the highest so far.
+
+Each key has a group and a height. Within a group, a higher key scores better for every query in question, so a query
+needs only each group's highest keys among those that its mask shows. If a group's heights are 1, 3, 2, 3, the leaders
+are the first key, then the second, then the second and fourth together. One pass records this for all positions.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +11,7 @@ import numpy as np
 
 from rasp.transformer import dense
 from rasp.transformer.fast import scans
-from rasp.transformer.fast.task import Task
+from rasp.transformer.fast.task import HeadTask
 from rasp.transformer.weights import Array
 
 
@@ -15,10 +20,12 @@ class Leaders:
 
     A slot tells how its group stood just after that key: `chosen` is the position of a highest key, and `count` and
     `total` are the number of highest keys and the sum of their values. It is `sure` unless a lower key is in reach.
-    Where heights are rounded sums, so that equal ones prove nothing, `ties_hold` is false and a tie is unsure too.
+    Two heights that are rounded sums may be equal though the scores differ. Then `ties_hold` is false: a tie is unsure.
     """
 
-    def __init__(self, task: Task, groups: Array | None, heights: Array, reach: float, ties_hold: bool = True) -> None:
+    def __init__(
+        self, task: HeadTask, groups: Array | None, heights: Array, reach: float, ties_hold: bool = True
+    ) -> None:
         self._task = task
         if groups is None:
             positions, groups = np.arange(len(heights)), np.zeros(len(heights), np.intp)

@@ -24,7 +24,7 @@ class Lines:
 def highest(lines: Lines, points: Array, limits: Array) -> Array:
     """At each point, the index of a line that is highest up to rounding among those with a time below its limit.
 
-    Any index at all where there is no such line.
+    Where a point sees no line, the index means nothing.
     """
     best = np.zeros(len(points), np.intp)
     unsolved = np.arange(len(points))

@@ -1,7 +1,10 @@
 """Reading scores as lines in a plane, and how far rounding can move a score.
 
-One column gives each key a slope. The query's other columns are `scale * direction`, which gives each key a height,
-so the score is `scale * (height + slope * x)`. That pays where the queries have few directions.
+To look position i up, a head may score key j as 2ij - j². That is a line in x = 2i, with slope j and height -j².
+
+In general, one column gives each key its slope. The query's other columns are `scale * direction`, and the direction
+gives each key its height, so the score is `scale * (height + slope * x)`. Each direction needs its own set of lines,
+so this pays where the queries have few directions.
 """
 
 from __future__ import annotations
@@ -25,7 +28,7 @@ SEARCH_ERROR = 192 * FLOAT_FORMATS["float64"].roundoff
 
 @dataclass(frozen=True)
 class Axes:
-    """`level` are the columns in which all keys agree, so that they favour none."""
+    """The columns of the keys by role. All keys agree in the `level` columns, which therefore favour no key."""
 
     slope: int
     rest: tuple[int, ...]
@@ -45,7 +48,7 @@ def choose_axes(queries: Array, keys: Array) -> Axes:
 
 
 def _fineness(column: Array) -> float:
-    """Rounding blurs the coarser column less, so that one makes the better slope."""
+    """The range of the column, in units of its smallest gap. The lower this is, the shorter a slope's shortlists."""
     distinct = np.unique(column)
     return float((distinct[-1] - distinct[0]) / np.diff(distinct).min())
 

@@ -1,4 +1,8 @@
-"""The paths for few distinct queries and for few distinct keys, and the table of scores for what is left."""
+"""The paths for few distinct queries and for few distinct keys, and the table of scores for what is left.
+
+A head that matches tokens has only as many distinct queries as the alphabet has tokens, however long the word. Work
+that is done once for each distinct query, or key, then takes linear time in all.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +11,12 @@ import numpy as np
 from rasp.transformer import dense
 from rasp.transformer.fast import scans
 from rasp.transformer.fast.leaders import Leaders
-from rasp.transformer.fast.task import Task
+from rasp.transformer.fast.task import HeadTask
 from rasp.transformer.weights import Array
 
 
-def by_query(task: Task, rows: Array, least: int) -> Array:
-    """One running maximum over the keys for each query that `least` rows or more share. Zero scores are one query."""
+def by_query(task: HeadTask, rows: Array, least: int) -> Array:
+    """Answers each query that `least` rows or more share, by one running maximum over the keys."""
     kinds = task.query_kinds[rows]
     shared = np.bincount(kinds)[kinds] >= least
     left = [rows[~shared]]
@@ -31,7 +35,7 @@ def by_query(task: Task, rows: Array, least: int) -> Array:
     return np.concatenate(left)
 
 
-def by_key(task: Task, rows: Array) -> Array:
+def by_key(task: HeadTask, rows: Array) -> Array:
     """Attention over the distinct keys, each standing for all its copies so far."""
     examples, kinds = task.key_kinds
     leaders = Leaders(task, kinds, np.zeros(task.length), 0)
@@ -42,7 +46,7 @@ def by_key(task: Task, rows: Array) -> Array:
     return rows[:0]
 
 
-def by_table(task: Task, rows: Array) -> None:
+def by_table(task: HeadTask, rows: Array) -> None:
     rows = np.sort(rows)
     for block in dense.blocks(len(rows), task.length):
         limits = task.limits[rows[block]]

@@ -37,7 +37,7 @@ def ranks_of(numbers: Array) -> tuple[Array, Array]:
 
 
 def stable_order(kinds: Array) -> Array:
-    """In the narrowest integers that hold them, which numpy sorts in linear time."""
+    """A stable argsort. The numbers are first narrowed, since numpy sorts 8- and 16-bit integers in linear time."""
     return np.argsort(kinds.astype(np.min_scalar_type(kinds.max(initial=0))), kind="stable")
 
 
@@ -61,7 +61,11 @@ def latest(marked: Array) -> Array:
 
 
 def running_max(numbers: Array, segments: Array) -> Array:
-    """`segments` never falls. Complex numbers compare by their real part first, so no maximum crosses a boundary."""
+    """The greatest number so far in each segment. `segments` numbers them, in rising order.
+
+    Each number is paired with its segment as a complex number. Those compare by their real part first, so a later
+    segment beats any earlier one, and a single running maximum starts afresh at each boundary.
+    """
     if segments[0] == segments[-1]:
         return np.maximum.accumulate(numbers)
     pairs = np.empty(len(numbers), np.complex128)
@@ -70,7 +74,10 @@ def running_max(numbers: Array, segments: Array) -> Array:
 
 
 def running_sums(rows: Array, opens: Array) -> Array:
-    """Not differences of one long sum, which would round where each segment's own sum is exact."""
+    """The sum so far in each segment. `opens` marks the first row of each.
+
+    Subtracting from one running sum over all rows would be simpler, but that sum may round where a segment's is exact.
+    """
     sums = rows.astype(np.float64)
     starts = np.flatnonzero(opens)
     ends = np.append(starts[1:], len(rows))

@@ -1,4 +1,8 @@
-"""One head on one word, turned so that every query sees a prefix of the keys."""
+"""One head on one word, as the paths take it.
+
+Under every mask, a query here sees a prefix of the keys, so the paths handle only that case. For a mask that looks
+ahead the keys are reversed, and leftmost and rightmost trade places.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ from rasp.transformer.weights import Array
 _MIRRORED = {"leftmost": "rightmost", "rightmost": "leftmost"}
 
 
-class Task:
+class HeadTask:
     """Query `i` sees `keys[: limits[i]]`. Position 0 is `keys[first]`. The paths fill in `result`."""
 
     def __init__(
@@ -39,7 +43,7 @@ class Task:
         return kinds_of(self._counting(self.keys))
 
     def scores(self, rows: Array, keys: Array) -> Array:
-        """A lone query is doubled: BLAS rounds a product with a vector differently, even for equal keys."""
+        """A lone query is scored twice over. As a vector it could give equal keys unequal scores, by rounding."""
         return dense.scores_of(self.queries.take(np.resize(rows, max(2, len(rows))), 0), keys)[: len(rows)]
 
     def _counting(self, rows: Array) -> Array:
