@@ -81,6 +81,11 @@ def standard_queries(head: Head, head_width: int) -> Array:
     return scaled
 
 
+def embeddings(weights: Weights, tokens: int) -> Array:
+    """For a model with norms. Added tokens, such as padding, embed as real ones, since a norm may divide 0 by 0."""
+    return np.pad(weights.W_E, ((0, tokens - len(weights.W_E)), (0, 0)), mode="wrap")
+
+
 def position_table(weights: Weights, rows: int) -> Array:
     """What each position adds to its token's embedding."""
     tokenless = Weights(weights.header, weights.tensors | {"embed.W_E": np.zeros_like(weights.W_E)})

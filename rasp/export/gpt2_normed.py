@@ -13,7 +13,7 @@ from itertools import count
 
 import numpy as np
 
-from rasp.export.choices import check_size, position_table, standard_queries
+from rasp.export.choices import check_size, embeddings, position_table, standard_queries
 from rasp.export.gpt2 import Gpt2
 from rasp.export.vocabulary import Vocabulary
 from rasp.transformer.weights import Array, Layer, Norm, Readout, Weights
@@ -38,7 +38,7 @@ def convert(weights: Weights, length: int, readout: Readout, vocabulary: Vocabul
         )
         return {f"{name}.weight": gain, f"{name}.bias": bias}
 
-    tensors = {"wte.weight": writing(weights.W_E, tokens)}
+    tensors = {"wte.weight": writing(embeddings(weights, tokens), tokens)}
     tensors["wpe.weight"] = writing(position_table(weights, positions), positions)
     for number, layer in enumerate(layers):
         QKV, W_O = np.zeros((width, 3, heads, head_width)), np.zeros((heads, head_width, width))

@@ -63,7 +63,6 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
     config.rasp = {
         "readout": weights.header["readouts"][name],
         "max_len": length,
-        "guaranteed": weights.guaranteed,
         "caveat": weights.caveat,
         **{key: weights.header.get(key) for key in ("alphabet", "residual", "source")},
     }

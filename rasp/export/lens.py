@@ -17,7 +17,15 @@ from transformer_lens.model_bridge.sources.native import NativeModel
 from transformers import PreTrainedTokenizerFast
 
 from rasp.errors import RaspError
-from rasp.export.choices import check_length, check_size, position_table, readout_name, standard_queries, tabled_length
+from rasp.export.choices import (
+    check_length,
+    check_size,
+    embeddings,
+    position_table,
+    readout_name,
+    standard_queries,
+    tabled_length,
+)
 from rasp.export.lens_attention import PerHeadAttention, allow_edge_hooks
 from rasp.export.pytorch import LogitReader
 from rasp.export.vocabulary import Vocabulary
@@ -94,7 +102,7 @@ def _native(weights: Weights, config: TransformerBridgeConfig, readout: Readout,
         place = tuple(slice(start, start + size) for start, size in zip(corner or (0, 0), array.shape))
         parameter.data[place] = torch.tensor(np.ascontiguousarray(array))
 
-    put(model.tok_embed.weight, weights.W_E)
+    put(model.tok_embed.weight, embeddings(weights, config.d_vocab) if weights.norms else weights.W_E)
     put(model.pos.weight, position_table(weights, positions))
     put(model.head.weight, readout.W.T)
     put(model.head.bias, readout.b)

@@ -37,8 +37,8 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )
-    standing = {"max_len": length, "guaranteed": weights.guaranteed, "caveat": weights.caveat}
-    helper.set_model_props(model, {"rasp": strict_json(weights.header | standing)})
+    header = weights.header | {"max_len": length, "caveat": weights.caveat}
+    helper.set_model_props(model, {"rasp": strict_json(header)})
     write_atomically(path, model.SerializeToString())
 
 

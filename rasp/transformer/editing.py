@@ -29,6 +29,8 @@ def from_tensors(header: Mapping[str, Any], tensors: Mapping[str, ArrayLike]) ->
     weights = Weights(header, tensors, provenance_of(header, intact=False))
     for key in ("output", "source"):
         text_of(weights.header, key)
+    if weights.table is not None and len(weights.table) <= weights.bos:
+        raise RaspError("the tensor `embed.table` has no row for the first token of a word")
     if ignored := weights.ignored_norms:
         raise RaspError(
             f"the tensor `{ignored[0]}` belongs to a layer norm, and the header has no place for it",

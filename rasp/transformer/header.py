@@ -7,6 +7,7 @@ forward pass reads has been checked. The tensors are checked against it in `weig
 from __future__ import annotations
 
 import json
+import math
 import re
 import reprlib
 import sys
@@ -23,6 +24,7 @@ PLAIN_FORMAT, NORM_FORMAT = 1, 2
 MASKS = tuple(Mask)
 WEIGHTINGS = ("leftmost", "rightmost", "average", "softmax")
 _KINDS = ("boolean", "integer", "real", "symbol")
+_STRICTLY = {"Infinity": "1e999", "NaN": "null"}
 _STRING_OR_NON_FINITE = re.compile(r'"(?:[^"\\]|\\.)*+"|Infinity|NaN')
 
 
@@ -70,14 +72,17 @@ def text_of(header: Mapping[str, Any], key: str) -> str | None:
 
 
 def strict_json(header: Mapping[str, Any]) -> str:
-    """JSON has no `Infinity`, so an infinite label is written 1e999, which reads back as the same float."""
+    """JSON has neither `Infinity` nor `NaN`. The first is written 1e999, which reads back as it, and the other null."""
+    return _STRING_OR_NON_FINITE.sub(lambda match: _STRICTLY.get(match[0], match[0]), canonical_json(header))
 
-    def spelled(match: re.Match[str]) -> str:
-        if match[0] == "NaN":
-            raise RaspError("the model's header holds a NaN, which JSON cannot store")
-        return "1e999" if match[0] == "Infinity" else match[0]
 
-    return _STRING_OR_NON_FINITE.sub(spelled, canonical_json(header))
+def restore_nans(header: dict[str, Any]) -> None:
+    """Undoes `strict_json` in the lists of tokens and labels, where null has no other meaning."""
+    readouts = header["readouts"].values() if isinstance(header.get("readouts"), dict) else ()
+    labels = (readout.get("labels") for readout in readouts if isinstance(readout, dict))
+    for atoms in (header.get("alphabet"), header.get("halt"), *labels):
+        if isinstance(atoms, list):
+            atoms[:] = [math.nan if atom is None else atom for atom in atoms]
 
 
 def canonical_json(value: object) -> str:

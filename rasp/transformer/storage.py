@@ -20,7 +20,7 @@ import safetensors.numpy
 
 from rasp.errors import RaspError
 from rasp.files import write_atomically
-from rasp.transformer.header import canonical_json, check_format, strict_json
+from rasp.transformer.header import canonical_json, check_format, restore_nans, strict_json
 from rasp.transformer.provenance import Provenance, provenance_of
 from rasp.transformer.weights import Array, Weights
 
@@ -30,8 +30,8 @@ _PREFIX = 8  # A safetensors file opens with the length of its JSON index, in th
 
 
 def save(weights: Weights, path: str | os.PathLike[str]) -> None:
-    guarantee = _checksum(weights.header, weights.tensors) if weights.guaranteed else str(weights.provenance)
-    header = weights.header | {"guarantee": guarantee}
+    header = json.loads(strict_json(weights.header))  # The digests cover the header as it will be read back.
+    header["guarantee"] = _checksum(header, weights.tensors) if weights.guaranteed else str(weights.provenance)
     header["checksum"] = _checksum(header, weights.tensors)
     try:
         data = safetensors.numpy.save(weights.tensors, {"rasp": strict_json(header)})
@@ -56,7 +56,10 @@ def load(path: str | os.PathLike[str]) -> Weights:
                 hint="change weights with `model.with_tensors`, or take `checksum` out of a header edited by hand",
             )
         guarantee = header.pop("guarantee", None)
-        weights = Weights(header, tensors, _provenance(header, tensors, guarantee, checked))
+        provenance = _provenance(header, tensors, guarantee, checked)
+        if guarantee is not None:  # In a file that `save` did not write, null is a slip.
+            restore_nans(header)
+        weights = Weights(header, tensors, provenance)
     except RaspError as error:
         raise RaspError(f"cannot load {path}: {error.message}", hint=error.hint) from None
     if ignored := weights.ignored_norms:

@@ -79,6 +79,12 @@ def test_an_edge_hook_reaches_one_head(flag, hook, tensor):
     np.testing.assert_allclose(lens.decode(logits)[0], silenced, atol=1e-5)
 
 
+def test_padding_does_not_make_a_norm_without_an_epsilon_divide_by_0():
+    header, tensors = normed_parts(0, eps=0)
+    del tensors["embed.table"]
+    test_lens.compare(rasp.Model.from_tensors(header, tensors), 30)
+
+
 def test_norms_that_a_framework_lacks_are_refused(tmp_path):
     header, tensors = normed_parts(0, CAUSAL)
     partial = {name: tensor for name, tensor in tensors.items() if not name.startswith("final_norm")}

@@ -78,6 +78,7 @@ def test_a_norm_without_an_epsilon_fails_only_on_a_word_that_makes_it_divide_by_
         ({}, {"embed.W_E": None, "embed.w_e": np.ones((2, 2))}, "(?s)is missing.*named `embed.w_e`"),
         ({}, {"readouts.output.W": np.ones((1, 12))}, "transpose it"),
         ({}, {"readouts.output.b": "one"}, "dtype"),
+        ({}, {"embed.table": np.ones((0, 12))}, "no row for the first token"),
         ({}, {0: np.ones(1)}, "name is a string"),
     ],
 )

@@ -91,5 +91,7 @@ def test_an_infinite_label_is_written_as_strict_json_and_read_in_both_spellings(
     assert b"[Infinity, -Infinity]" in (tmp_path / "loose").read_bytes()
     for name in ("strict", "loose"):
         assert rasp.load_model(tmp_path / name).run(header["alphabet"]).tolist() == [np.inf, -np.inf]
-    with pytest.raises(rasp.RaspError, match="holds a NaN"):
-        majority(note=np.nan).save(tmp_path / "nan")
+    header["readouts"]["output"]["labels"] = [np.nan, "x"]
+    rasp.Model.from_tensors(header | {"note": np.nan}, tensors).save(tmp_path / "nan")
+    assert plain_forward.load(tmp_path / "nan")[0]["readouts"]["output"]["labels"] == [None, "x"]
+    assert repr(rasp.load_model(tmp_path / "nan").run(header["alphabet"]).tolist()) == "[nan, 'x']"
