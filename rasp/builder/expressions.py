@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from types import GeneratorType
 from typing import Any
 
 from rasp.builder import containers
@@ -17,6 +18,7 @@ from rasp.builder.operators import apply, truthy, varies
 from rasp.builder.positions import are_variables, boolean, positioned
 from rasp.builder.site import Site, Undefined
 from rasp.builder.values import At, Builtin, Comparison, Function, Scope, Selector, Sop, Value, is_atom, noun
+from rasp.errors import Span
 from rasp.graph.nodes import Kind, Op
 from rasp.syntax import tree
 
@@ -46,7 +48,9 @@ class Expressions(ABC):
     def block(self, frame: Frame, statements: Sequence[tree.Statement]) -> Task: ...
 
     def value(self, frame: Frame, expression: tree.Expression) -> Task | Value:
-        return self._rules[type(expression)](frame, expression)
+        result = self._rules[type(expression)](frame, expression)
+        quotable = type(result) is GeneratorType and not frame.source.library
+        return _quoted(frame, expression, result) if quotable else result
 
     def _bracketed(self, frame: Frame, node: tree.Bracketed) -> Task:
         return (yield self.value(frame, node.inner))
@@ -197,6 +201,14 @@ class Expressions(ABC):
         value = yield self._positioned(inner, node.value, node.word in CONDITION_WORDS)
         default = None if node.default is None else (yield self._positioned(frame, node.default))
         return attend(site, node.word, binder, conditions, value, default)
+
+
+def _quoted(frame: Frame, expression: tree.Expression, task: Task) -> Task:
+    """Runs the task, and notes which node the expression came to."""
+    value, known = (yield from task), frame.workshop.expressions
+    if isinstance(value, Sop | At) and value.node not in known:
+        known[value.node] = Span(frame.source, expression.start, expression.end)
+    return value
 
 
 def _combine(site: Site, op: str, left: Value, right: Value) -> Value:

@@ -144,6 +144,7 @@ class Session:
             *directives.dialect(self._directive("dialect")),
             output=directives.named_sequence(self._directive("output"), sequences) or last,
             next=directives.named_sequence(self._directive("next"), sequences),
+            expressions=self._workshop.expressions,
             halt=self._halt_tokens(),
             halt_origin=halt[0].site(halt[1]).origin if halt else None,
             warnings=tuple(self._warnings.values()),

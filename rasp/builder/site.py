@@ -38,6 +38,7 @@ class Workshop:
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
     warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
+    expressions: dict[Node, Span] = field(default_factory=dict)  # see `Built.expressions`
     selects_at_most_one: dict[Node, bool] = field(default_factory=dict)
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive

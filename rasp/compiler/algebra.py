@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -13,12 +13,13 @@ from rasp.compiler.target import Site, Target
 from rasp.graph.bounds import Range
 from rasp.graph.graph import Graph
 from rasp.graph.linear import Linear, linear
-from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, walk, walk_pairwise
+from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op, Reducer, identity, walk, walk_pairwise
 from rasp.graph.operators import COMPARISONS, evaluate
 from rasp.graph.values import Values
-from rasp.words import Atom
+from rasp.words import Atom, token_text
 
 _FEW_VALUES = 16
+TABLED_DIVISIONS = 1 << 16  # pairs of a dividend and a divisor, up to which a table serves
 Operand = Node | Atom
 
 
@@ -42,8 +43,7 @@ class Algebra:
             elif isinstance(node, Key):
                 self.sites[node] = self.sites[node.sequence]
             elif node is not root and node.inputs:
-                role = node.reducer if isinstance(node, OneHead) else "part"
-                self.sites[node] = replace(site, label=f"{site.label.removesuffix(' (part)')} ({role})", written=False)
+                self.sites[node] = site.step(node.reducer if isinstance(node, OneHead) else "part")
 
     def listed(self, node: Node) -> bool:
         return self.values[node].values is not None
@@ -118,15 +118,19 @@ class Algebra:
             return self.graph.const(facts.values[0] if facts.values else False)
         if facts.by_token is None or facts.values is None:
             return node
-        filled = (facts.values[0] if value is None else value for value in facts.by_token)
-        entries: dict[Atom, Atom] = dict(zip(map(str, self.target.alphabet), filled))
+        return self.by_token([facts.values[0] if value is None else value for value in facts.by_token])
+
+    def by_token(self, values: Sequence[Atom | None]) -> Node:
+        """The function of the token with these values, in the order of the alphabet. None is a fault."""
+        tokens = map(token_text, self.target.alphabet)
+        entries: dict[Atom, Atom] = {token: value for token, value in zip(tokens, values) if value is not None}
         return self.graph.apply(Op.LOOKUP, self._tokens, table=self._shared(entries))
 
     def _shared(self, entries: Mapping[Atom, Atom]) -> Lookup:
-        identity = (tuple(entries.items()), tuple(map(type, entries.values())))
-        if identity not in self._lookups:
-            self._lookups[identity] = Lookup(entries)
-        return self._lookups[identity]
+        contents = (tuple(entries), tuple(map(identity, entries.values())))
+        if contents not in self._lookups:
+            self._lookups[contents] = Lookup(entries)
+        return self._lookups[contents]
 
     def rewritten(self, op: Op, args: list[Node], table: Lookup | None) -> Node | None:
         first, last = args[0], args[-1]
@@ -145,7 +149,8 @@ class Algebra:
             return last
         if last is self.graph.const(1 if op in (Op.MUL, Op.FLOORDIV, Op.POW) else 0) and op in _HAVE_NEUTRAL:
             return first
-        if all(map(self.listed, args)):
+        rows = math.prod(len(self.values[arg].values or ()) for arg in args)
+        if all(map(self.listed, args)) and not (op in (Op.FLOORDIV, Op.MOD) and rows > TABLED_DIVISIONS):
             return None
         if op is Op.TRUTH:
             return self.apply(Op.NE, first, 0)

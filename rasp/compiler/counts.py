@@ -111,7 +111,9 @@ class Counts:
         if listed is None:
             low, digits = algebra.bits(value)
             return [(low, graph.true), *((1 << k, digit) for k, digit in enumerate(digits))]
-        choices = sorted({int(choice) for choice in listed})
+        choices = sorted(
+            {int(choice) for choice in listed if not isinstance(choice, str)} or {0}
+        )  # a string is a fault
         low = choices[0]
         unit = math.gcd(*(choice - low for choice in choices)) or 1
         width = ((choices[-1] - low) // unit).bit_length()

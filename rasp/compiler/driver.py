@@ -15,6 +15,8 @@ from rasp.compiler.labels import exact_labels
 from rasp.compiler.layout import lay_out
 from rasp.compiler.lowering import Lowering
 from rasp.compiler.rewrite import Rewriter
+from rasp.compiler.safety_net import require_agreement
+from rasp.compiler.samples import Samples
 from rasp.compiler.sites import sites
 from rasp.compiler.target import NeedsLength, NeedsStart, Target, TooLarge, TooLong
 from rasp.errors import RaspError
@@ -22,6 +24,7 @@ from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import walk
 from rasp.graph.values import MAX_LISTED_VALUES, Values
 from rasp.transformer.weights import Weights
+from rasp.words import TokenSet
 
 _TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothing by accident
 _MOST_TABLED = 1 << 16
@@ -42,11 +45,11 @@ def compile_program(
     max_len: object = None,
     dtype: object = "float64",
     alphabet: object = None,
-    output: str | None = None,
+    output: object = None,
 ) -> Weights:
     softmax, floats, length = options.is_softmax(attention), options.float_format(dtype), options.stated_length(max_len)
     length = options.stated_length(built.model_max_len(length))
-    outputs = {"output": built.select(output)} | ({"next": built.next} if built.next else {})
+    outputs = {"output": options.chosen_output(built, output)} | ({"next": built.next} if built.next else {})
     symbols = options.chosen_alphabet(built, alphabet)
     built = replace(built, alphabet=symbols, output=outputs["output"])
     if built.next and (alphabet is not None or output is not None):
@@ -54,7 +57,8 @@ def compile_program(
     dialects = {describe(built, binding.node).dialect for binding in outputs.values()}
     counts_only = "crasp" in dialects and "rasp" not in dialects
     target, exact = Target(symbols, floats, softmax, softmax or counts_only, math.inf), dialects == {"brasp"}
-    planner = _Planner(built, outputs, target, exact)
+    samples = Samples(built)
+    planner = _Planner(samples, outputs, target, exact)
 
     def weights_of(plan: _Plan) -> Weights:
         header, tensors = lay_out(plan.target, plan.readouts, plan.labels)
@@ -64,18 +68,25 @@ def compile_program(
             header["halt"] = list(built.halt)
         return Weights(header, tensors)
 
+    def checked(weights: Weights) -> Weights:
+        require_agreement(samples, weights)
+        return weights
+
+    promised = None
     if "rasp" not in dialects and planner.has_wide_values():
         # Arithmetic on wide values is smaller than their tables, but may look positions up, which limits the length.
         for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED):
             with suppress(RaspError, NeedsStart):
-                tabling = _Planner(built, outputs, replace(target, most_listed=most_listed), exact)
-                return weights_of(tabling.as_promised(length))
-    return weights_of(planner.longest() if length is None else planner.up_to(length))
+                tabling = _Planner(samples, outputs, replace(target, most_listed=most_listed), exact)
+                promised = weights_of(tabling.as_promised(length))
+                break
+    return checked(promised or weights_of(planner.longest() if length is None else planner.up_to(length)))
 
 
 class _Planner:
-    def __init__(self, built: Built, outputs: Mapping[str, Binding], target: Target, exact: bool) -> None:
-        self._built = built
+    def __init__(self, samples: Samples, outputs: Mapping[str, Binding], target: Target, exact: bool) -> None:
+        self._built = built = samples.built
+        self._samples = samples
         self._outputs = outputs
         self._target = target
         self._exact = exact
@@ -147,14 +158,18 @@ class _Planner:
         written = [binding.node for binding in self._outputs.values()]
         try:
             rewritten = rewriter.rewrite(written, self._sites, self._written)
+            tokens = self._built.next and rewriter.types.tokens(self._built.next.node, TokenSet(target.alphabet))
         except RecursionError:
             site = rewriter.algebra.site
             raise RaspError(f"`{site.name}` has too many parts to compile", site.origin, "name some of them") from None
+        except OverflowError:  # a constant that is past every float
+            raise target.too_long(rewriter.algebra.site, "the values") from None
         lowering, nodes = Lowering(rewriter), [rewritten[node] for node in written]
 
         def read_out() -> dict[str, readouts.Readout]:
-            found = {"output": readouts.output(lowering, nodes[0], self._written[written[0]], self._exact)}
-            return found | ({"next": readouts.next_token(lowering, nodes[1])} if self._built.next else {})
+            facts, largest = self._written[written[0]], self._samples.largest_output
+            found = {"output": readouts.output(lowering, nodes[0], facts, self._exact, largest)}
+            return found | ({"next": readouts.next_token(lowering, *tokens)} if tokens else {})
 
         try:
             found = lowering.memo.run(self._sites[written[0]], read_out)

@@ -20,7 +20,7 @@ from rasp.graph.conditions import conjuncts
 from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Op, Position, Reducer, walk
 from rasp.graph.operators import COMPARISONS
 from rasp.graph.values import in_order, outcome
-from rasp.words import Atom
+from rasp.words import Atom, token_text
 
 if TYPE_CHECKING:
     from rasp.compiler.lowering import Lowering
@@ -36,7 +36,7 @@ def table(lowering: Lowering, node: Node) -> Table:
     if isinstance(node, Const):
         return constant(node.value)
     if facts.by_token is not None:
-        by_token = dict(zip(map(str, lowering.target.alphabet), facts.by_token))
+        by_token = dict(zip(map(token_text, lowering.target.alphabet), facts.by_token))
         return combine([_token(lowering)], lambda row: by_token[str(row[0])], lowering.site(node))
     if lowering.positional.is_tabled(node) or (lowering.positional.covers(node) and facts.values is None):
         return lowering.positional.table(node)
@@ -52,8 +52,20 @@ def table(lowering: Lowering, node: Node) -> Table:
     return _applied(lowering, node)
 
 
+def table_without_nan(lowering: Lowering, node: Node) -> Table:
+    """Not-a-number is unequal to itself and has no place in an order, so no table may hold it."""
+    found = table(lowering, node)
+    if any(value != value for value in found.values):
+        raise _not_a_number(lowering.site(node))
+    return found
+
+
+def _not_a_number(site: Site) -> RaspError:
+    return RaspError(f"`{site.name}` may be not-a-number, which has no code", site.origin, "bound it with `min`")
+
+
 def _token(lowering: Lowering) -> Table:
-    spellings = tuple(map(str, lowering.target.alphabet))
+    spellings = tuple(map(token_text, lowering.target.alphabet))
     return _embedded(lowering, TokenFeature, spellings, _TOKENS)
 
 
@@ -103,8 +115,7 @@ def _possible(
     def checked(row: Sequence[Atom]) -> Atom | None:
         result = function(row)
         if result != result:
-            site = lowering.site(node)
-            raise RaspError(f"`{site.name}` may be not-a-number, which has no code", site.origin, "bound it with `min`")
+            raise _not_a_number(lowering.site(node))
         if allowed is not None:
             return result if result in allowed else None
         return result if result is None or isinstance(result, str) or low <= result <= high else None
@@ -138,7 +149,9 @@ def _of_mean(lowering: Lowering, node: Attend) -> Table:
             site.origin,
             hint="`round` the values first (scale them up if need be), or make this the output",
         )
-    tables = lowering.tables.narrowed([(lowering.table(part), site) for part in (ratio.top, ratio.bottom)])
+    tables = lowering.tables.narrowed(
+        [(lowering.table(part), lowering.site(part)) for part in (ratio.top, ratio.bottom)]
+    )
     return combine(tables, _possible(lowering, node, lambda row: int(row[0]) / int(row[1]) if row[1] else None), site)
 
 
@@ -207,8 +220,9 @@ class Positional:
     def table(self, root: Node) -> Table:
         lowering = self._lowering
         site = lowering.site(root)
-        lowering.target.require_length(site)
-        limit_table(lowering.target.length, site, MAX_POSITION_TABLE)
+        blamed = site if site.origin else lowering.network.blamed  # the bare position has no line
+        lowering.target.require_length(blamed)
+        limit_table(lowering.target.length, blamed, MAX_POSITION_TABLE)
         for node in walk([root], self._tables):
             if isinstance(node, Apply):
                 self._tables[node] = applied(lowering, node, [self._tables[arg] for arg in node.args], site)

@@ -10,7 +10,7 @@ from operator import eq
 from typing import TYPE_CHECKING
 
 from rasp.compiler import lookups
-from rasp.compiler.algebra import sequence_of
+from rasp.compiler.algebra import TABLED_DIVISIONS, sequence_of
 from rasp.compiler.forms import ONE, Form, total
 from rasp.compiler.network import shifted_label
 from rasp.compiler.neurons import choose, gate, half, maximum, small_product, small_quotient
@@ -25,7 +25,14 @@ if TYPE_CHECKING:
 
 _NARROW = 16  # values of a factor or a quotient for which neurons beat lookups
 _WIDEST = 2048  # and for which they are used at all
-_SMALL_TABLE = {Op.MUL: 1 << 10, Op.FLOORDIV: 1 << 16, Op.MOD: 1 << 16, Op.IF: 256, Op.MIN: 256, Op.MAX: 256}
+_SMALL_TABLE = {
+    Op.MUL: 1 << 10,
+    Op.FLOORDIV: TABLED_DIVISIONS,
+    Op.MOD: TABLED_DIVISIONS,
+    Op.IF: 256,
+    Op.MIN: 256,
+    Op.MAX: 256,
+}
 
 
 def integer(lowering: Lowering, node: Node) -> Form:
@@ -88,6 +95,8 @@ def is_arithmetic(lowering: Lowering, node: Apply) -> bool:
         or math.prod(len(values) if values else math.inf for values in lists) <= _SMALL_TABLE[node.op]
     ):
         return False
+    if node.op in (Op.FLOORDIV, Op.MOD) and lowering.algebra.bounds(node.args[1])[0] <= 0:
+        return False  # the constructions need a positive divisor
     if has_fixed_size(lowering, node):
         return True
     return lowering.target.length_stated and _width(lowering, node, lowering.target.length) <= _WIDEST

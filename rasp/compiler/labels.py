@@ -34,7 +34,10 @@ def label(register: Register, exact: Mapping[Register, str]) -> str:
 def _forms(lowering: Lowering, node: Node) -> Iterator[Form]:
     """Those already made whose value is the node's."""
     known = lowering.memo.known
-    yield from filter(None, (known((lower, node)) for lower in (integers.integer, reals.real)))
+    if integer := known((integers.integer, node)):
+        yield integer
+    if (real := known((reals.real, node))) and real.drift <= lowering.target.floats.tolerance * real.form.magnitude:
+        yield real.form
     table = known((finite.table, node))
     if table is not None and len(table.variables) > 1:
         table = known((table, "settled"))

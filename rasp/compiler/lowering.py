@@ -15,7 +15,7 @@ from rasp.compiler.rewrite import Rewriter
 from rasp.compiler.tables import Table, Tables
 from rasp.compiler.target import Site
 from rasp.graph.causality import Causality
-from rasp.graph.nodes import Node
+from rasp.graph.nodes import Const, Node
 
 T = TypeVar("T")
 
@@ -34,10 +34,12 @@ class Lowering:
         self.positional = finite.Positional(self)
 
     def site(self, node: Node) -> Site:
-        self.algebra.attribute(node, self.network.site)
+        self.algebra.attribute(node, self.network.site.step())
         return self.algebra.sites[node]
 
     def table(self, node: Node) -> Table:
+        if self.values[node].may_be_nan and not isinstance(node, Const):
+            return self._once(finite.table_without_nan, node)
         return self._once(finite.table, node)
 
     def encode(self, node: Node, function: Callable[[Any], float]) -> Form:
@@ -54,11 +56,13 @@ class Lowering:
         largest = max(map(abs, self.algebra.bounds(node)))
         return self._once(integers.square, node).within(0, largest * largest)
 
-    def real(self, node: Node) -> Form:
-        form = self._once(reals.real, node)
-        if not all(map(math.isfinite, form.terms.values())):
+    def real(self, node: Node) -> reals.Real:
+        form, drift = self._once(reals.real, node)
+        if not all(map(math.isfinite, [*form.terms.values(), form.low, form.high])):
             raise self.target.too_long(self.site(node), "the values")
-        return form.within(*self.algebra.bounds(node))
+        # The node's bounds are those of the program's floats, from which the form may have drifted.
+        low, high = self.algebra.bounds(node)
+        return reals.Real(form.within(low - drift, high + drift), drift)
 
     def head(self, selection: Selection) -> Head:
         return self.memo.get(selection, self.network.site, lambda: scores.head(self, selection))

@@ -27,6 +27,7 @@ from rasp.compiler.forms import (
 from rasp.compiler.target import NeedsStart, Site, Target
 
 PAST_MASKS = ("j<i", "j<=i")
+_LARGEST_REAL = 2.0**100  # so that no sum or weight overflows float32
 Score = Sequence[tuple[Form, Form]]
 
 
@@ -59,10 +60,16 @@ class Network:
         if form.integral:
             self.require(form.mass)
             return 0.0
-        if not form.mass < 2.0**100:
-            raise self.target.too_long(self.blamed, "the values")
+        self._require_finite(form.mass, *form.terms.values())
+        floats = self.target.floats
         inherited = sum(abs(weight) * register.error for register, weight in form.terms.items())
-        return inherited + (len(form.terms) + 1) * self.target.floats.roundoff * form.mass
+        # A weight or a product below the smallest normal float may lose all its digits.
+        underflow = floats.smallest_normal * sum(register.magnitude + 1 for register in form.terms)
+        return inherited + (len(form.terms) + 1) * floats.roundoff * form.mass + underflow
+
+    def _require_finite(self, *reals: float) -> None:
+        if not all(abs(real) < _LARGEST_REAL for real in reals):
+            raise self.target.too_long(self.blamed, "the values")
 
     def embedded(
         self, feature: type[TokenFeature | Periodic | PositionTable], values: Sequence[float], label: str
@@ -71,7 +78,8 @@ class Network:
         whole = all(isinstance(value, int) for value in values)
         if whole:
             self.require(max(-low, high))
-        error = 0.0 if whole else self.target.floats.roundoff * max(-low, high)
+        self._require_finite(low, high)
+        error = 0.0 if whole else self.target.floats.roundoff * max(-low, high) + self.target.floats.smallest_normal
         return self._register(feature(tuple(values)), label, low, high, error)
 
     def power(self, exponent: int) -> Form:
@@ -92,7 +100,9 @@ class Network:
         error = sum(abs(weight) * self.error(form) for form, weight in live)
         mass = sum(abs(weight) * form.high for form, weight in live)
         if error or not all(isinstance(weight, int) for _, weight in live):
+            self._require_finite(mass, *(weight for _, weight in live))
             error += (len(live) + 1) * self.target.floats.roundoff * mass
+            error += self.target.floats.smallest_normal * sum(form.high + 1 for form, _ in live)
         else:
             self.require(mass)
         return self.unchecked_neurons(live, low, high, label, error)
@@ -125,7 +135,7 @@ class Network:
         wild = self.target.start and mask not in PAST_MASKS and not anchored
         if not self.target.softmax:
             return Head(mask, weighting, tuple(score), wild=wild)
-        scale = power_of_two(self.target.floats.underflow * math.sqrt(max(len(score), 1)) / gap)
+        scale = power_of_two(self.target.floats.saturating_gap * math.sqrt(max(len(score), 1)) / gap)
         return Head(mask, "softmax", tuple(score), scale, wild)
 
     def read(self, head: Head, value: Form, label: str | None = None) -> Form:
@@ -143,6 +153,7 @@ class Network:
         magnitude, length, floats = max(-low, high), self.target.length, self.target.floats
         exact_sum = value.integral and (length + 1) * magnitude <= 1 << floats.bits
         error = self.error(value) + (1 if exact_sum else 2 * (length + 1)) * floats.roundoff * magnitude
+        error += floats.smallest_normal
         writer = Read(head, value + START * at_start)
         return self._register(writer, label or self.site.label, low, high, error, head.wild or bool(at_start))
 
@@ -156,7 +167,7 @@ class Network:
             if register.wild:
                 floor = math.floor(register.low)
                 error = self.error(part - floor)
-                label = f"{register.label} (without start)"
+                label = f"{register.label.removesuffix(' (part)')} (part)"
                 part = self.unchecked_neurons([(part - floor, 1)], 0, register.high - floor, label, error) + floor
             tamed.append(part * weight)
         return total(tamed).within(form.low, form.high)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rasp.compiler.target import FLOAT_FORMATS, FloatFormat
 from rasp.errors import RaspError
-from rasp.graph.built import Built
-from rasp.words import Atom
+from rasp.graph.built import Binding, Built
+from rasp.transformer.floats import FLOAT_FORMATS, FloatFormat
+from rasp.words import Atom, TokenSet
 
 _LONGEST = 10**18
 
@@ -61,5 +61,12 @@ def chosen_alphabet(built: Built, alphabet: object) -> tuple[Atom, ...]:
             raise RaspError(f"{symbol!r} cannot be a token of the alphabet")
     if not symbols:
         raise RaspError("the alphabet is empty")
-    declared = {str(symbol): symbol for symbol in built.alphabet or ()}
-    return tuple({str(symbol): declared.get(str(symbol), symbol) for symbol in symbols}.values())
+    declared = TokenSet(built.alphabet or ())
+    return TokenSet(declared.token(symbol) if symbol in declared else symbol for symbol in symbols).tokens
+
+
+def chosen_output(built: Built, output: object) -> Binding:
+    if not isinstance(output, str | None):
+        hint = "a model has one output; compile once for each" if isinstance(output, Iterable) else None
+        raise RaspError(f"`output` is the name of a sequence, not {type(output).__name__}", hint=hint)
+    return built.select(output)

@@ -85,6 +85,8 @@ class Ratios:
         parts = [ratio for part in self._real_inputs(node) if (ratio := self._ratios[part])]
         if len(parts) < len(self._real_inputs(node)):
             return None
+        if isinstance(node, Apply) and any(self._largest(part.span) >= 2**53 for part in parts):
+            return None  # such an integer is rounded before it meets a float
         if isinstance(node, Key):
             return replace(parts[0], top=key(parts[0].top), bottom=key(parts[0].bottom), count=None)
         if isinstance(node, OneHead):

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import eq
 
-import numpy as np
-
 from rasp.compiler.forms import Form
 from rasp.compiler.lowering import Lowering
+from rasp.compiler.network import power_of_two
 from rasp.graph.nodes import Kind, Node
 from rasp.graph.values import Facts
 from rasp.words import Atom
 
-# The analysis overstates the largest value that an output can take, and more so on longer words.
-_REFERENCE_LENGTH = 16
-_TOLERANCE_SHARE = 4
+_TOLERANCE_SHARE = 4  # the rest is left for the program's drift, and for the order in which it adds reals
+_STRAY_PROBABILITY = 1e-9  # of all wrong labels together, under a softmax of the logits
 _FEWEST_CODED = 3
 
 
@@ -28,26 +27,33 @@ class Readout:
     labels: Sequence[Atom] = ()
 
 
-def output(lowering: Lowering, node: Node, written: Facts, exact: bool) -> Readout:
-    """`written` is what is known of the node before rewriting. Under `exact`, reals from a finite set are symbols."""
+def output(lowering: Lowering, node: Node, written: Facts, exact: bool, largest: Callable[[float], float]) -> Readout:
+    """`written` is what is known of the node before rewriting. Under `exact`, reals from a finite set are symbols.
+
+    `largest` gives a size that the output really reaches on words up to a length.
+    """
     facts = lowering.values[node]
     if written.is_boolean or (Kind.BOOL in written.kind and facts.is_boolean) or written.kind is Kind.BOOL:
         return _boolean(lowering, node)
     whole = facts.kind in Kind.WHOLE
     too_large = max(map(abs, lowering.algebra.bounds(node))) > 1 << lowering.target.floats.bits
-    if Kind.STR in facts.kind or (facts.values is not None and (too_large or (exact and not whole))):
-        return _symbol(lowering, node, {value: value for value in lowering.table(node).values})
-    if whole:
-        form = lowering.integer(node)
-        lowering.network.require(form.mass)
-        return Readout("integer", [form])
-    return _real(lowering, node)
+    if Kind.STR not in facts.kind and not (facts.values is not None and (too_large or (exact and not whole))):
+        if whole:
+            form = lowering.integer(node)
+            lowering.network.require(form.mass)
+            return Readout("integer", [form])
+        if real := _real(lowering, node, size := largest(lowering.target.length)):
+            return real
+        # A table is exact. It serves a short list of values, and an output that was 0 on every sample.
+        if size and facts.values is None:
+            raise lowering.target.too_long(lowering.site(node), "the digits")
+    as_written = {value: value for value in written.values or ()}
+    return _symbol(lowering, node, {value: as_written.get(value, value) for value in lowering.table(node).values})
 
 
-def next_token(lowering: Lowering, node: Node) -> Readout:
-    """The checker has shown that no value outside the alphabet occurs."""
-    symbols = {str(symbol): symbol for symbol in lowering.target.alphabet}
-    labels = {value: symbols[str(value)] for value in lowering.table(node).values if str(value) in symbols}
+def next_token(lowering: Lowering, node: Node, token_of: Mapping[Atom, Atom]) -> Readout:
+    """A value with no token never occurs: the checker has shown that."""
+    labels = {value: token_of[value] for value in lowering.table(node).values if value in token_of}
     return _symbol(lowering, node, labels or {False: lowering.target.alphabet[0]})
 
 
@@ -62,25 +68,26 @@ def _boolean(lowering: Lowering, node: Node) -> Readout:
 
 
 def _symbol(lowering: Lowering, node: Node, label_of: dict[Atom, Atom]) -> Readout:
-    codes = {value: code for code, value in enumerate(label_of)}
+    """The right label leads the others by 1 or more, and that is scaled until sampling gives it too."""
+    scale = power_of_two(math.log(len(label_of) / _STRAY_PROBABILITY))  # which rounds nothing
+    return Readout("symbol", [column * scale for column in _scores(lowering, node, label_of)], list(label_of.values()))
+
+
+def _scores(lowering: Lowering, node: Node, values: Iterable[Atom]) -> list[Form]:
+    codes = {value: code for code, value in enumerate(values)}
     if len(codes) >= _FEWEST_CODED:
         # One number serves any alphabet: 2cx - c² is highest at c = x.
         number = lowering.encode(node, lambda value: codes.get(value, 0))
         columns = [number * (2 * code) - code**2 for code in codes.values()]
         if columns[-1].mass <= 1 << lowering.target.floats.bits:
-            return Readout("symbol", columns, list(label_of.values()))
+            return columns
     columns = [lowering.encode(node, partial(eq, value)) for value in codes]
     lowering.network.require(max(column.mass for column in columns))
-    return Readout("symbol", columns, list(label_of.values()))
+    return columns
 
 
-def _real(lowering: Lowering, node: Node) -> Readout:
-    form, target = lowering.real(node), lowering.target
-    largest = form.magnitude
-    if not lowering.positional.covers(node):
-        low, high = lowering.values[node].range.up_to(min(target.length, _REFERENCE_LENGTH))
-        largest = min(largest, float(max(-low, high)))
-    underflow = float(np.finfo(target.floats.name).smallest_normal) if largest else 0
-    if not (lowering.network.error(form) + underflow) * _TOLERANCE_SHARE <= target.floats.tolerance * largest:
-        raise target.too_long(lowering.site(node), "the digits")
-    return Readout("real", [form])
+def _real(lowering: Lowering, node: Node, size: float) -> Readout | None:
+    """None if its error may pass the tolerance, relative to that size."""
+    (form, drift), floats = lowering.real(node), lowering.target.floats
+    error = lowering.network.error(form) + floats.smallest_normal
+    return Readout("real", [form]) if error * _TOLERANCE_SHARE + drift <= floats.tolerance * size else None

@@ -12,14 +12,13 @@ from rasp.compiler.decisions import Decisions
 from rasp.compiler.fetching import Fetching
 from rasp.compiler.picks import Picks
 from rasp.compiler.pieces import distributed
-from rasp.compiler.ratios import Ratios
+from rasp.compiler.ratios import Grade, Ratios
 from rasp.compiler.target import Site
+from rasp.compiler.value_types import ValueTypes
 from rasp.errors import RaspError
 from rasp.graph.conditions import MASKS, Condition, reach
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 from rasp.graph.values import Values
-
-_CONVERSIONS = {Kind.BOOL: Op.TRUTH, Kind.INT: Op.INT, Kind.FLOAT: Op.FLOAT}
 
 
 class Rewriter:
@@ -32,10 +31,12 @@ class Rewriter:
         self._picks = Picks(algebra, self._cases, self._fetching, self._counts)
         self.ratios = Ratios(algebra, self._fetching, self._counts)
         self._decisions = Decisions(algebra, self.ratios)
+        self._done: dict[Node, Node] = {}
 
     def rewrite(self, roots: Sequence[Node], sites: Mapping[Node, Site], written: Values) -> dict[Node, Node]:
         """What each node under `roots` becomes. `written` is the analysis of the program as it was written."""
-        done: dict[Node, Node] = {}
+        done = self._done
+        self.types = ValueTypes(self.algebra, written, done, roots, self._fetched)
         for node in walk(roots):
             self.algebra.site = sites[node]
             done[node] = self._node(node, [done[part] for part in node.inputs], written)
@@ -47,36 +48,35 @@ class Rewriter:
         if isinstance(node, Key):
             return self._graph.key(inputs[0])
         if isinstance(node, Attend):
-            if reach(self._graph, node.condition).last <= 0 < reach(self._graph, inputs[0]).last:
-                # Rewriting has hidden why it stays in the past.
-                inputs[0] = self._graph.all_of([inputs[0], *self._cases.window(MASKS["j<=i"])])
-            return algebra.folded(self._attention(node.reducer, *inputs))
+            value = self.types.summand(node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else inputs[1]
+            return algebra.folded(self._attention(node.reducer, self._condition(node), value, inputs[2]))
         if not isinstance(node, Apply):
             return node
         if node.op is Op.IF:
             for branch, other in ((1, 2), (2, 1)):
                 if written[node.args[branch]].values == ():  # it is always a fault
                     return inputs[other]
-        if node.op is Op.POW:
-            inputs[0] = self._typed(inputs[0], written[node.args[0]].kind) or inputs[0]
-        if node.op is Op.MOD and Kind.STR in written[node.args[0]].kind:
-            typed = self._typed(inputs[1], written[node.args[1]].kind)
-            if typed is None:
-                raise RaspError(
-                    "cannot compile the formatting of a value that may be of several types",
-                    algebra.site.origin,
-                    hint="`round` it, so that it is always an integer",
-                )
-            return self._graph.apply(Op.MOD, inputs[0], typed)
-        return self._decisions.rewritten(node.op, inputs, node.table) or algebra.apply(
-            node.op, *inputs, table=node.table
+        return (
+            self.types.operator(node)
+            or self._decisions.rewritten(node.op, inputs, node.table)
+            or algebra.apply(node.op, *inputs, table=node.table)
         )
 
-    def _typed(self, node: Node, kind: Kind) -> Node | None:
-        """Rewriting keeps values and not types, and a few operators can tell 1 from 1.0 and True."""
-        if kind in _CONVERSIONS:
-            return self._graph.apply(_CONVERSIONS[kind], node)
-        return node if kind in Kind.STR else None
+    def _condition(self, node: Attend) -> Node:
+        condition = self._done[node.condition]
+        if reach(self._graph, node.condition).last <= 0 < reach(self._graph, condition).last:
+            # Rewriting has hidden why it stays in the past.
+            return self._graph.all_of([condition, *self._cases.window(MASKS["j<=i"])])
+        return condition
+
+    def _fetched(self, node: Attend, value: Node, default: Node) -> Node:
+        """Another value from the position that the attention takes. Of equal extremes, that is the last."""
+        condition = self._condition(node)
+        if node.reducer in (Reducer.MAX, Reducer.MIN):
+            extreme = self.algebra.apply(Op.EQ, self._done[node.value], self._done[node])
+            condition = self._graph.all_of([condition, extreme])
+        reducer = Reducer.LEFTMOST if node.reducer is Reducer.LEFTMOST else Reducer.RIGHTMOST
+        return self._picks.outermost(reducer, condition, value, default)
 
     def _attention(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
         picks = self._picks
@@ -112,22 +112,27 @@ class Rewriter:
     def _is_own_mean(self, value: Node) -> bool:
         """Several strings have no mean, so either one position matches or all hold the same integer."""
         facts = self.algebra.values[value]
-        if any(isinstance(number, int) and abs(number) > 2**53 for number in facts.values or ()):
+        if Kind.INT in facts.kind and max(map(abs, self.algebra.bounds(value))) > 2**53:
             return False  # a mean of several is a float, which rounds it
         if facts.kind is Kind.STR or (not value.pairwise and facts.kind in Kind.WHOLE):
             return True
         numbers = {number for number in facts.values or () if not isinstance(number, str)}
         return len(numbers) == 1 and facts.kind & Kind.NUMBER in Kind.WHOLE
 
-    def approximation(self, node: Attend) -> Node:
-        """A sum or mean of reals, up to rounding. Only an output may be computed from it."""
-        cases = self._cases.of(node.condition)
-        if node.reducer is Reducer.SUM:
-            return self._real_sum(node.condition, node.value)
-        if len(cases) == 1 and isinstance(node.value, Key | Const) and self._fits_a_head(cases[0]):
-            return self._averaged(cases[0], node.value)
-        count = self.algebra.apply(Op.MAX, self._counts.count(node.condition), 1)
-        return self.algebra.apply(Op.DIV, self._real_sum(node.condition, node.value), count)
+    def approximation(self, node: Attend) -> tuple[Node, float]:
+        """A sum or mean of reals, up to rounding, and the program's own error that it leaves out."""
+        algebra, cases = self.algebra, self._cases.of(node.condition)
+        mean = node.reducer is Reducer.MEAN
+        if mean and len(cases) == 1 and isinstance(node.value, Key | Const) and self._fits_a_head(cases[0]):
+            return self._averaged(cases[0], node.value), 0
+        count = algebra.apply(Op.MAX, self._counts.count(node.condition), 1) if mean else self._graph.const(1)
+        ratio = self.ratios.of(node.value) if node.value.pairwise and node.value.kind not in Kind.WHOLE else None
+        if ratio and isinstance(ratio.bottom, Const):
+            total = algebra.apply(Op.DIV, self._counts.sum(node.condition, ratio.top), ratio.bottom)
+            error = ratio.error and ratio.error * (1 if mean else algebra.target.length)
+        else:
+            total, error = self._real_sum(node.condition, node.value), 0
+        return algebra.apply(Op.DIV, total, count) if mean else total, error
 
     def _fits_a_head(self, case: Condition) -> bool:
         return bool(case.window.mask) and not any(map(self._cases.is_numeric, case.orders))
@@ -147,14 +152,14 @@ class Rewriter:
         algebra = self.algebra
         if value.kind in Kind.WHOLE or not value.pairwise:
             return self._counts.sum(condition, value)
-        if (ratio := self.ratios.of(value)) and isinstance(ratio.bottom, Const):
+        if (ratio := self.ratios.of(value)) and isinstance(ratio.bottom, Const) and ratio.grade >= Grade.ROUNDED:
             return algebra.apply(Op.DIV, self._counts.sum(condition, ratio.top), ratio.bottom)
         if isinstance(value, Key):
             cases = [part for case in self._cases.of(condition) for part in self._cases.by_digits(case) or [case]]
             return algebra.sum(
                 algebra.apply(Op.MUL, self._averaged(case, value), self._counts.of_case(case)) for case in cases
             )
-        if choices := algebra.values[value].values:
+        if choices := [choice for choice in algebra.values[value].values or () if not isinstance(choice, str)]:
             tests = (
                 (choice, self._graph.all_of([condition, algebra.apply(Op.EQ, value, choice)])) for choice in choices
             )

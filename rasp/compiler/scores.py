@@ -82,7 +82,7 @@ def _coded(lowering: Lowering, clause: Node) -> Terms | None:
 
 def _by_cases(lowering: Lowering, clause: Node) -> Terms:
     """Any finite clause: a dimension for each class of queries that accept the same keys, or the other way round."""
-    site, tables = lowering.network.site, lowering.tables
+    site, tables = lowering.network.site.step(), lowering.tables
     over_pairs: dict[Node, Table] = {}
     joints, axes = [], []
     for leaves, at_key in zip(sides(clause), (False, True)):

@@ -20,18 +20,24 @@ def sites(built: Built, outputs: Sequence[Binding]) -> dict[Node, Site]:
     # What a function computes is better known by the name that its result is given at the top level.
     names = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *own, *outputs])}
     library_names = {binding.node: binding.name for binding in built.bindings if binding.origin.span.source.library}
+    final = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *outputs])}
+    labels = {binding.node: _local_label(binding) for binding in reversed(own)} | final
     for binding in [*own, *outputs]:
         for node in walk([binding.node], found):
-            span = node.origin and node.origin.user_span
-            name = names[binding.node]
-            if node in names:
-                label = names[node]
+            name, quoted = names[binding.node], built.expressions.get(node)
+            if node in labels:
+                label = labels[node]
             elif node in library_names:
-                label = f"{name}: {library_names[node]}"
-            elif span and node.origin and span is node.origin.span and len(span.text) <= _LONGEST_QUOTE:
-                label = f"{name}: {' '.join(span.text.split())}"
+                label = f"{name}: {library_names[node]} (library)"
+            elif quoted and quoted.end - quoted.start <= _LONGEST_QUOTE:
+                label = f"{name}: {' '.join(quoted.text.split())}"
             else:
                 label = ""
-            origin = node.origin if span else binding.origin
+            origin = node.origin if node.origin and node.origin.user_span else binding.origin
             found[node] = Site(names.get(node, name), label or f"{name} (part)", origin, written=bool(label))
     return found
+
+
+def _local_label(binding: Binding) -> str:
+    """For a name inside a function, or one that is bound again later. The bare name may be another sequence's."""
+    return f"{binding.name} (line {binding.origin.span.line})"

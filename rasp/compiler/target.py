@@ -2,30 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rasp.errors import Origin, RaspError
 from rasp.graph.values import MAX_LISTED_VALUES
+from rasp.transformer.floats import FloatFormat
 from rasp.words import Atom
 
 MAX_TABLE_CELLS = 1 << 19
 MAX_POSITION_TABLE = 1 << 21
 MAX_PARAMETERS = 100_000_000
-
-
-@dataclass(frozen=True)
-class FloatFormat:
-    name: str
-    bits: int  # of the significand: every integer up to 2^bits is exact
-    underflow: int  # exp(-underflow) is exactly 0
-    tolerance: float  # of a real output, relative to its largest value
-
-    @property
-    def roundoff(self) -> float:
-        return 2.0**-self.bits
-
-
-FLOAT_FORMATS = {"float64": FloatFormat("float64", 53, 750, 1e-9), "float32": FloatFormat("float32", 24, 105, 1e-4)}
 
 
 @dataclass(frozen=True)
@@ -36,6 +22,10 @@ class Site:
     label: str
     origin: Origin | None = None
     written: bool = True  # the label is a name or an expression of the program, and not of a step on the way to one
+
+    def step(self, role: str = "part") -> Site:
+        """For something on the way to this part, whose values are not the part's own."""
+        return replace(self, label=f"{self.label.removesuffix(' (part)')} ({role})", written=False)
 
 
 class TooLong(RaspError):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from rasp.errors import Origin, RaspError, Source, did_you_mean
+from rasp.errors import Origin, RaspError, Source, Span, did_you_mean
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Reducer, walk
 from rasp.words import Atom
@@ -36,6 +36,8 @@ class Built:
     halt_origin: Origin | None = None
     warnings: tuple[RaspError, ...] = ()
     max_len: int | None = None  # the longest word that the program is meant for
+    # The first expression that came to each node. An origin says less: `forall` makes an `exists` on its way.
+    expressions: Mapping[Node, Span] = field(default_factory=dict)
 
     @cached_property
     def token_carriers(self) -> frozenset[Node]:

@@ -49,6 +49,7 @@ def test_a_table_that_no_length_shrinks_does_not_blame_max_len(max_len):
         ({"max_len": 0}, "whole number"),
         ({"max_len": 10**400}, "at most"),
         ({"output": "z"}, "no sequence `z`"),
+        ({"output": ["a", "b"]}, "name of a sequence, not list"),
     ],
 )
 def test_bad_option(options, cause):

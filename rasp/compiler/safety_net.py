@@ -1,0 +1,84 @@
+"""The last step of compiling: the new model runs against the interpreter, and a difference is an error.
+
+The guarantee comes from the constructions, and not from this test. The net is for a mistake in one of them, so that it
+ends in an error and not in a wrong model. The number of tokens is set by the model's size and not by a clock, so a
+model that passes once passes everywhere.
+"""
+
+from __future__ import annotations
+
+from itertools import islice, product
+
+import numpy as np
+
+from rasp.compiler.samples import Samples, as_words, sample_words
+from rasp.errors import RaspError
+from rasp.transformer import forward
+from rasp.transformer.floats import format_of
+from rasp.transformer.weights import Array, Readout, Weights
+from rasp.words import Atom, Words, show, show_some, token_text
+
+_SHORT_WORD, _LONGEST_RUN = 10, 256
+_FEWEST_TOKENS = 48
+# A token costs a multiplication for each parameter, and as much as this many more for each head.
+_HEAD_COST = 4096
+_BUDGET = 1 << 25
+
+
+class WrongModel(RaspError):
+    """The compiler made a model that differs from its program."""
+
+
+def require_agreement(samples: Samples, weights: Weights) -> None:
+    words = as_words(samples.alphabet, _affordable_words(weights))
+    _compare(weights, "output", samples, words, *samples.outputs(words))
+    if samples.built.next:
+        _compare(weights, "next", samples, words, *samples.next_tokens(words))
+
+
+def _affordable_words(weights: Weights) -> list[list[int]]:
+    """Two thirds of the tokens go to two long words, and the rest to short ones."""
+    heads = sum(len(layer.heads) for layer in weights.layers)
+    parameters = weights.parameter_count - (0 if weights.table is None else weights.table.size)
+    tokens = max(_FEWEST_TOKENS, min(3 * _LONGEST_RUN, _BUDGET // (parameters + _HEAD_COST * heads)))
+    symbols, limit = len(weights.alphabet), weights.max_len or _LONGEST_RUN
+    words = list(islice(sample_words(symbols, min(limit, tokens // 3)), 2))
+    for length in range(1, min(limit, 3) + 1):
+        words += map(list, islice(product(range(symbols), repeat=length), tokens // 48))
+    words += islice(sample_words(symbols, min(limit, _SHORT_WORD)), tokens // 48)
+    return sorted(words, key=len)
+
+
+def _run(weights: Weights, readout: Readout, codes: Array, lengths: Array) -> list[Atom]:
+    """Short words go apart from long ones, to which they would be padded. The lengths ascend."""
+    short = int(lengths.searchsorted(_SHORT_WORD, side="right"))
+    groups = zip(np.split(codes, [lengths[:short].sum()]), np.split(lengths, [short]))
+    return [
+        value for group in groups if len(group[0]) for value in forward.run(weights, *group, readout, None).tolist()
+    ]
+
+
+def _compare(weights: Weights, name: str, samples: Samples, words: Words, wanted: Array, counts: Array) -> None:
+    readout, ends = weights.readouts[name], words.lengths.cumsum()
+    kept = np.logical_or.reduceat(counts, ends - words.lengths)
+    if not kept.any():
+        return
+    places = np.repeat(kept, words.lengths)
+    got = _run(weights, readout, words.codes[places], words.lengths[kept])
+    if name == "next":
+        got = list(map(token_text, got))
+    slack = 0.0
+    if readout.kind == "real":
+        slack = format_of(weights.dtype).tolerance * samples.largest_output(weights.max_len or np.inf)
+    for place, want, have in zip(places.nonzero()[0].tolist(), wanted[places].tolist(), got):
+        if want != have and counts[place] and not (slack and abs(want - have) <= slack):
+            index = int(ends.searchsorted(place, side="right"))
+            start = int(ends[index] - words.lengths[index])
+            binding = samples.built.next if name == "next" else samples.output
+            assert binding
+            raise WrongModel(
+                f"the compiled model gives {show(have)} for `{binding.name}` where the program gives {show(want)},"
+                f" at position {place - start} of the word {show_some(words.tokens()[start : ends[index]])}",
+                binding.origin,
+                hint="this is a bug in rasp, so no model was made; please report the program",
+            )
