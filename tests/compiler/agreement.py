@@ -82,8 +82,9 @@ def first_difference(model, runs):
 
 def literal_next(program, word):
     """How a decoder's next token prints at each position. None stands for a fault."""
-    node, symbols = program._built.next.node, {str(symbol): symbol for symbol in program.alphabet}
-    values = literal_values([node], [symbols[str(token)] for token in word])[node]
+    built, symbols = program._built, {str(symbol): symbol for symbol in program.alphabet}
+    tokens = [symbols[str(token)] for token in word]
+    values = literal_values([built.next.node], tokens, built.token_carriers)[built.next.node]
     return [None if value is None else str(value) for value in values]
 
 

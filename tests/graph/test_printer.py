@@ -27,12 +27,15 @@ def assert_same_values(source, words, output=None):
     text = printed(source)
     original, copy = rasp.parse(source), rasp.parse(text)
     assert copy.info.depth == original.info.depth
+    compared = 0
     for word in words:
         try:
             expected = original.run(word, output=output).tolist()
         except rasp.RaspError:
             continue
         assert copy.run(word, output=output).tolist() == pytest.approx(expected), (source, text, word)
+        compared += 1
+    return compared
 
 
 def test_a_program_in_the_notation_prints_as_written():
@@ -94,11 +97,13 @@ def test_awkward_programs_parse_back(source):
 
 @pytest.mark.parametrize("dialect", ["brasp", "crasp", "rasp", "classic"])
 def test_random_programs_parse_back(dialect):
+    compared = 0
     for seed in range(40):
         rng = random.Random(seed)
         source = random_program(rng, dialect)
         alphabet = build(text_source(source)).alphabet
-        assert_same_values(source, [rng.choices(alphabet, k=length) for length in (1, 5, 9)])
+        compared += assert_same_values(source, [rng.choices(alphabet, k=length) for length in (1, 5, 9)])
+    assert compared >= 100
 
 
 def test_a_decoder_parses_back():

@@ -5,14 +5,15 @@ For a long run: python -m tests.promise.random_verdicts COUNT [FIRST_SEED]
 
 import random
 import sys
+import traceback
 from collections import Counter
 
 import rasp
-from tests.compiler.agreement import agree, literal_next, printed, real_slack, short_words
+from tests.compiler.agreement import TOLERANCE, agree, is_wrong_model, literal_next, printed, real_slack, short_words
 from tests.support.literal import literal_run
 from tests.support.random_edges import random_pair
 
-PLAIN_DIFFERENCE = 1e-9
+FAULTS = ("false", "caught", "crashed")
 
 
 def outputs(side, word):
@@ -44,12 +45,12 @@ def falsehood(a, b, result):
     sound = [value for _, one, _ in runs if one for value in one[0]]
     if result.proved and not sound and has_model:
         return "proved, though every short word was skipped"
-    slack = real_slack(b, sound) if has_model else PLAIN_DIFFERENCE
+    slack = max(real_slack(b, sound), TOLERANCE[b._weights.dtype.name]) if has_model else TOLERANCE["float64"]
     return next((f"they differ on {word}" for word, *both in runs if differ(*both, result.compared, slack)), None)
 
 
 def trial(seed):
-    """The sources, and "proved", "searched", "different", "refused" or "false" with what there is to say."""
+    """The sources, and "proved", "searched", "different", "refused" or one of FAULTS, with what there is to say."""
     rng = random.Random(seed)
     sources = random_pair(rng)
     a, b = map(rasp.parse, sources)
@@ -58,7 +59,9 @@ def trial(seed):
             b = b.compile(dtype=rng.choice(["float64", "float32"]))
         result = rasp.verify(a, b, search_length=5)
     except rasp.RaspError as refusal:
-        return sources, "refused", refusal.message
+        return sources, "caught" if is_wrong_model(refusal) else "refused", refusal.message
+    except Exception:
+        return sources, "crashed", traceback.format_exc(limit=-1)
     if untrue := falsehood(a, b, result):
         return sources, "false", f"{untrue}: {result!r} against a {type(b).__name__}"
     return sources, "proved" if result.proved else "searched" if result.equal else "different", None
@@ -70,7 +73,7 @@ if __name__ == "__main__":
     for seed in range(first, first + count):
         sources, outcome, detail = trial(seed)
         outcomes[outcome] += 1
-        if outcome == "false":
+        if outcome in FAULTS:
             print(seed, detail, *sources, sep="\n", flush=True)
     print(dict(outcomes))
-    sys.exit("false" in outcomes)
+    sys.exit(any(outcomes[fault] for fault in FAULTS))
