@@ -18,7 +18,7 @@ import numpy as np
 import rasp
 
 PROGRAMS = {"depth-2 Dyck (brasp)": "dyck_depth2.rasp", "majority": "majority.rasp", "Dyck-1": "dyck1.rasp"}
-MOST_BITS = 64
+MOST_BITS = 32
 
 
 def words(alphabet, length):
@@ -29,29 +29,27 @@ def words(alphabet, length):
     tipped = [word[:-1] + [0] for word in balanced] + [word[:-2] + [1, 1] for word in balanced]
     dipping = [[0, 1] * (half - 1) + [1, 0]]
     codes = balanced + tipped + dipping + rng.integers(2, size=(4, length)).tolist()
-    if len(alphabet) > 2:  # Words with every token: in runs of equal length, and at random.
-        runs = np.minimum(np.arange(length) // max(1, length // len(alphabet)), len(alphabet) - 1)
-        codes += [runs, *rng.integers(len(alphabet), size=(4, length))]
+    if len(alphabet) > 2:  # Words with every token: in equal runs, in runs that are off by one, and at random.
+        longest = max(1, length // len(alphabet))
+        runs = [np.repeat(range(len(alphabet)), run)[:length] for run in {longest, max(1, longest - 1)}]
+        codes += [*runs, *(word[1:] for word in runs), *rng.integers(len(alphabet), size=(2, length))]
     return [[alphabet[code] for code in word] for word in codes]
 
 
 def least(is_right):
-    """Takes bits away, eight at a time and then one at a time, for as long as the model stays right."""
-    bits = MOST_BITS
-    for step in (8, 1):
-        while bits >= step and is_right(bits - step):
-            bits -= step
-    return bits
+    """The least number of bits from which on the model is right. With fewer it may be right again, by luck."""
+    return next((bits + 1 for bits in range(MOST_BITS, -1, -1) if not is_right(bits)), 0)
 
 
 def least_bits(program, length, total):
     """The fractional bits that keep every position of every word tried right, or those, the integer bits and a sign."""
     model = program.compile(max_len=length)
     tried = words(model.alphabet, length)
-    expected = np.array(program.run_batch(tried))
+    expected = np.concatenate(program.run_batch(tried))
 
     def is_right(precision, integer_bits=None):
-        return (np.array(model.run_batch(tried, precision=precision, integer_bits=integer_bits)) == expected).all()
+        outputs = model.run_batch(tried, precision=precision, integer_bits=integer_bits)
+        return (np.concatenate(outputs) == expected).all()
 
     fractional = least(is_right)
     return 1 + least(lambda bits: is_right(fractional, bits)) + fractional if total else fractional
