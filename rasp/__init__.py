@@ -11,6 +11,7 @@ if _TYPE_CHECKING:
     from rasp.model import Model, load_model
     from rasp.program import Program, load, parse
     from rasp.proofs import verify
+    from rasp.synthesis import synthesize
 
 __all__ = [
     "Model",
@@ -23,6 +24,7 @@ __all__ = [
     "ltl",
     "parse",
     "regex",
+    "synthesize",
     "verify",
 ]
 
@@ -31,6 +33,7 @@ _HOMES = {
     **dict.fromkeys(["Model", "load_model"], "rasp.model"),
     **dict.fromkeys(["Program", "load", "parse"], "rasp.program"),
     **dict.fromkeys(["automaton", "ltl", "regex"], "rasp.automata"),
+    "synthesize": "rasp.synthesis",
     "verify": "rasp.proofs",
 }
 

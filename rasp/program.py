@@ -97,6 +97,11 @@ class Program:
         return check(self._built)
 
     @property
+    def source(self) -> str:
+        """The text that the program was read from."""
+        return self._built.source.text
+
+    @property
     def alphabet(self) -> tuple[Atom, ...] | None:
         return self._built.alphabet
 
