@@ -52,7 +52,7 @@ def load_ipython_extension(ipython: object) -> None:
     """Adds the `%%rasp` cell to IPython."""
     from rasp.pictures.magic import register
 
-    register(ipython)
+    register(ipython, lambda text: _import_module("rasp.program").parse(text))
 
 
 # In a notebook, `import rasp` is enough.

@@ -1,6 +1,6 @@
 """A transformer, as users hold it: compiled from a program, edited, or written by hand.
 
-`Model` reads and checks what the user gives it, and leaves the work to `rasp.transformer` and `rasp.export`.
+`Model` leaves the work to its runner in `rasp.runners`, to `rasp.transformer` and to `rasp.export`.
 """
 
 from __future__ import annotations
@@ -8,21 +8,20 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property
 from types import EllipsisType, MappingProxyType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rasp.errors import RaspError, methods_within_memory, within_memory
-from rasp.generation import Steps, until_halt
-from rasp.transformer import editing, forward, storage
-from rasp.transformer.activations import Activations, record
-from rasp.transformer.decoding import continuation
-from rasp.transformer.precision import Precision
-from rasp.transformer.weights import Readout, Weights, readout_key
-from rasp.words import Atom, Word, Words, read_words
+from rasp.errors import methods_within_memory, within_memory
+from rasp.generation import Steps
+from rasp.runners.model import ModelRunner
+from rasp.transformer import editing, storage
+from rasp.transformer.activations import Activations
+from rasp.transformer.weights import Weights
+from rasp.words import Atom, Word
 
 
 @within_memory
@@ -51,6 +50,10 @@ class Model:
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
+
+    @cached_property
+    def _runner(self) -> ModelRunner:
+        return ModelRunner(self._weights)
 
     @classmethod
     @within_memory
@@ -99,7 +102,7 @@ class Model:
         self, word: Word, output: str | None = None, *, precision: int | None = None, integer_bits: int | None = None
     ) -> NDArray[Any]:
         """One value per position. A decoder also has `output="next"`."""
-        return self._run(self._read([word]), self._readout(output), Precision.checked(precision, integer_bits))
+        return self.run_batch([word], output, precision=precision, integer_bits=integer_bits)[0]
 
     def run_batch(
         self,
@@ -109,10 +112,7 @@ class Model:
         precision: int | None = None,
         integer_bits: int | None = None,
     ) -> list[NDArray[Any]]:
-        read = self._read(words)
-        values = self._run(read, self._readout(output), Precision.checked(precision, integer_bits))
-        ends = np.cumsum(read.lengths).tolist()
-        return [values[start:end] for start, end in zip([0, *ends], ends)]
+        return self._runner.in_fixed_point(precision, integer_bits).with_output(output).run(words)
 
     def accepts(
         self, word: Word, steps: Steps = 1000, *, precision: int | None = None, integer_bits: int | None = None
@@ -128,16 +128,7 @@ class Model:
         precision: int | None = None,
         integer_bits: int | None = None,
     ) -> NDArray[np.bool_]:
-        readout = self._readout(None)
-        if readout.kind != "boolean":
-            raise RaspError(f"the model's output is not Boolean but of kind {readout.kind}", hint="use `run`")
-        read = self._read(words)
-        if "next" in self._weights.readouts:
-            tokens, ends = read.tokens(), np.cumsum(read.lengths).tolist()
-            prompts = [tokens[start:end] for start, end in zip([0, *ends], ends)]
-            generate = partial(self.generate, steps=steps, precision=precision, integer_bits=integer_bits)
-            read = self._read([prompt + generate(prompt) for prompt in prompts])
-        return self._run(read, readout, Precision.checked(precision, integer_bits))[np.cumsum(read.lengths) - 1]
+        return self._runner.in_fixed_point(precision, integer_bits).accepts(words, steps)
 
     def generate(
         self, word: Word, steps: Steps = 1000, *, precision: int | None = None, integer_bits: int | None = None
@@ -149,15 +140,11 @@ class Model:
         self, word: Word, steps: Steps = 1000, *, precision: int | None = None, integer_bits: int | None = None
     ) -> Iterator[Atom]:
         """The tokens of `generate`, each as soon as it is known."""
-        if "next" not in self._weights.readouts:
-            raise RaspError("the model is not a decoder", hint="compile a program that has `@next`")
-        prompt = self._read([word]).codes
-        tokens = continuation(self._weights, prompt, Precision.checked(precision, integer_bits))
-        return until_halt(tokens, len(prompt), steps, self._weights.halt, self.max_len)
+        return self._runner.in_fixed_point(precision, integer_bits).stream(word, steps)
 
     def forward(self, word: Word, *, precision: int | None = None, integer_bits: int | None = None) -> Activations:
         """The labelled residual stream after each layer, and the attention patterns."""
-        return record(self._weights, self._read([word]).codes, Precision.checked(precision, integer_bits))
+        return self._runner.in_fixed_point(precision, integer_bits).forward(word)
 
     def with_tensors(self, tensors: Mapping[str, ArrayLike], max_len: int | None | EllipsisType = ...) -> Model:
         """A copy with some tensors replaced, which has no guarantee. It keeps its `max_len` unless given another."""
@@ -197,22 +184,4 @@ class Model:
     def _repr_html_(self) -> str:
         from rasp.pictures.notebook import model_html
 
-        return model_html(self)
-
-    def _read(self, words: Iterable[Word]) -> Words:
-        if isinstance(words, str) or not isinstance(words, Iterable):
-            raise RaspError(f"a batch is a list of words, not {type(words).__name__}")
-        read = read_words(words, self.alphabet)
-        longest = int(read.lengths.max(initial=0))
-        if self.max_len is not None and longest > self.max_len:
-            raise RaspError(
-                f"the word has {longest:,} tokens, more than the model's max_len of {self.max_len:,}",
-                hint="compile with a larger max_len" if self.guaranteed else "`with_tensors` takes another `max_len`",
-            )
-        return read
-
-    def _readout(self, name: str | None) -> Readout:
-        return self._weights.readouts[readout_key(self._weights.readout_keys, name)]
-
-    def _run(self, words: Words, readout: Readout, precision: Precision) -> NDArray[Any]:
-        return forward.run(self._weights, words.codes, words.lengths, readout, precision)
+        return model_html(self._weights)

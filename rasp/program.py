@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rasp.errors import OutOfSteps, RaspError, Source
-from rasp.generation import Steps, until_halt
-from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Kind, Op
-from rasp.graph.values import Values
-from rasp.interpreter import Interpreter
-from rasp.words import Atom, Word, Words, blame, read_words
+from rasp.errors import RaspError, Source, methods_within_memory, within_memory
+from rasp.generation import Steps
+from rasp.graph.built import Built
+from rasp.runners.program import ProgramRunner
+from rasp.words import Atom, Word
 
 if TYPE_CHECKING:
     from rasp.automata import Dfa
@@ -26,6 +24,7 @@ if TYPE_CHECKING:
     from rasp.model import Model
 
 
+@within_memory
 def load(path: str | os.PathLike[str]) -> Program:
     """Reads a `.rasp` file and checks it."""
     from rasp.syntax import read_source
@@ -35,6 +34,7 @@ def load(path: str | os.PathLike[str]) -> Program:
     return _announced(checked(read_source(path)))
 
 
+@within_memory
 def parse(source: str) -> Program:
     """Reads the text of a program and checks it."""
     from rasp.syntax import text_source
@@ -54,7 +54,7 @@ def checked(source: Source) -> Program:
 
 def _announced(program: Program) -> Program:
     for warning in program._built.warnings:
-        warnings.warn(str(warning), stacklevel=3)
+        warnings.warn(str(warning), stacklevel=4)
     return program
 
 
@@ -67,11 +67,13 @@ class Trace(dict[str, NDArray[Any]]):
         return trace_html(self)
 
 
+@methods_within_memory
 class Program:
     """Made by `load` or `parse`. A word is a string or a list of tokens; `output` names a sequence."""
 
     def __init__(self, built: Built) -> None:
         self._built = built
+        self._runner = ProgramRunner(built)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self._built,)
@@ -83,11 +85,7 @@ class Program:
     def _repr_html_(self) -> str:
         from rasp.pictures.notebook import program_html
 
-        return program_html(self)
-
-    @cached_property
-    def _interpreter(self) -> Interpreter:
-        return Interpreter(self._built)
+        return program_html(self._built)
 
     @cached_property
     def info(self) -> Info:
@@ -105,17 +103,17 @@ class Program:
     def alphabet(self) -> tuple[Atom, ...] | None:
         return self._built.alphabet
 
+    @property
+    def source(self) -> str:
+        """The program's text."""
+        return self._built.source.text
+
     def run(self, word: Word, output: str | None = None) -> NDArray[Any]:
         """One value per position. It never generates."""
-        ((values, _),) = self._interpreter.run(self._select(output), self._read([word]))
-        return values
+        return self.run_batch([word], output)[0]
 
     def run_batch(self, words: Iterable[Word], output: str | None = None) -> list[NDArray[Any]]:
-        results: list[NDArray[Any]] = []
-        for values, ends in self._interpreter.run(self._select(output), self._read(words)):
-            cuts = ends.tolist()
-            results += [values[start:end] for start, end in zip([0, *cuts], cuts)]
-        return results
+        return self._runner.with_output(output).run(words)
 
     def accepts(self, word: Word, steps: Steps = 1000, *, output: str | None = None) -> bool:
         """The output at the last position. A decoder generates first."""
@@ -124,30 +122,11 @@ class Program:
     def accepts_batch(
         self, words: Iterable[Word], steps: Steps = 1000, *, output: str | None = None
     ) -> NDArray[np.bool_]:
-        binding = self._select(output)
-        certain = self._is_boolean(binding)
-        if not certain and Kind.BOOL not in binding.node.kind:
-            raise _not_boolean(binding)
-        read = self._read(words)
-        decodes = self._built.next is not None
-        if decodes:
-            read = self._read(self._completed(read, steps))
-        verdicts = [np.zeros(0, bool)]
-        for values, ends in self._interpreter.run(binding, read, only_last=decodes):
-            # `aggregate` passes a lone Boolean on, and which rows have just one shows only now.
-            if not certain and (values.dtype.kind not in "bif" or not np.isin(values, (0, 1)).all()):
-                raise _not_boolean(binding)
-            verdicts.append(values[ends - 1] != 0)
-        return np.concatenate(verdicts)
+        return self._runner.with_output(output).accepts(words, steps)
 
     def trace(self, word: Word) -> Trace:
         """`tokens`, then each sequence in the order of definition. None marks a fault that the output never meets."""
-        built, read = self._built, self._read([word])
-        nodes = {"tokens": built.graph.apply(Op.STR, built.graph.token)}
-        nodes |= {name: binding.node for name, binding in built.sequences.items()}
-        if built.output is not None:
-            nodes.setdefault(built.output.name, built.output.node)
-        return Trace(zip(nodes, self._interpreter.arrays(list(nodes.values()), read)))
+        return Trace(self._runner.sequences(word))
 
     def generate(self, word: Word, steps: Steps = 1000) -> list[Atom]:
         """The new tokens, up to and including a halt token."""
@@ -155,11 +134,7 @@ class Program:
 
     def stream(self, word: Word, steps: Steps = 1000) -> Iterator[Atom]:
         """The tokens of `generate`, each as soon as it is known."""
-        if self._built.next is None:
-            raise RaspError("the program is not a decoder", hint="name the sequence of next tokens with `@next`")
-        prompt = self._read([word])
-        tokens = self._interpreter.continuation(prompt)
-        return until_halt(tokens, len(prompt.codes), steps, self._built.halt, self._built.max_len, declared=True)
+        return self._runner.stream(word, steps)
 
     def compile(
         self,
@@ -196,36 +171,3 @@ class Program:
         from rasp.circuits import to_circuit
 
         return to_circuit(self._built, length, output=output, alphabet=alphabet)
-
-    def _read(self, words: Iterable[Word]) -> Words:
-        return read_words(words, self._built.alphabet)
-
-    def _select(self, output: str | None) -> Binding:
-        if not isinstance(output, str | None):
-            raise RaspError(f"`output` is the name of a sequence, not {type(output).__name__}")
-        return self._built.select(output)
-
-    @cached_property
-    def _values(self) -> Values:
-        return Values(self._built.alphabet)
-
-    def _is_boolean(self, binding: Binding) -> bool:
-        return binding.node.kind is Kind.BOOL or self._values[binding.node].is_boolean
-
-    def _completed(self, prompts: Words, steps: Steps) -> Iterator[list[Atom]]:
-        tokens, ends = prompts.tokens(), prompts.lengths.cumsum().tolist()
-        for index, (start, end) in enumerate(zip([0, *ends], ends)):
-            try:
-                yield tokens[start:end] + self.generate(tokens[start:end], steps)
-            except OutOfSteps as error:
-                raise OutOfSteps(blame(error, index, len(ends)).message, error.tokens, error.hint) from None
-            except RaspError as error:
-                raise blame(error, index, len(ends)) from None
-
-
-def _not_boolean(binding: Binding) -> RaspError:
-    return RaspError(
-        f"`{binding.name}` is not Boolean, so it gives no verdict",
-        binding.origin,
-        hint="`run` gives its values; for a verdict, compare it with something",
-    )

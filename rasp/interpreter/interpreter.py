@@ -73,10 +73,10 @@ class Interpreter:
             column = self._evaluate((node,), group).columns[node].spread(len(group.codes))
             yield column.array(), np.zeros(len(group.codes), bool) if column.faults is None else column.faults != 0
 
-    def arrays(self, nodes: Sequence[Node], word: Words) -> list[Array]:
-        """Each as `run` would give it, or with None at its faults. Only a fault of the program's output raises."""
+    def arrays(self, nodes: Sequence[Node], word: Words, output: Binding | None) -> list[Array]:
+        """Each as `run` would give it, or with None at its faults. Only a fault of `output` raises."""
         self._require_within_limit(word)
-        frame, output = self._evaluate(tuple(nodes), word), self._built.output
+        frame = self._evaluate(tuple(nodes), word)
         if output is not None and output.node in nodes and (faults := frame.columns[output.node].faults) is not None:
             raise frame.faults.error(faults, output.node, output.origin)
         columns = (frame.columns[node].spread(frame.layout.size) for node in nodes)

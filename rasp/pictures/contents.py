@@ -11,12 +11,13 @@ from typing import Any
 from rasp.errors import Source
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Key, Node, Op, walk, walk_pairwise
-from rasp.model import Model
 from rasp.pictures import parts, patterns
 from rasp.pictures.listing import Listing
 from rasp.pictures.packing import pack
 from rasp.pictures.text import cell, printable
+from rasp.runners.model import ModelRunner
 from rasp.transformer.activations import Activations
+from rasp.transformer.weights import Weights
 from rasp.words import Atom
 
 MAX_CELLS = 2_000_000  # in the trace, and again in the residual stream
@@ -48,7 +49,7 @@ class Contents:
         }
 
     def add_program(self, built: Built, output: Binding, whole: bool) -> Any:
-        """All its sequences, or only those that the output needs. Returns the output at the last position."""
+        """Adds all its sequences if `whole`, else those that the output needs. Returns the last position's output."""
         needed = set(walk([output.node]))
         rows = {name: binding for name, binding in built.sequences.items() if whole or binding.node in needed}
         if whole and built.next:
@@ -86,7 +87,7 @@ class Contents:
         return evaluation.values(output.node)[-1]
 
     def _flow_by_depth(self, pattern_of: dict[Node, int], outputs: Sequence[Binding]) -> None:
-        """Stands until there are weights."""
+        """Lays the program's attentions out by depth. A model's layers replace this diagram if one is added."""
         self._stages = ["input"]
         self._box("tokens", "and positions")
         box_of: dict[Node, int] = {}
@@ -103,32 +104,32 @@ class Contents:
             sources = [box_of[part] for part in patterns.nearest([output.node], ())] or [0]
             self._box(printable(output.name), "", lines=self.listing.lines(output.origin), sources=sources)
 
-    def add_model(self, model: Model) -> Any:
-        """Returns its output at the last position. If it raises, nothing has been added."""
+    def add_model(self, model: ModelRunner) -> Any:
+        """Adds a model, and returns its output at the last position. If it raises, nothing has been added."""
         activations = patterns.forward(model, self._tokens)
         streams = activations.residual
         changes = sum(int((after != before).any(axis=0).sum()) for before, after in zip([0, *streams], streams))
         patterns.require_room("the residual stream", changes * len(self._tokens), MAX_CELLS)
-        header = model._weights.header
-        if len(self._trace) == 1 and isinstance(header.get("source"), str):
-            self.listing.add(Source("the source in the model", header["source"]))
+        weights = model.weights
+        if len(self._trace) == 1 and weights.source is not None:
+            self.listing.add(Source("the source in the model", weights.source))
 
-        writers = self._flow_by_layer(model, activations)
-        self._add_residual(model, activations, writers)
-        name = str(header.get("output", "output"))
-        uses = [use for _, stage in parts.stages(model) for part in stage for use in part.uses if use.name == name]
+        writers = self._flow_by_layer(weights, activations)
+        self._add_residual(weights, activations, writers)
+        name = model.name
+        uses = [use for _, stage in parts.stages(weights) for part in stage for use in part.uses if use.name == name]
         heads = [box["pattern"] for box in self._boxes if "pattern" in box and printable(name) in box["names"]]
         values = activations.output.tolist()
         self._row(name, values, lines=self._lines(uses), patterns=heads, output=True, weights=True)
-        if "next" in model._weights.readouts:
-            self._row("next", model.run(self._tokens, "next").tolist(), weights=True)
+        if model.halt is not None:
+            self._row("next", model.next_step().run([self._tokens])[0].tolist(), weights=True)
         return values[-1]
 
-    def _flow_by_layer(self, model: Model, activations: Activations) -> list[list[int]]:
+    def _flow_by_layer(self, weights: Weights, activations: Activations) -> list[list[int]]:
         """Returns, for each residual dimension, the boxes that write to it."""
         self._stages, self._boxes = [], []
         writers: list[list[int]] = [[] for _ in activations.labels]
-        for title, stage in parts.stages(model):
+        for title, stage in parts.stages(weights):
             self._stages.append(title)
             first = len(self._boxes)
             for part in stage:
@@ -145,7 +146,7 @@ class Contents:
                     writers[written].append(box)
         return writers
 
-    def _add_residual(self, model: Model, activations: Activations, writers: Sequence[list[int]]) -> None:
+    def _add_residual(self, weights: Weights, activations: Activations, writers: Sequence[list[int]]) -> None:
         dimensions = []
         for index, label in enumerate(activations.labels):
             columns: list[int] = []
@@ -156,7 +157,7 @@ class Contents:
                     column = self._column(values.tolist() if values.any() else [0])
                 columns.append(column)
                 before = values
-            lines = self._lines(parts.explained(model, "residual", index))
+            lines = self._lines(parts.explained(weights, "residual", index))
             dimensions.append({"name": printable(label), "columns": columns, "lines": lines, "boxes": writers[index]})
         self._residual = {"start": activations.bos, "dimensions": dimensions}
 
@@ -164,7 +165,7 @@ class Contents:
         return sorted({line for use in uses for line in self.listing.find(use.line, use.text)})
 
     def _column(self, values: Iterable[object]) -> int:
-        """Cells hold no spaces, so spaces can separate them. A lone cell stands for every position."""
+        """Stores a row of values once, as cells with spaces between. A single cell stands for every position."""
         return self._columns.setdefault(" ".join(map(cell, values)), len(self._columns))
 
     def _row(self, name: str, values: Iterable[object], **links: Any) -> None:

@@ -12,7 +12,8 @@ from rasp.graph.nodes import Op
 from rasp.graph.printer import print_program
 from rasp.graph.spelling import Spelling
 from rasp.pictures.text import cell, printable, table_of
-from rasp.program import Program
+from rasp.runners import Runnable, runner_of
+from rasp.runners.program import ProgramRunner
 
 MAX_CELLS = 200_000
 # In letters, roughly what the text of an article holds. A formula's brackets and spaces are narrow.
@@ -107,12 +108,12 @@ def latex_trace(trace: Mapping[str, Iterable[Any]]) -> str:
     return "\n\\medskip\n".join(tables)
 
 
-def latex_program(program: Program) -> str:
+def latex_program(program: Runnable[ProgramRunner]) -> str:
     """An `align*` of the definitions in the papers' notation. Functions and loops are written out."""
-    if not isinstance(program, Program):
+    if not (isinstance(program, Runnable) and isinstance(runner := runner_of(program), ProgramRunner)):
         raise RaspError(f"`latex_program` takes a Program, not {type(program).__name__}", hint="see `rasp.load`")
-    program._select(None)
-    lines = print_program(program._built, spelling=Spelling(_TEMPLATES, _name, _literal)).splitlines()
+    runner.built.select(None)  # a program with no sequence is refused
+    lines = print_program(runner.built, spelling=Spelling(_TEMPLATES, _name, _literal)).splitlines()
     sides = [line.split(" &", 1) for line in lines]
     room = max(_FORMULA_WIDTH // 2, _FORMULA_WIDTH - max(_width(left) for left, _ in sides))
     body = " \\\\\n".join(f"{left} &" + " \\\\\n&".join(_wrapped(right, room)) for left, right in sides)

@@ -12,7 +12,7 @@ from rasp.errors import Origin, Source, Span
 from rasp.pictures.lexer import RaspLexer
 from rasp.pictures.text import printable
 
-# Inline, since notebooks drop style sheets. They are legible on light and on dark.
+# The colours are set inline, since notebooks drop style sheets. Each is legible on light and on dark.
 _COLOURS = {
     token.Comment: "#7b8491",
     token.Keyword: "#a24fc4",
@@ -65,14 +65,14 @@ class Listing:
         return list(range(first, first + span.text.rstrip().count("\n") + 1))
 
     def find(self, number: int, text: str) -> list[int]:
-        """A model names a line by number and text. It may have been compiled from some other file."""
+        """The line that a model's explanation names. The text must match too, as the model may be of another file."""
         for start, lines in self._files.values():
             if text and 0 < number <= len(lines) and lines[number - 1].strip().startswith(text):
                 return [start + number - 1]
         return []
 
     def html(self) -> Iterator[str]:
-        """Each statement of the REPL is a source of its own, and they read best as one."""
+        """A heading and a list per file. Sources of one name, such as the REPL's statements, share a list."""
         for name, sources in groupby(self._files, lambda source: source.name):
             lines = "".join(f"<li>{line}</li>" for source in sources for line in coloured_lines(source.text))
             yield f"<h3>{html.escape(printable(name))}</h3><ol>{lines}</ol>"

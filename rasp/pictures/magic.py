@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import keyword
+from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import rasp
-
-if TYPE_CHECKING:
-    from rasp.program import Program
+from rasp.errors import RaspError
 
 
-def register(ipython: Any) -> None:
-    def define(line: str, cell: str) -> Program:
+def register(ipython: Any, parse: Callable[[str], object]) -> None:
+    def define(line: str, cell: str) -> object:
         """`%%rasp NAME` checks the cell as a program, binds it to NAME, or else to `program`, and displays it."""
         # IPython shows this kind of error without a traceback.
         usage_error = import_module("IPython.core.error").UsageError
@@ -21,8 +19,8 @@ def register(ipython: Any) -> None:
         if not name.isidentifier() or keyword.iskeyword(name):
             raise usage_error(f"`{name}` is not a Python name\nhint: write %%rasp NAME, and the program below it")
         try:
-            program = rasp.parse(cell)
-        except rasp.RaspError as error:
+            program = parse(cell)
+        except RaspError as error:
             raise usage_error(str(error)) from None
         ipython.user_ns[name] = program
         return program

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
 
-from rasp.model import Model
+from numpy.typing import NDArray
+
+from rasp.checker import check
+from rasp.graph.built import Built
 from rasp.pictures import parts
 from rasp.pictures.listing import coloured_lines
 from rasp.pictures.text import cell, counted, printable, shortened
-from rasp.program import Program, Trace
+from rasp.transformer.weights import Weights
 
 T = TypeVar("T")
 
@@ -20,22 +23,21 @@ _MOST_LINES = 200
 _LONGEST_LINE = 400
 
 
-def program_html(program: Program) -> str:
-    built = program._built
+def program_html(built: Built) -> str:
     lines = built.source.text.rstrip("\n").split("\n")
     shown = coloured_lines("\n".join(shortened(line, _LONGEST_LINE) for line in lines[:_MOST_LINES]))
     if len(lines) > _MOST_LINES:
         shown.append(f"… {counted(len(lines) - _MOST_LINES, 'more line')}")
     facts = "no sequence"
     if built.output:
-        info = program.info
+        info = check(built)
         causal = "causal" if info.causal else "not causal"
         facts = f"{_code(built.output.name)}: {', '.join([info.dialect, *sorted(info.options)])}"
         facts += f", depth {info.depth}, {causal}"
     return _output("<pre>" + "\n".join(shown) + f"</pre><p>{facts}</p>")
 
 
-def trace_html(trace: Trace) -> str:
+def trace_html(trace: Mapping[str, NDArray[Any]]) -> str:
     length = max(map(len, trace.values()), default=0)
     positions = _ends(range(length), _MOST_POSITIONS)
     rows = [_row("th", ["", *("…" if at is None else str(at) for at in positions)])]
@@ -49,8 +51,8 @@ def trace_html(trace: Trace) -> str:
     return _output(f"<table>{''.join(rows)}</table>")
 
 
-def model_html(model: Model) -> str:
-    listed = [(title, part) for title, stage in parts.stages(model) for part in stage]
+def model_html(weights: Weights) -> str:
+    listed = [(title, part) for title, stage in parts.stages(weights) for part in stage]
     rows = [_row("th", ["stage", "part", "kind", "serves"])]
     for entry in _ends(listed, _MOST_ROWS):
         if entry is None:
@@ -59,11 +61,12 @@ def model_html(model: Model) -> str:
             title, part = entry
             serves = _code(part.serves) if part.uses else ""
             rows.append(_row("td", [title, html.escape(part.title), html.escape(part.detail), serves]))
-    return _output(f"<p>Transformer: {parts.summary(model)}</p><table>{''.join(rows)}</table>")
+    caveat = f"<p><b>The model is {html.escape(weights.caveat)}.</b></p>" if weights.caveat else ""
+    return _output(f"<p>Transformer: {parts.summary(weights)}</p>{caveat}<table>{''.join(rows)}</table>")
 
 
 def _ends(items: Sequence[T], most: int) -> list[T | None]:
-    """None stands for the middle, if that is left out."""
+    """The items, or if there are too many, the first and last ones with None between them."""
     return [*items] if len(items) <= most else [*items[: most // 2], None, *items[-most // 2 :]]
 
 

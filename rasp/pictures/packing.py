@@ -29,7 +29,7 @@ _PROBES = 24
 
 
 def pack(patterns: Sequence[Pattern], length: int) -> list[dict[str, Any]]:
-    """For each: its distinct `rows`, and `queries` with `kinds`, the row that each of them has."""
+    """For each pattern: its distinct `rows`, the `queries` that are kept, and in `kinds` the row of each query."""
     packed, room = [], MAX_CHARACTERS
     for index, pattern in enumerate(patterns):
         size = length + pattern.start
@@ -43,7 +43,10 @@ def pack(patterns: Sequence[Pattern], length: int) -> list[dict[str, Any]]:
 
 
 def _by_priority(size: int) -> list[int]:
-    """From both ends inwards, then in ever finer steps, so that rows are spread evenly wherever the room runs out."""
+    """The order in which rows are kept: both ends first, then multiples of 1024, of 512, of 256 and so on.
+
+    Wherever the room runs out, the rows kept so far are spread evenly over the word.
+    """
     rows = np.arange(size)
     inward = np.minimum(rows, size - 1 - rows)
     order: list[int] = np.argsort(np.where(inward < _ENDS, inward - 2 * size, -(rows & -rows)), kind="stable").tolist()

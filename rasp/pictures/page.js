@@ -3,7 +3,7 @@
 
 const WINDOW = data.length <= 64 ? data.length : 20; // positions in a table at once
 const MOST_ROWS = 200; // in a table, until all are asked for
-const MOST_FIGURES = 48; // in a section, likewise
+const MOST_FIGURES = 48; // in a section, until all are asked for
 const MOST_EDGES = 1500;
 const MOST_ATTENTIONS = 12; // described at once
 const byId = (id) => document.getElementById(id);
@@ -59,7 +59,7 @@ function drawTable(id, rows, start) {
     const texts = positions.map((position) => valueAt(row.column, position, start));
     const largest = Math.max(...texts.map(Math.abs));
     const cells = texts.map((text, at) => {
-      // The inspector has all the digits.
+      // A cell shows a rounded number, and the inspector shows all its digits.
       const brief = id === "residual" && Math.abs(text) < 100 ? Number(Number(text).toPrecision(3)) : text;
       const cell = element("td", text === "0" ? "zero" : "", brief);
       cell.subject = { table: id, row: index, position: positions[at] };

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rasp.model import Model
 from rasp.pictures.text import counted, printable, shortened
-from rasp.transformer.weights import Array, Weights
+from rasp.transformer.weights import Array, Norm, Weights, dimensions_read
 
 _LONGEST_LIST = 80
 
@@ -39,9 +38,9 @@ class Part:
         return shortened(printable(", ".join(dict.fromkeys(use.name for use in self.uses))), _LONGEST_LIST)
 
 
-def explained(model: Model, *path: str | int) -> tuple[Use, ...]:
+def explained(weights: Weights, *path: str | int) -> tuple[Use, ...]:
     """What the explanation says at that path. Loading does not check it, so another tool's may have any shape."""
-    found: Any = model._weights.header
+    found: Any = weights.header
     try:
         for step in ("explanation", *path):
             found = found[step]
@@ -51,39 +50,41 @@ def explained(model: Model, *path: str | int) -> tuple[Use, ...]:
         return ()
 
 
-def stages(model: Model) -> list[tuple[str, list[Part]]]:
+def stages(weights: Weights) -> list[tuple[str, list[Part]]]:
     """The embedding, each layer with its heads before its feed-forward block, and the readouts."""
-    weights = model._weights
     found = [("embedding", _embedding(weights))]
     for number, layer in enumerate(weights.layers):
         parts = [
             Part(
                 f"head {index}",
                 head.weighting + ("" if head.mask == "none" else f", {head.mask}"),
-                _used(head.W_Q.T, head.W_K.T, head.W_V.T),
+                _read(layer.attention_norm, head.W_Q, head.W_K, head.W_V),
                 _used(head.W_O),
-                explained(model, "layers", number, "heads", index),
+                explained(weights, "layers", number, "heads", index),
                 (number, index),
             )
             for index, head in enumerate(layer.heads)
         ]
         if ffn := layer.ffn:
-            size, uses = counted(len(ffn.b_in), "neuron"), explained(model, "layers", number, "ffn")
-            parts.append(Part("feed-forward", size, _used(ffn.W_in.T), _used(ffn.W_out, ffn.b_out[None]), uses))
+            size, uses = counted(len(ffn.b_in), "neuron"), explained(weights, "layers", number, "ffn")
+            reads, writes = _read(layer.ffn_norm, ffn.W_in), _used(ffn.W_out, ffn.b_out[None])
+            parts.append(Part("feed-forward", size, reads, writes, uses))
         found.append((f"layer {number}", parts))
-    readouts = [Part(printable(name), how.kind, _used(how.W.T), ()) for name, how in weights.readouts.items()]
+    readouts = [
+        Part(printable(name), how.kind, _read(weights.final_norm, how.W), ()) for name, how in weights.readouts.items()
+    ]
     return [*found, ("readout", readouts)]
 
 
-def summary(model: Model) -> str:
-    weights = model._weights
+def summary(weights: Weights) -> str:
     sizes = [
         counted(len(weights.layers), "layer"),
         counted(sum(len(layer.heads) for layer in weights.layers), "head"),
         f"width {weights.width:,}",
-        counted(model.parameter_count, "parameter"),
+        counted(weights.parameter_count, "parameter"),
+        *[counted(len(weights.norms), "layer norm")] * bool(weights.norms),
         str(weights.dtype),
-        "no limit on the length" if model.max_len is None else f"max_len {model.max_len:,}",
+        "no limit on the length" if weights.max_len is None else f"max_len {weights.max_len:,}",
     ]
     return ", ".join(sizes)
 
@@ -98,6 +99,10 @@ def _embedding(weights: Weights) -> list[Part]:
     return parts
 
 
+def _read(norm: Norm | None, *matrices: Array) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(dimensions_read(norm, *matrices)).tolist())
+
+
 def _used(*matrices: Array) -> tuple[int, ...]:
-    """The columns that are not 0 in all of them."""
+    """The columns in which some matrix has an entry other than 0."""
     return tuple(np.flatnonzero(np.any([matrix.any(axis=0) for matrix in matrices], axis=0)).tolist())

@@ -14,13 +14,14 @@ from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Node, Reducer, walk
 from rasp.interpreter import Evaluation
-from rasp.model import Model
 from rasp.pictures.listing import written_at
 from rasp.pictures.parts import Part
 from rasp.pictures.text import printable, shortened
-from rasp.program import Program
+from rasp.runners import Runnable, Runner, runner_of
+from rasp.runners.model import ModelRunner
+from rasp.runners.program import ProgramRunner
 from rasp.transformer.activations import Activations
-from rasp.words import Atom, Word, read_words
+from rasp.words import Atom, Word
 
 MAX_TOKENS = 100_000
 MAX_COMPUTED = 100_000_000  # values held in memory while drawing
@@ -44,14 +45,18 @@ class Pattern:
 
     @property
     def note(self) -> str:
-        """An empty grid of `exists` or `forall` would otherwise look as if nothing had been looked at."""
+        """Says what a grid of `exists` or `forall` marks, or an empty one would seem to have read nothing."""
         return f"marked: {self.verb.split()[1]}" if self.verb.startswith("finds") else ""
 
 
-def read_word(subject: Program | Model, word: Word) -> list[Atom]:
-    if not isinstance(subject, Program | Model):
-        raise RaspError(f"a picture is of a Program or a Model, not {type(subject).__name__}", hint="see `rasp.load`")
-    read = read_words([word], subject.alphabet)
+def subject_of(thing: object) -> ProgramRunner | ModelRunner:
+    if isinstance(thing, Runnable) and isinstance(runner := runner_of(thing), ProgramRunner | ModelRunner):
+        return runner
+    raise RaspError(f"a picture is of a Program or a Model, not {type(thing).__name__}", hint="see `rasp.load`")
+
+
+def read_word(subject: Runner, word: Word) -> list[Atom]:
+    read = subject.read([word])
     if len(read.codes) > MAX_TOKENS:
         raise RaspError(f"the word has {len(read.codes):,} tokens, and a picture holds at most {MAX_TOKENS:,}")
     return read.tokens()
@@ -66,7 +71,7 @@ def require_room(what: str, values: int, most: int) -> None:
 
 
 def evaluate(built: Built, wanted: Sequence[Binding], tokens: list[Atom]) -> Evaluation:
-    """Raises the faults of the last of `wanted`, as running it would."""
+    """Evaluates the sequences. A fault in the last one, the output, is raised as it is by `run`."""
     steps = sum(not node.pairwise for node in walk(binding.node for binding in wanted))
     require_room("the program", steps * len(tokens), MAX_COMPUTED)
     evaluation = Evaluation(built, tokens)
@@ -74,8 +79,8 @@ def evaluate(built: Built, wanted: Sequence[Binding], tokens: list[Atom]) -> Eva
     return evaluation
 
 
-def forward(model: Model, tokens: list[Atom]) -> Activations:
-    weights = model._weights
+def forward(model: ModelRunner, tokens: list[Atom]) -> Activations:
+    weights = model.weights
     require_room("the residual stream", weights.width * (len(weights.layers) + 1) * len(tokens), MAX_COMPUTED)
     return model.forward(tokens)
 
@@ -90,7 +95,7 @@ def nearest(roots: Iterable[Node], named: Container[Node]) -> list[Node]:
 
 
 def program_patterns(built: Built, wanted: Sequence[Binding], evaluation: Evaluation) -> dict[Node, Pattern]:
-    """Of every attention that `wanted` need, each after those that it reads."""
+    """The pattern of every attention that the wanted sequences need, each after those that it reads."""
     owners = sites(built, wanted)
     nodes = (node for node in walk(binding.node for binding in wanted) if isinstance(node, Attend))
     return {node: _of_node(node, owners[node].name, evaluation) for node in nodes}

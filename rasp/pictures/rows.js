@@ -20,7 +20,7 @@ function valueAt(index, position, start = false) {
 const tokenAt = (position) => (position < 0 ? "start" : valueAt(0, position));
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 
-// Where `query` is, or the nearest before it, among the queries that the page holds.
+// The index of `query` among the rows that the page holds, or of the nearest row before it.
 function heldIndex(pattern, query) {
   let [low, high] = [0, pattern.queries.length - 1];
   while (low < high) {

@@ -11,11 +11,12 @@ import numpy as np
 
 from rasp.errors import RaspError, did_you_mean
 from rasp.graph.nodes import Attend, walk
-from rasp.model import Model
 from rasp.pictures import parts, patterns
 from rasp.pictures.patterns import Pattern
 from rasp.pictures.text import cell, shortened
-from rasp.program import Program
+from rasp.runners import Runnable, Runner
+from rasp.runners.model import ModelRunner
+from rasp.runners.program import ProgramRunner
 from rasp.words import Atom, Word
 
 MAX_PATTERNS = 200
@@ -27,13 +28,14 @@ _GAP, _LINE, _LETTER = 20, 14, 6.7  # pixels: round a panel, and the height and 
 _INK, _QUIET, _MARK, _GROUND = "#1c2128", "#59616c", "#2a74d4", "#eef3fb"
 
 
-def attention_svg(program: Program | Model, word: Word, name: str | None = None) -> str:
+def attention_svg(program: Runnable[Runner], word: Word, name: str | None = None) -> str:
     """A grid for each attention that the output needs, or for each head of a model: rows i, columns j.
 
     `name` keeps the attention of one sequence. A model also takes a head's name, such as "layers.0.heads.1".
     """
-    tokens = patterns.read_word(program, word)
-    found = _of_model(program, tokens, name) if isinstance(program, Model) else _of_program(program, tokens, name)
+    subject = patterns.subject_of(program)
+    tokens = patterns.read_word(subject, word)
+    found = _of_model(subject, tokens, name) if isinstance(subject, ModelRunner) else _of_program(subject, tokens, name)
     if not found:
         raise RaspError(f"{f'`{name}`' if name else 'the output'} uses no attention, so there is no pattern to draw")
     if len(found) > MAX_PATTERNS:
@@ -52,6 +54,9 @@ def attention_svg(program: Program | Model, word: Word, name: str | None = None)
         body += [f'<g transform="translate({x} {y})">', *caption, *panel.drawing(top), "</g>"]
     across, down = min(len(panels), _ACROSS), -(-len(panels) // _ACROSS)
     width, height = _GAP + across * (width + _GAP), _GAP + down * (height + _GAP)
+    for line in textwrap.wrap(" ".join(subject.caveats()), int((width - 2 * _GAP) / _LETTER)):
+        body.append(_text(_GAP, height, line, 'font-weight="bold"'))
+        height += _LINE
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'font-family="Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="11" fill="{_INK}">'
@@ -59,8 +64,8 @@ def attention_svg(program: Program | Model, word: Word, name: str | None = None)
     return "\n".join([opening, f'<rect width="{width}" height="{height}" fill="#fff"/>', *body, "</svg>", ""])
 
 
-def _of_program(program: Program, tokens: list[Atom], name: str | None) -> list[Pattern]:
-    built, binding = program._built, program._select(name)
+def _of_program(program: ProgramRunner, tokens: list[Atom], name: str | None) -> list[Pattern]:
+    built, binding = program.built, program.with_output(name).output
     wanted = [built.next, binding] if built.next and name is None else [binding]
     found = patterns.program_patterns(built, wanted, patterns.evaluate(built, wanted, tokens))
     others = {other.node for other in built.sequences.values()} - {binding.node}
@@ -68,8 +73,8 @@ def _of_program(program: Program, tokens: list[Atom], name: str | None) -> list[
     return own if name and own else list(found.values())
 
 
-def _of_model(model: Model, tokens: list[Atom], name: str | None) -> list[Pattern]:
-    heads = [part for _, stage in parts.stages(model) for part in stage if part.head]
+def _of_model(model: ModelRunner, tokens: list[Atom], name: str | None) -> list[Pattern]:
+    heads = [part for _, stage in parts.stages(model.weights) for part in stage if part.head]
     if name is not None:
         names = [["layers.{}.heads.{}".format(*part.head or ()), *(use.name for use in part.uses)] for part in heads]
         heads = [part for part, own in zip(heads, names) if name in own]

@@ -11,65 +11,81 @@ from importlib import resources
 from string import Template
 
 from rasp.checker import describe
+from rasp.compiler import compile_program
 from rasp.errors import RaspError
-from rasp.model import Model
+from rasp.graph.built import Built
 from rasp.pictures.contents import Contents
 from rasp.pictures.parts import summary
-from rasp.pictures.patterns import read_word
+from rasp.pictures.patterns import read_word, subject_of
 from rasp.pictures.text import cell, counted, printable, shortened
-from rasp.program import Program
+from rasp.runners import Runnable, Runner, runner_of
+from rasp.runners.model import ModelRunner
+from rasp.runners.program import ProgramRunner
+from rasp.transformer.weights import Weights
 from rasp.words import Atom, Word
 
 _SEARCHED_NODES = 2000  # finding the longest max_len compiles many times over, which is too slow in a larger graph
 
 
-def page(program: Program | Model, word: Word, output: str | None = None, model: Model | None = None) -> str:
+def page(
+    program: Runnable[Runner], word: Word, output: str | None = None, model: Runnable[ModelRunner] | None = None
+) -> str:
     """The source, the trace, the flow of layers and heads, their attention, and the residual stream.
 
     `output` narrows the page to one sequence and what it needs. Without `model`, the program is compiled; if it
     cannot be, the page shows the rest and says why.
     """
-    if not isinstance(model, Model | None):
+    if model is not None and not (isinstance(model, Runnable) and isinstance(runner_of(model), ModelRunner)):
         raise RaspError(f"`model` is a Model, not {type(model).__name__}", hint="see `rasp.load_model`")
-    tokens = read_word(program, word)
+    return page_of(subject_of(program), word, output, None if model is None else runner_of(model))
+
+
+def page_of(
+    subject: ProgramRunner | ModelRunner, word: Word, output: str | None, model: ModelRunner | None = None
+) -> str:
+    tokens = read_word(subject, word)
     contents = Contents(tokens)
     facts, refusal = [counted(len(tokens), "token")], ""
-    if isinstance(program, Model):
-        model = model or program
-        model._readout(output)
-        title, weights = str(model._weights.header.get("output", "output")), summary(model)
+    if isinstance(subject, ModelRunner):
+        model = model or subject
+        model.with_output(output)  # refuses a name that the model lacks
+        title, weights = model.name, summary(model.weights)
         last = contents.add_model(model)
     else:
-        built, binding = program._built, program._select(output)
-        title, info = binding.name, describe(built, binding.node)
+        built, binding = subject.built, subject.with_output(output).output
+        # As `rasp check` does: a decoder is described with its step, unless one sequence was asked for.
+        step = [built.next.node] if built.next and output is None else []
+        title, info = binding.name, describe(built, binding.node, *step)
         facts += [", ".join([info.dialect, *sorted(info.options)]), f"depth {info.depth}", *["causal"] * info.causal]
         last = contents.add_program(built, binding, whole=output is None)
         if model:
             contents.add_model(model)
-            weights = summary(model)
+            weights = summary(model.weights)
         else:
             try:
-                model = _compiled(program, tokens, output)
+                model = ModelRunner(_compiled(built, tokens, output))
                 contents.add_model(model)
-                weights = summary(model) + ("" if program.alphabet else ", compiled for the symbols of this word")
+                weights = summary(model.weights) + ("" if built.alphabet else ", compiled for the symbols of this word")
             except RaspError as error:
                 weights, refusal = "The page has no weights:", str(error)
     if isinstance(last, bool):
         facts.append("true at the last position" if last else "false at the last position")
     spelled = [cell(token) for token in tokens[:60]]
     shown = shortened(("" if all(len(token) == 1 for token in spelled) else " ").join(spelled), 48)
-    return _filled(contents, title=title, word=shown, facts=" · ".join(facts), weights=weights, refusal=refusal)
+    caveat = "; ".join(model.caveats()) if model else ""
+    texts = {"facts": " · ".join(facts), "weights": weights, "refusal": refusal, "caveat": caveat}
+    return _filled(contents, title=title, word=shown, **texts)
 
 
-def _compiled(program: Program, tokens: list[Atom], output: str | None) -> Model:
+def _compiled(built: Built, tokens: list[Atom], output: str | None) -> Weights:
     """The model that `compile` gives by default, if that reaches this word's length."""
-    alphabet = None if program.alphabet else sorted({str(token): token for token in tokens}.values(), key=str)
-    if len(program._built.graph) <= _SEARCHED_NODES:
+    alphabet = None if built.alphabet else sorted({str(token): token for token in tokens}.values(), key=str)
+    if len(built.graph) <= _SEARCHED_NODES:
         with suppress(RaspError):
-            model = program.compile(alphabet=alphabet, output=output)
-            if model.max_len is None or model.max_len >= len(tokens):
-                return model
-    return program.compile(alphabet=alphabet, output=output, max_len=len(tokens))
+            weights = compile_program(built, alphabet=alphabet, output=output)
+            if weights.max_len is None or weights.max_len >= len(tokens):
+                return weights
+    return compile_program(built, alphabet=alphabet, output=output, max_len=len(tokens))
 
 
 def _filled(contents: Contents, **texts: str) -> str:

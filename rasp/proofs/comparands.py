@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,22 +18,23 @@ from rasp.alphabets import choose_alphabet
 from rasp.automata.dfa import Dfa, verdict_machine
 from rasp.automata.patterns import Nfa, Regex
 from rasp.automata.tables import Budget, Codes, Undecided
-from rasp.checker import describe, gives_verdict
+from rasp.checker import describe
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Kind, Op, walk
-from rasp.interpreter import Interpreter
 from rasp.proofs.finite_state.piecewise import Piecewise
 from rasp.proofs.finite_state.program_machine import program_machine
 from rasp.proofs.finite_state.weights_machine import weights_machine
-from rasp.transformer import forward
+from rasp.runners import Runnable, Runner, runner_of
+from rasp.runners.model import ModelRunner
+from rasp.runners.program import ProgramRunner
 from rasp.transformer.floats import format_of
-from rasp.transformer.weights import Weights
 from rasp.words import Atom, TokenSet, Words, token_text
 
 Tokens = tuple[Atom, ...]
 # The values of words end to end, and where there is a fault in their place.
 Outputs = tuple[NDArray[Any], NDArray[np.bool_]]
+_R = TypeVar("_R", bound=Runner)
 
 
 class Comparand(ABC):
@@ -65,63 +66,59 @@ class Comparand(ABC):
         return np.array(list(map(TokenSet(self.alphabet or tokens).code, tokens)))
 
 
-class ProgramComparand(Comparand):
-    kind = "program"
+class RunnerComparand(Comparand, Generic[_R]):
+    """A program or a model, with a runner for each of its outputs."""
 
-    def __init__(self, built: Built, output: str | None) -> None:
-        self._built = built = replace(built, graph=built.graph.copy())
-        self._interpreter = Interpreter(built)
-        self._bindings = {"output": built.select(output)}
-        if built.next:
-            self._bindings["next"] = replace(built.next, node=built.graph.apply(Op.STR, built.next.node))
-        self.alphabet = built.alphabet
-        self.max_len = built.max_len
-        self.boolean = self._bindings["output"].node.kind is Kind.BOOL
-        self.gives_verdict = gives_verdict(built, self._bindings["output"].node)
-        self.halt = frozenset(map(token_text, built.halt)) if built.next else None
-        self.cost = 20 * sum(1 for _ in walk(binding.node for binding in self._bindings.values()))
-
-    def name(self, output: str) -> str:
-        return self._bindings[output].name
-
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
-        node = self._bindings[output].node
-        if (dialect := describe(self._built, node).dialect) != "brasp":
-            raise Undecided(f"`{self.name(output)}` is in {dialect}, not brasp")
-        return program_machine(self._built.graph, node, self._own(tokens), budget)
+    def __init__(self, runner: _R) -> None:
+        self.kind, self.alphabet, self.max_len = runner.kind, runner.alphabet, runner.max_len
+        self.gives_verdict = runner.gives_verdict
+        self._runners = {"output": runner}
+        if runner.halt is not None:
+            self.halt = frozenset(map(token_text, runner.halt))
+            self._runners["next"] = runner.next_step()
 
     def run(self, output: str, words: Words) -> Outputs:
         own = Words(self.alphabet or words.symbols, self._letters(words.symbols)[words.codes], words.lengths)
-        values, faults = zip(*self._interpreter.run_past_faults(self._bindings[output].node, own))
-        alike = len({group.dtype.kind for group in values}) == 1
-        return np.concatenate(values, dtype=None if alike else object), np.concatenate(faults)
+        values, faults = self._runners[output].run_past_faults(own)
+        return np.array(list(map(token_text, values.tolist())), object) if output == "next" else values, faults
 
 
-class ModelComparand(Comparand):
-    kind = "model"
+class ProgramComparand(RunnerComparand[ProgramRunner]):
+    def __init__(self, built: Built) -> None:
+        built = replace(built, graph=built.graph.copy())
+        super().__init__(ProgramRunner(built))
+        if built.next:
+            # Next tokens become text in the graph, since an array would turn a 1 among floats into 1.0.
+            as_text = replace(built.next, node=built.graph.apply(Op.STR, built.next.node))
+            self._runners["next"] = ProgramRunner(replace(built, output=as_text))
+        self.boolean = built.select(None).node.kind is Kind.BOOL
+        self.cost = 20 * sum(1 for _ in walk(runner.output.node for runner in self._runners.values()))
 
-    def __init__(self, weights: Weights) -> None:
-        self._weights = weights
-        self.alphabet = weights.alphabet
-        self.boolean = self.gives_verdict = weights.readouts["output"].kind == "boolean"
-        self.halt = frozenset(map(token_text, weights.halt)) if "next" in weights.readouts else None
-        self.max_len = weights.max_len
-        self.tolerance = format_of(weights.dtype).tolerance if weights.readouts["output"].kind == "real" else 0.0
+    def name(self, output: str) -> str:
+        return self._runners[output].name
+
+    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
+        built, node = self._runners[output].built, self._runners[output].output.node
+        if (dialect := describe(built, node).dialect) != "brasp":
+            raise Undecided(f"`{self.name(output)}` is in {dialect}, not brasp")
+        return program_machine(built.graph, node, self._own(tokens), budget)
+
+
+class ModelComparand(RunnerComparand[ModelRunner]):
+    def __init__(self, runner: ModelRunner) -> None:
+        super().__init__(runner)
+        weights = runner.weights
+        self.boolean = runner.gives_verdict
+        self.tolerance = format_of(weights.dtype).tolerance if runner.readout.kind == "real" else 0.0
         self.cost = 500 * sum(len(layer.heads) + 1 for layer in weights.layers) + weights.parameter_count // 8
 
     def name(self, output: str) -> str:
         return output
 
     def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
-        machine = weights_machine(self._weights, self._weights.readouts[output], self._letters(tokens).tolist(), budget)
+        runner = self._runners[output]
+        machine = weights_machine(runner.weights, runner.readout, self._letters(tokens).tolist(), budget)
         return machine.map(token_text) if output == "next" else machine
-
-    def run(self, output: str, words: Words) -> Outputs:
-        codes = self._letters(words.symbols)[words.codes]
-        values = forward.run(self._weights, codes, words.lengths, self._weights.readouts[output], None)
-        if output == "next":
-            values = np.array(list(map(token_text, values.tolist())), object)
-        return values, np.zeros(len(codes), bool)
 
 
 class PatternComparand(Comparand):
@@ -165,20 +162,22 @@ class PatternComparand(Comparand):
 def comparand_of(thing: Any, other: Any, output: str | None) -> Comparand:
     if isinstance(thing, Regex | Dfa):
         return PatternComparand(thing)
-    if isinstance(weights := getattr(thing, "_weights", None), Weights) and not hasattr(thing, "state_dict"):
-        return ModelComparand(weights)
-    if not isinstance(built := getattr(thing, "_built", None), Built):
+    runner, other_runner = (runner_of(side) if isinstance(side, Runnable) else None for side in (thing, other))
+    if isinstance(runner, ModelRunner):
+        return ModelComparand(runner)
+    if not isinstance(runner, ProgramRunner):
         hint = "use rasp.load, rasp.parse, rasp.load_model or rasp.regex"
         if hasattr(thing, "state_dict"):
             hint = "take the module's present weights with model.with_tensors(module.state_dict()), and verify that"
         raise RaspError(
             f"verify compares programs, models, patterns and automata, not {type(thing).__name__}", hint=hint
         )
-    if output is None and isinstance(weights := getattr(other, "_weights", None), Weights):
+    if output is None and isinstance(other_runner, ModelRunner):
+        built, weights = runner.built, other_runner.weights
         # A model of this very program says which sequence it was compiled from. That only picks what to compare.
         compiled = weights.header.get("output")
         if not isinstance(compiled, str | None):
             raise RaspError(f"the model's `output` must be the name of a sequence, not {type(compiled).__name__}")
         if weights.header.get("source") == built.source.text and compiled in built.sequences:
             output = None if built.output and built.output.name == compiled else compiled
-    return ProgramComparand(built, output)
+    return ProgramComparand(runner.with_output(output).built)

@@ -66,6 +66,7 @@ class Parser(argparse.ArgumentParser):
 
     def precision(self) -> None:
         self.number("--precision", "run a model with P fractional bits, outside its guarantee", "P")
+        self.number("--integer-bits", "likewise, with numbers that saturate past B integer bits", "B")
 
     def steps(self) -> None:
         help = 'a number, or an expression in the length n, such as "n^2"; default: 1000'
@@ -88,7 +89,7 @@ def alphabet_of(given: list[str]) -> list[str]:
 
 
 def whole_number(text: str) -> int:
-    """Also as rasp prints it, 1,000,000, and as 1e6."""
+    """Reads 1000000, also when it is written 1,000,000 or 1e6."""
     digits = re.fullmatch(r"(\d{1,30}|\d{1,3}(?:[,_]\d{3}){1,9})(?:[eE](\d{1,2}))?", text.strip())
     if not digits:
         raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
@@ -105,6 +106,13 @@ def at_most_one(options: argparse.Namespace, *flags: str) -> str | None:
     if len(given) > 1:
         raise RaspError(f"--{given[0]} and --{given[1]} do not go together")
     return given[0] if given else None
+
+
+def fixed_point_flag(options: argparse.Namespace) -> str | None:
+    """One of the options of `Parser.precision`, if any was given."""
+    if options.precision is not None:
+        return "--precision"
+    return None if options.integer_bits is None else "--integer-bits"
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -28,9 +28,12 @@ def compiler_options(parser: Parser) -> None:
 
 def present(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
     """Reports on the model, and explains, verifies and saves it as asked. False if it differs from the program."""
-    say_all(model_report(model))
+    from rasp.runners import runner_of
+
+    weights = runner_of(model).weights
+    say_all(model_report(weights))
     if options.explain:
-        say_all(explanation_report(model))
+        say_all(explanation_report(weights))
     if options.verify and not _verify(program, model, output, options):
         note("the model differs from its program, so it was not written: this is a bug in rasp")
         return False
@@ -43,10 +46,11 @@ def present(program: Program, model: Model, output: str | None, options: Namespa
 def _verify(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
     from rasp import proofs
     from rasp.program import Program
+    from rasp.runners import runner_of
     from rasp.shell.display.counterexamples import counterexample_traces
 
-    # As the compiler saw it: --alphabet may have tokens that the program does not declare.
-    program = Program(replace(program._built, alphabet=model.alphabet, output=program._built.select(output)))
+    # The program takes the model's alphabet, because --alphabet may add tokens that the program does not declare.
+    program = Program(replace(runner_of(program).with_output(output).built, alphabet=model.alphabet))
     with Progress("verifying"):
         result = proofs.verify(program, model, **given(options, "max_states"))
     say(str(result), *counterexample_traces(result, (program, model), ("the program", "the model")))

@@ -12,7 +12,7 @@ from rasp.shell.display.terminal import say, write
 
 if TYPE_CHECKING:
     from rasp.generation import Steps
-    from rasp.shell.runners import Runner
+    from rasp.runners import Runner
     from rasp.words import Atom
 
 

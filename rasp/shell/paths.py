@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import os
+from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError, Source
-from rasp.shell.display.terminal import Progress, say, warn, write
+from rasp.shell.arguments import fixed_point_flag
+from rasp.shell.display.terminal import Progress, note, say, warn, write
 
 if TYPE_CHECKING:
     from rasp.model import Model
     from rasp.program import Program
+    from rasp.runners import Runner
 
 
 def is_model(path: str) -> bool:
-    """By its name or its first bytes: a length of less than 4 GB, then JSON. A pipe is not peeked at."""
+    """A model file ends in .safetensors, or starts as one does: an 8-byte length below 4 GB, then `{`.
+
+    A pipe is judged by its name alone, since reading its first bytes would use them up.
+    """
     if path.lower().endswith(".safetensors"):
         return True
     with suppress(OSError):
@@ -39,12 +45,13 @@ def read_program(path: str) -> Source:
 
 def open_program(path: str) -> Program:
     from rasp.program import checked
+    from rasp.runners import runner_of
 
     if is_model(path):
         raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
     with Progress("reading the program"):
         program = checked(read_program(path))
-    for warning in program._built.warnings:
+    for warning in runner_of(program).built.warnings:
         warn(warning)
     return program
 
@@ -58,7 +65,31 @@ def open_either(path: str) -> Program | Model:
 
 
 def with_output(program: Program, output: str | None) -> Program:
-    return type(program)(replace(program._built, output=program._built.select(output))) if output else program
+    """It refuses a program that has no such sequence, or none at all."""
+    from rasp.runners import runner_of
+
+    built = runner_of(program).built
+    return type(program)(replace(built, output=built.select(output or None)))
+
+
+def open_runner(path: str, output: str | None, options: Namespace) -> Runner:
+    """A model runs in the fixed point that the options ask for, and a note says if it is outside its guarantee."""
+    from rasp.runners import runner_of
+
+    if not is_model(path):
+        program = open_program(path)
+        if flag := fixed_point_flag(options):
+            raise RaspError(
+                f"{flag} rounds a model's numbers, and this is a program",
+                hint=f"compile it first: rasp compile {path} -o model.safetensors",
+            )
+        return runner_of(with_output(program, output))
+    from rasp.model import load_model
+
+    runner = runner_of(load_model(path)).with_output(output).in_fixed_point(options.precision, options.integer_bits)
+    for caveat in runner.caveats():
+        note(caveat)
+    return runner
 
 
 def suffix(path: str | None) -> str:
@@ -66,7 +97,7 @@ def suffix(path: str | None) -> str:
 
 
 def protect(destination: str | None, *sources: str | None) -> None:
-    """Refuses to write a result that is no program over what it is made from, or over any program."""
+    """Refuses a destination that is one of the command's inputs, or an existing .rasp program."""
     for source in filter(None, sources):
         with suppress(OSError):
             if destination and os.path.isfile(source) and os.path.samefile(source, destination):
@@ -76,7 +107,7 @@ def protect(destination: str | None, *sources: str | None) -> None:
 
 
 def deliver(text: str, destination: str | None) -> None:
-    """To that file, or else to standard output."""
+    """Writes a command's result to the file that -o names, or else to standard output."""
     from rasp.files import write_atomically
 
     text = text.removesuffix("\n") + "\n"

@@ -65,7 +65,7 @@ def test_values_and_faults(every_path):
         words = ["".join(rng.choices("abcd", [5, 5, 5, 1], k=rng.randint(1, 12))) for _ in range(2)]
         expected = [literal_run(built, word) for word in words]
         for batch, wanted in (([words[0]], expected[0]), (words, expected[0] + expected[1])):
-            ((values, faults),) = program._interpreter.run_past_faults(built.output.node, read_words(batch, "abcd"))
+            values, faults = program._runner.run_past_faults(read_words(batch, "abcd"))
             assert [None if fault else value for value, fault in zip(values.tolist(), faults)] == wanted, (body, batch)
 
 

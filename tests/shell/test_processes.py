@@ -1,6 +1,7 @@
 """What only a real process shows: the terminal, signals and pipes."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +91,7 @@ def test_long_work_shows_a_bar_and_stops_cleanly():
             terminal.expect(sign)
             terminal.send(CTRL_C)
             assert terminal.status() == 130
-            assert terminal.raw.endswith("\x1b[Kinterrupted\r\n")
+            assert re.search(r"\r {30,}\r[\r ]*interrupted\r\n$", terminal.raw)
 
 
 def test_each_line_of_a_pipe_is_answered_before_the_next_is_sent():
@@ -126,7 +127,7 @@ def test_run_imports_only_what_it_needs():
     code = "import sys; from rasp.shell.cli import main; main(['run', 'dyck1.rasp', '()']); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "rasp.interpreter" in modules
-    assert not {"prompt_toolkit", "pygments", "safetensors", "rasp.compiler", "rasp.proofs"} & set(modules)
+    assert not {"prompt_toolkit", "pygments", "safetensors", "tqdm", "rasp.compiler", "rasp.proofs"} & set(modules)
 
 
 def test_help_imports_nothing_heavy():

@@ -20,12 +20,13 @@ from rasp.shell.display.terminal import DONE, FAILED, complain, note
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-# Imports, syntax trees and graphs are many objects and little garbage, which Python's 700 would search over and over.
+# Python looks for garbage after every 700 new objects. Imports, syntax trees and graphs make many objects and little
+# garbage, so at that rate the searches slow every command down.
 _OBJECTS_PER_COLLECTION = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if argv is None:  # the process is ours
+    if argv is None:  # run as the `rasp` command, not called from Python, so the whole process may be tuned
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

@@ -17,7 +17,7 @@ from rasp.shell.paths import read_program
 
 
 def run_script(path: str) -> bool:
-    """Whether it displayed anything. What came before an error is shown, and then the error is raised."""
+    """Returns whether it displayed anything. What came before an error is shown, and then the error is raised."""
     source, fault = read_program(path), None
     session = Session(source.name, interactive=False)
     # Nothing is shown until the end, because the alphabet may be declared anywhere.
@@ -28,7 +28,7 @@ def run_script(path: str) -> bool:
             check(session.built())
         except RaspError as error:
             fault = error
-        # A directive that names what the error kept from being defined must not hide that error.
+        # After an error, `@output y` may name a `y` that was never reached. That must not hide the first error.
         drawer = Drawer(lambda: session.built_leniently(lambda _: None))
         display = Display(Examples(session.graph), drawer, definitions=False, screen=is_screen(sys.stdout))
         with suppress(RaspError):

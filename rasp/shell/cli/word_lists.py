@@ -1,4 +1,8 @@
-"""The words of a command, from its arguments and from `--inputs`, in batches as they arrive."""
+"""The words of a command, from its arguments and from `--inputs`.
+
+Whatever lines have arrived are answered as one batch, which is quick for a file and keeps a pipe responsive. A batch
+that fails is split until the bad word stands alone.
+"""
 
 from __future__ import annotations
 
@@ -91,8 +95,8 @@ class Inputs:
             raise RaspError(f"stopped after {MAX_BAD_WORDS} bad words")
 
     def _word(self, line: str, place: str) -> Word | None:
-        """None for a blank line."""
-        line = line.removeprefix("\ufeff")  # where lists with byte-order marks were joined
+        """The word on a line, or None if the line is blank."""
+        line = line.removeprefix("\ufeff")  # `cat` of several files leaves byte-order marks in the middle
         if self._keeps_spaces and not self._jsonl:
             return line or None
         if not (stripped := line.strip()):
@@ -130,7 +134,7 @@ class Inputs:
                 raise RaspError(f"{self._name}, line {number}: longer than the limit of {MAX_LINE_LENGTH:,} characters")
 
     def _chunks(self, path: str) -> Iterator[tuple[bytes, float | None]]:
-        """The last is empty. Unbuffered, so that a line from a pipe is answered without waiting for more."""
+        """The file's bytes, then an empty chunk. Reading is unbuffered, so a line from a pipe is answered at once."""
         try:
             with open(sys.stdin.fileno() if path == "-" else path, "rb", buffering=0, closefd=path != "-") as file:
                 status = os.fstat(file.fileno())

@@ -64,7 +64,7 @@ def heading(kind: str, name: str) -> str:
 
 
 def plain_value(name: str, value: Value) -> str:
-    """Of anything that is not run on an example, and holds nothing that is."""
+    """The line for a value that needs no example: a number, a string, a function, or a list or dict of atoms."""
     if isinstance(value, Function | Builtin):
         return heading(f"{_home(value)} function", signature(value))
     if isinstance(value, list | dict):

@@ -8,8 +8,8 @@ from typing import Any
 from rasp.errors import RaspError
 from rasp.program import Program
 from rasp.proofs import Verification
+from rasp.runners import runner_of
 from rasp.shell.display.tables import cell, sequence_table
-from rasp.shell.runners import ProgramRunner
 
 _POSITIONS_SHOWN = 200
 
@@ -24,8 +24,9 @@ def counterexample_traces(result: Verification, sides: tuple[object, object], ti
         rows: dict[str, list[Any]] = {"tokens": word}
         fault = None
         if isinstance(side, Program):
+            runner = runner_of(side)
             try:
-                rows = ProgramRunner(side, name if name in side._built.sequences else None).trace(word)
+                rows = runner.with_output(name if name in runner.built.sequences else None).trace(word)
             except RaspError as error:
                 fault = error.message
         rows[name or "matches"] = values

@@ -1,4 +1,8 @@
-"""Shows what a running program tells: in tables on a terminal, and elsewhere as the original interpreter does."""
+"""Prints the events that the builder reports as it runs a script or a statement of the REPL.
+
+An event says that a name was bound, a file loaded or an expression asked for. Its sequences and selectors are evaluated
+on the running example. A terminal gets tables and grids, and a pipe gets the original interpreter's lines.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +21,8 @@ from rasp.shell.display.running_example import SELECTOR, SOP, Example, Examples,
 from rasp.shell.display.tables import counted, sequence_table
 from rasp.shell.display.terminal import LABEL, complain, paint, say, say_all, warn
 
-MAX_LINES = 10_000  # of one list or dict
-MAX_DEPTH = 20  # of lists in lists
+MAX_LINES = 10_000  # printed for one list or dict
+MAX_DEPTH = 20  # how deeply nested lists are printed
 MAX_GRID = 2_000  # positions of a selector that is printed whole
 
 _POSITIONS_ON_SCREEN = 200
@@ -129,7 +133,7 @@ class Display:
             say(f"... cut after {MAX_LINES:,} items")
 
     def _parts(self, name: str, value: Value, indent: str, depth: int) -> Iterator[str | tuple[str, Value, str]]:
-        """Lines, and between them the items to show, each with its name and its indent."""
+        """Flattens nested lists and dicts to their bracket lines, and a (name, value, indent) for each item inside."""
         items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         if all(map(is_atom, items)):
             yield name, value, indent
@@ -179,7 +183,7 @@ class Display:
         warn(RaspError(message, error.origin, hint), self._remarks)
 
     def _on_word(self, name: str | None, target: Sop | Selector, word: Example, origin: Origin) -> Iterator[str]:
-        """An application has no name."""
+        """The lines for a sequence or a selector on a word. `name` is None for an application, such as `s("hi")`."""
         on = self.examples.evaluation(word)
         if isinstance(target, Selector):
             yield from self._selector(name, target.node, on)
@@ -217,7 +221,7 @@ def _table(on: Evaluation, rows: list[tuple[str, list[Any]]]) -> Iterator[str]:
 
 
 def _attention(on: Evaluation, node: Node, origin: Origin) -> Iterator[str]:
-    """Where each attention that is written in this very statement looks."""
+    """A grid for each attention in the statement at `origin`. Those of earlier statements were shown with them."""
     if len(on.tokens) > _ATTENTION_POSITIONS:
         return
     written = [

@@ -15,7 +15,7 @@ _INDENT, _GAP = "  ", "    "
 
 
 def side_by_side(tokens: Sequence[Any], grids: Sequence[tuple[str, Sequence[Sequence[bool]]]]) -> Iterator[str]:
-    """Each grid has a title, which may be empty, and the first rows. As much is shown as fits the screen."""
+    """Draws (title, rows) pairs next to each other, cut to the first positions that fit the screen."""
     room = (columns() or 80) - len(_INDENT)
     labels = cells(tokens[:MOST_ROWS])
     margin = max(map(width, labels))

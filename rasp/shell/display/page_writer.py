@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from rasp import pictures
 from rasp.builder.events import Drawn
 from rasp.errors import RaspError
 from rasp.files import write_atomically
 from rasp.graph.built import Binding, Built
-from rasp.program import Program
+from rasp.runners.program import ProgramRunner
 from rasp.shell.display.terminal import say
 from rasp.words import Word
 
@@ -27,11 +26,13 @@ class Drawer:
         self._drawn: Counter[str] = Counter()
 
     def __call__(self, event: Drawn, word: Word) -> None:
+        from rasp.pictures.webpage import page_of
+
         built, name, node = self._built(), event.name, event.sequence.node
         known = built.sequences.get(name)
         binding = known if known and known.node is node else Binding(name, node, event.origin)
         built = replace(built, sequences={**built.sequences, name: binding}, output=binding, next=None, halt=())
-        page = pictures.page(Program(built), word, name)
+        page = page_of(ProgramRunner(built), word, name)
         self._drawn[name] += 1
         stem = "".join(character if character.isalnum() else "_" for character in name)
         path = os.path.join(_FOLDER, f"{stem}{f'-{self._drawn[name]}' if self._drawn[name] > 1 else ''}.html")

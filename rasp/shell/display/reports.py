@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from rasp.shell.display.tables import aligned, cell, report
-from rasp.shell.display.terminal import say
 
 if TYPE_CHECKING:
     from rasp.checker import Info
-    from rasp.model import Model
+    from rasp.transformer.weights import Weights
 
 _CLASSES = {"AC0": "inside AC⁰", "TC0": "inside TC⁰"}
 _TOKENS_SHOWN = 16
@@ -32,26 +31,26 @@ def info_report(name: str, info: Info, decoder: bool = False) -> list[str]:
     )
 
 
-def model_report(model: Model) -> list[str]:
-    weights = model._weights
+def model_report(weights: Weights) -> list[str]:
     weightings = Counter(head.weighting for layer in weights.layers for head in layer.heads)
-    tokens = " ".join(map(cell, model.alphabet[:_TOKENS_SHOWN]))
-    limit = "no limit: exact at every length" if model.max_len is None else f"{model.max_len:,} tokens, guaranteed"
+    tokens = " ".join(map(cell, weights.alphabet[:_TOKENS_SHOWN]))
+    limit = "no limit: exact at every length" if weights.max_len is None else f"{weights.max_len:,} tokens, guaranteed"
+    if weights.caveat:
+        limit = f"{weights.max_len or 'no limit'}; the model is {weights.caveat}"
     return report(
         {
             "layers": str(len(weights.layers)),
             "heads": f"{weightings.total()} ({', '.join(weightings)})" if weightings else "0",
             "width": str(weights.width),
-            "parameters": f"{model.parameter_count:,} ({weights.dtype})",
-            "alphabet": tokens + (f" ... ({len(model.alphabet):,})" if len(model.alphabet) > _TOKENS_SHOWN else ""),
+            "parameters": f"{weights.parameter_count:,} ({weights.dtype})",
+            "alphabet": tokens + (f" ... ({len(weights.alphabet):,})" if len(weights.alphabet) > _TOKENS_SHOWN else ""),
             "max_len": limit,
         }
     )
 
 
-def explanation_report(model: Model) -> Iterator[str]:
-    weights, explanation = model._weights, model.explanation
-    assert explanation is not None
+def explanation_report(weights: Weights) -> Iterator[str]:
+    explanation = weights.header["explanation"]
     rows = []
     for number, (layer, uses) in enumerate(zip(weights.layers, explanation["layers"])):
         for index, (head, served) in enumerate(zip(layer.heads, uses["heads"])):
@@ -72,8 +71,3 @@ def _place(use: dict[str, Any], with_text: bool = False) -> str:
     if use["line"] is None:
         return ""
     return f"line {use['line']}: {use['text']}" if with_text else f"line {use['line']}"
-
-
-def label_precision(precision: int | None) -> None:
-    if precision is not None:
-        say(f"fixed point with {precision} fractional bits: outside the model's guarantee")

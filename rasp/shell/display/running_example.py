@@ -1,4 +1,8 @@
-"""The running example: the word on which sequences and selectors are shown."""
+"""The running example: the word on which sequences and selectors are shown.
+
+Sequences and selectors each have their own. Until the user sets one it is "hello", or a word made up from the declared
+alphabet if that cannot spell "hello".
+"""
 
 from __future__ import annotations
 
@@ -13,18 +17,16 @@ Example = str | tuple[Atom, ...]
 SOP, SELECTOR = "s-op", "selector"
 
 _GREETING = "hello"
-_TWO_TOKENS = (0, 0, 1, 1, 0, 1)  # balanced, if they are brackets
+_TWO_TOKENS = (0, 0, 1, 1, 0, 1)  # places in the alphabet; for brackets this is the balanced word "(())()"
 _MORE_TOKENS = (0, -3, 1, -2, 0, -1, 1)  # with repeats, and with both ends of the alphabet
 
 
 def kinds_in(command: tuple[str, ...]) -> list[str]:
-    """Those that the words of a classic command name, or else both."""
+    """Which examples a command is about: `set selector example` names one kind, and `set example` means both."""
     return [kind for kind in (SOP, SELECTOR) if kind in command] or [SOP, SELECTOR]
 
 
 class Examples:
-    """There is one for sequences and one for selectors. Until the user sets it, it is a word of the alphabet."""
-
     def __init__(self, graph: Graph) -> None:
         self.alphabet: tuple[Atom, ...] | None = None
         self.chosen: dict[str, Example] = {}
@@ -36,14 +38,14 @@ class Examples:
         return self.chosen.get(kind, self._default)
 
     def adopt(self, alphabet: tuple[Atom, ...] | None) -> None:
-        """An example that a new alphabet cannot spell is given up."""
+        """Takes a newly declared alphabet, and drops any example that it cannot spell."""
         if repr(alphabet) != repr(self.alphabet):
             self.alphabet = alphabet
             self.chosen = {kind: word for kind, word in self.chosen.items() if self._fits(word)}
             self._default = self._made_up()
 
     def evaluation(self, word: Example) -> Evaluation:
-        """Those of the running examples are kept, so a new definition costs only its new part."""
+        """The values on a word. They are kept for the running examples, so a new definition computes only new nodes."""
         key = self._key(word)
         if key in self._evaluations:
             return self._evaluations[key]
@@ -54,7 +56,7 @@ class Examples:
         return evaluation
 
     def forget(self) -> None:
-        """An evaluation that was interrupted may be half done."""
+        """Drops the kept values, which Ctrl-C or an error may have left half computed."""
         self._evaluations = {}
 
     def _key(self, word: Example) -> str:

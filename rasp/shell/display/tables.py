@@ -14,7 +14,7 @@ _LONGEST_WORD = 60  # characters of a word that is only being named
 
 
 def in_full(spell: Callable[[Any], str], value: Any) -> str:
-    """Past Python's limit on the digits of an integer: the language has its own limit on their size."""
+    """Spells a value even if it holds an integer of over 4,300 digits, which Python refuses by default."""
     try:
         return spell(value)
     except ValueError:
@@ -40,15 +40,15 @@ def cell(value: Any) -> str:
 
 
 def cells(values: Sequence[Any]) -> list[str]:
-    """Like `cell` for each, but a long word has few distinct values."""
-    if len(set(map(type, values))) > 1:  # 1 and True are one key
+    """`cell` of each value. Each distinct value is spelled once, since a long word has few of them."""
+    if len(set(map(type, values))) > 1:  # a dict would spell 1 and True alike
         return list(map(cell, values))
     spelled = {value: cell(value) for value in set(values)}
     return list(map(spelled.__getitem__, values))
 
 
 def quoted_word(tokens: Sequence[Any], whole: bool = False) -> str:
-    """As it would be typed. Unless it is wanted `whole`, a long one is cut."""
+    """A word in quotes, as it would be typed. A long word is cut short unless `whole` is set."""
     spellings = list(map(str, tokens))
     text = ("" if set(map(len, spellings)) <= {1} else " ").join(spellings)
     cut = not whole and len(text) > _LONGEST_WORD
@@ -108,7 +108,7 @@ def _folds(sizes: Sequence[int], room: float) -> Iterator[tuple[int, int]]:
 
 
 def aligned(rows: Sequence[Sequence[str]], numbers: bool = False) -> list[str]:
-    """Columns of text to the left, or of `numbers` to the right."""
+    """Pads the cells into columns, which are aligned left, or right if they hold `numbers`."""
     sizes = [max(map(width, column)) for column in zip(*rows)]
     return ["  ".join(map(right if numbers else left, row, sizes)).rstrip() for row in rows]
 

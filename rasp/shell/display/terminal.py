@@ -7,11 +7,13 @@ import re
 import shutil
 import sys
 import threading
-import time
 from collections.abc import Iterable
-from typing import ClassVar, TextIO
+from typing import TYPE_CHECKING, ClassVar, NoReturn, TextIO
 
 from rasp.errors import RaspError
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 DONE, DIFFERENT, FAILED = 0, 1, 2
 
@@ -21,9 +23,10 @@ LABEL, VALUE, BAD, GOOD, CAUTION = "90", "36", "31", "32", "33"
 # Bytes that are not UTF-8 are read as these surrogates, and UTF-16 is full of zeros.
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
-_BAR_WIDTH = 24
+_CLOCK = "{desc}, {elapsed}"
+_BAR = "|{bar:24}| {percentage:3.0f}% " + _CLOCK
 _PATIENCE = 0.4  # seconds before work counts as long
-_REDRAW = 0.1
+_REDRAW = 0.1  # seconds
 
 
 def is_screen(stream: TextIO) -> bool:
@@ -49,10 +52,10 @@ def say_all(lines: Iterable[str]) -> None:
 
 
 def write(text: str, stream: TextIO | None = None) -> None:
-    """At once, so that results and remarks keep their order and a reader down the pipe never waits."""
+    """Writes and flushes, so that results and remarks keep their order and a reader down the pipe never waits."""
     stream = stream or sys.stdout
     with Progress.lock:
-        if Progress.drawn and stream.isatty():
+        if stream.isatty():
             Progress.erase()
         stream.write(text)
         stream.flush()
@@ -71,7 +74,7 @@ def warn(warning: RaspError, stream: TextIO | None = None) -> None:
 
 
 def _diagnose(title: str, colour: str, error: RaspError, stream: TextIO) -> None:
-    # A message may quote a token, and a token must not steer the terminal.
+    # A message may quote a token that holds an escape sequence, which the terminal would obey.
     text = "".join(c if c == "\n" or c.isprintable() else ascii(c)[1:-1] for c in str(error))
     write(f"{paint(f'{title}:', colour, stream)} {text}\n", stream)
 
@@ -79,16 +82,17 @@ def _diagnose(title: str, colour: str, error: RaspError, stream: TextIO) -> None
 class Progress:
     """A line on a terminal's standard error while long work goes on: a bar once `share` is set, else a clock.
 
-    prompt_toolkit's bar takes as long to import as numpy, and takes over the terminal that results stream to.
+    The work only sets `text` and `share`. A thread draws them, so the clock runs during one long computation too.
     """
 
     lock: ClassVar[threading.RLock] = threading.RLock()
-    drawn: ClassVar[bool] = False
     _running: ClassVar[list[Progress]] = []  # only the innermost draws
+    _on_screen: ClassVar[tqdm[NoReturn] | None] = None
 
     def __init__(self, text: str, wanted: bool = True) -> None:
         self.text = text
         self.share: float | None = None
+        self._bar: tqdm[NoReturn] | None = None
         self._over = threading.Event()
         self._wanted = wanted and is_screen(sys.stderr)
 
@@ -103,31 +107,34 @@ class Progress:
             self._over.set()
             if self._wanted:
                 self._running.remove(self)
-            if Progress.drawn:
-                self.erase()
+            self.erase()
+            if self._bar is not None:
+                self._bar.close()
 
     @staticmethod
     def erase() -> None:
-        sys.stderr.write("\r\x1b[K")
-        sys.stderr.flush()
-        Progress.drawn = False
+        if Progress._on_screen is not None:
+            Progress._on_screen.clear()
+            Progress._on_screen = None
 
     def _tick(self) -> None:
-        start = time.monotonic()
-        self._over.wait(_PATIENCE)
-        while True:
+        if self._over.wait(_PATIENCE):
+            return
+        from tqdm import tqdm
+
+        tqdm.set_lock(self.lock)
+        while not self._over.is_set():
             with self.lock:
-                if self._over.is_set():
-                    return
-                if self._running[-1] is self:
-                    line = f"{self._bar()}{self.text}, {time.monotonic() - start:.0f} s"
-                    sys.stderr.write(f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K")
-                    sys.stderr.flush()
-                    Progress.drawn = True
+                if self._running[-1:] == [self]:
+                    if self._bar is None:
+                        self.erase()
+                        self._bar = tqdm(desc=self.text, total=1, bar_format=_CLOCK, leave=False, position=0, nrows=2)
+                    self._draw(self._bar)
             self._over.wait(_REDRAW)
 
-    def _bar(self) -> str:
-        if self.share is None:
-            return ""
-        share = min(self.share, 1)
-        return f"[{'#' * int(share * _BAR_WIDTH):-<{_BAR_WIDTH}}] {share:4.0%} "
+    def _draw(self, bar: tqdm[NoReturn]) -> None:
+        bar.desc, bar.n = self.text, min(self.share or 0, 1)
+        bar.bar_format = _CLOCK if self.share is None else _BAR
+        bar.ncols = shutil.get_terminal_size().columns - 1
+        bar.refresh()
+        Progress._on_screen = bar

@@ -53,7 +53,7 @@ def read_and_answer(path: str | None) -> None:
 
 
 def _read_plainly() -> str:
-    """On a terminal that cannot move its cursor, or while the output is redirected."""
+    """Reads with no line editor, for a terminal that cannot move its cursor or output that is redirected."""
     try:
         text = _ask(">> ")
         while not is_ready(text):

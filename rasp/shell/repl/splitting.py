@@ -22,7 +22,10 @@ def is_ready(text: str) -> bool:
 
 
 def statements_and_commands(lines: Iterable[str]) -> Iterator[str]:
-    """Texts of whole statements, and commands. A colon may also go on with an attention, to give its default."""
+    """Groups lines into whole statements, and yields each colon command by itself.
+
+    A line such as `: 0` is no command when it follows `rightmost [j < i] x(j)`: it gives that attention's default.
+    """
     source = iter(lines)
     held: list[str] = []
     commands: list[str] = []

@@ -1,4 +1,9 @@
-"""The REPL's definitions as a program that runs."""
+"""Turns what was typed in the REPL into a program, for `:save`.
+
+The typed text is kept, so that its comments and functions stay. Statements that failed or only displayed something are
+cut out, and the directives go on top. The result is built again, and if its sequences differ from the session's, the
+graph is printed in its place.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +41,7 @@ class Transcript:
         self._typed.append(_Typed(source, finished, loads))
 
     def program(self, built: Built, examples: Mapping[str, Example], path: str) -> tuple[str, list[str]]:
-        """The text for a file at `path`, and remarks on where it parts from what was typed."""
+        """The text for a file at `path`, and a warning for each way in which it differs from what was typed."""
         draft = _Draft(self._typed, path)
         if built.dialect is None and draft.dialect:
             built = replace(built, dialect=draft.dialect[0], options=frozenset(draft.dialect[1:]))
@@ -50,7 +55,7 @@ class Transcript:
 
 
 class _Draft:
-    """What was typed, to stand at `path`. The text is edited, not written anew, so that its comments stay."""
+    """The typed text, edited to work as a file at `path`."""
 
     def __init__(self, typed: Sequence[_Typed], path: str) -> None:
         self.path = path
@@ -61,7 +66,7 @@ class _Draft:
         self.text = "".join(f"{text}\n" for entry in self._needed(typed) if (text := self._edited(*entry).strip()))
 
     def _needed(self, typed: Sequence[_Typed]) -> list[tuple[_Typed, Sequence[tree.Statement]]]:
-        """Without a `load` that a reload has made void before anything could use it."""
+        """Parses each entry. A `load` is left out if the same file is loaded again before anything uses its names."""
         needed: list[tuple[_Typed, Sequence[tree.Statement]]] = []
         unused: tuple[int, Loaded] | None = None
         for entry in typed:
@@ -135,7 +140,7 @@ def _path_from(folder: str, path: str) -> str:
 
 
 def _checked(draft: _Draft, built: Built, examples: Mapping[str, Example]) -> tuple[str, list[str]]:
-    """What was typed, provided that it builds the same sequences."""
+    """The draft if it builds the session's sequences, or else the printed graph with the draft in comments."""
     text, remarks = "".join(f"{line}\n" for line in _directives(built)) + draft.text, list(draft.remarks)
     again, events = None, list[Event]()
     with suppress(RaspError):
@@ -168,12 +173,12 @@ def _as_comments(text: str) -> str:
 
 
 def _outline(built: Built) -> str:
-    """Equal for two builds of the same sequences, whatever was defined and dropped on the way."""
+    """A text that is the same for two builds of the same sequences, whatever else was defined on the way."""
     return print_program(replace(built, bindings=()))
 
 
 def _directives(built: Built) -> Iterator[str]:
-    """As they stand now, since the REPL lets a later one replace an earlier one."""
+    """The directives in force. The typed ones will not do, since in the REPL a later one replaces an earlier one."""
     last = next(reversed(list(built.sequences.values())), None)
     implied = built.output == last and not (last and last.origin.calls)
     arguments = {
@@ -188,7 +193,7 @@ def _directives(built: Built) -> Iterator[str]:
 
 
 def _example_commands(examples: Mapping[str, Example], events: Sequence[Event]) -> list[str]:
-    """For the running examples that a program with these events does not leave set by itself."""
+    """The `set example` lines that restore the running examples, unless a loaded file already sets them."""
     left: dict[str, Example] = {}
     for event in events:
         if isinstance(event, Commanded) and event.example is not None:

@@ -32,7 +32,7 @@ class Workspace:
         self.session = Session(classic.CONSOLE)
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript()
-        self.saved: dict[str, tuple[int, int]] = {}  # files that hold only these definitions, and how they were left
+        self.saved: dict[str, tuple[int, int]] = {}  # the time and size of each file that `:save` wrote
         self._display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
 
     def run(self, text: str) -> None:
@@ -70,7 +70,7 @@ class Workspace:
         say(f"running example is: {word if isinstance(word, str) else ' '.join(map(str, word))}")
 
     def _hold_to_dialect(self) -> None:
-        """A definition outside the dialect stays bound, like one that fails on the example."""
+        """Warns of a definition outside the declared dialect. It stays bound, as one that fails on the example does."""
         try:
             built = self.session.built()
         except RaspError:
@@ -95,7 +95,7 @@ class Workspace:
         return self.session.built_leniently(lambda warning: warn(warning, sys.stdout))
 
     def built(self, name: str | None = None) -> Built:
-        """Everything, or as a program of the sequence `name` alone, which is then no decoder."""
+        """The definitions as a program. With `name`, that sequence is its output and it is not a decoder."""
         built = self.whole()
         if name is None:
             if built.output is None:

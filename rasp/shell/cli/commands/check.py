@@ -20,9 +20,10 @@ def add_arguments(parser: Parser) -> None:
 
 def run(options: Namespace) -> None:
     from rasp.checker import describe
+    from rasp.runners import runner_of
 
     program = open_program(options.program)
-    built = program._built
+    built = runner_of(program).built
     output = built.output if options.output is None else built.select(options.output)
     info = program.info if output is None or options.output is None else describe(built, output.node)
     decoder = built.next is not None and options.output is None

@@ -45,10 +45,11 @@ def run(options: Namespace) -> None:
 
 
 def _compiled(program: Program, target: str, options: Namespace) -> Model:
-    """A checkpoint is compiled for the length that it holds, which leaves the most room for GPT-2's rounding."""
+    """For Hugging Face, max_len is the checkpoint's own length: a longer one would leave less room for rounding."""
     from rasp.export.choices import USUAL_LENGTH
+    from rasp.runners import runner_of
 
-    output = None if options.output == "next" and program._built.next else options.output
+    output = None if options.output == "next" and runner_of(program).halt is not None else options.output
 
     def up_to(max_len: int | None) -> Model:
         return program.compile("hard" if target == "onnx" else "softmax", max_len, "float64", options.alphabet, output)

@@ -12,9 +12,10 @@ from rasp.shell.arguments import Parser, at_most_one
 from rasp.shell.display.tables import json_line, sequence_table, verdict_word
 from rasp.shell.display.terminal import Progress, say, say_all
 from rasp.shell.generating import ending, steps_of, stream
+from rasp.shell.paths import open_runner
 
 if TYPE_CHECKING:
-    from rasp.shell.runners import Runner
+    from rasp.runners import Runner
     from rasp.words import Atom, Word
 
 
@@ -27,12 +28,11 @@ def add_arguments(parser: Parser) -> None:
 def run(options: Namespace) -> int:
     from rasp.generation import budget
     from rasp.shell.cli.word_lists import Inputs
-    from rasp.shell.runners import open_runner
 
     at_most_one(options, "verdict", "json")
     at_most_one(options, "verdict", "trace")
     quiet = options.verdict or options.json or options.trace
-    runner = open_runner(options.file, None, options.precision)
+    runner = open_runner(options.file, None, options)
     if runner.halt is None:
         raise RaspError(f"{options.file} is not a decoder", hint="a decoder names its next tokens with `@next`")
     if not options.words and options.inputs is None:
@@ -68,7 +68,7 @@ def _conclude(runner: Runner, prompt: list[Atom], tokens: Iterator[Atom], option
         generated = list(tokens)
     except OutOfSteps as error:
         if options.json:
-            say(json_line(record | {"generated": error.tokens, "halted": False} | runner.labels()))
+            say(json_line(record | {"generated": error.tokens, "halted": False} | runner.caveat_fields()))
         elif options.trace:
             say_all(sequence_table(runner.trace(prompt + error.tokens).items()))
         raise
@@ -77,7 +77,7 @@ def _conclude(runner: Runner, prompt: list[Atom], tokens: Iterator[Atom], option
         record |= {"generated": generated, "halted": bool(runner.halt)}
         record |= {} if verdict is None else {"accept": verdict}
         record |= {"trace": runner.trace(prompt + generated)} if options.trace else {}
-        say(json_line(record | runner.labels()))
+        say(json_line(record | runner.caveat_fields()))
     elif options.trace:
         say(*sequence_table(runner.trace(prompt + generated).items()), ending(runner, generated, verdict))
     else:

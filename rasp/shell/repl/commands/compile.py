@@ -12,19 +12,18 @@ import numpy as np
 from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
+from rasp.runners import runner_of
 from rasp.shell.arguments import Parser
 from rasp.shell.compiling import compiler_options, present
-from rasp.shell.display.reports import label_precision
 from rasp.shell.display.tables import counted, sequence_table
 from rasp.shell.display.terminal import BAD, GOOD, paint, say
 from rasp.shell.paths import is_model
 from rasp.shell.repl.operands import add_name_and_word, name_and_word, unquoted
 from rasp.shell.repl.workspace import Workspace
-from rasp.shell.runners import ModelRunner
+from rasp.transformer.floats import FLOAT_FORMATS
 from rasp.words import Word, read_words
 
 _TRIAL_LENGTH = 32  # the max_len of a model that needs one
-_TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -40,12 +39,13 @@ def run(workspace: Workspace, options: Namespace) -> None:
         raise RaspError(f"{options.destination} exists, and is not a model file", hint="choose another name")
     model = _model(program, word, options)
     present(program, model, None, options)
-    (tokens,) = ModelRunner(model).tokens([word])
-    expected, found = program.run(tokens), model.run(tokens, precision=options.precision)
+    weights = runner_of(model).in_fixed_point(options.precision, options.integer_bits)
+    (tokens,) = weights.tokens([word])
+    expected, found = program.run(tokens), weights.run([tokens])[0]
     rows = {"tokens": tokens, "interpreter": expected.tolist(), "weights": found.tolist()}
     say("", *sequence_table(rows.items()))
-    label_precision(options.precision)
-    wrong = _differences(expected, found, _TOLERANCES[options.dtype])
+    say(*weights.caveats())
+    wrong = _differences(expected, found, FLOAT_FORMATS[options.dtype].tolerance)
     say(paint(f"they differ at {counted(wrong, 'position')}", BAD) if wrong else paint("they agree", GOOD))
 
 
@@ -57,7 +57,7 @@ def _differences(expected: Any, found: Any, tolerance: float) -> int:
 
 
 def _model(program: Program, word: Word, options: Namespace) -> Model:
-    """With no alphabet it is over the word's tokens, and where a max_len is needed it gets one."""
+    """Compiles for a quick look: the word's tokens stand in for a missing alphabet, and a needed max_len is chosen."""
     alphabet = options.alphabet and list(map(unquoted, options.alphabet))
     read = read_words([word], alphabet or program.alphabet)
     if alphabet is None and program.alphabet is None:

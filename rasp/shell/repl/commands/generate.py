@@ -9,12 +9,12 @@ from rasp.checker import check
 from rasp.errors import RaspError
 from rasp.generation import budget
 from rasp.program import Program
+from rasp.runners import Runner, runner_of
 from rasp.shell import generating
-from rasp.shell.arguments import Parser
-from rasp.shell.display.reports import label_precision
+from rasp.shell.arguments import Parser, fixed_point_flag
+from rasp.shell.display.terminal import say
 from rasp.shell.repl.operands import name_and_word, unquoted
 from rasp.shell.repl.workspace import Workspace
-from rasp.shell.runners import ModelRunner, ProgramRunner, Runner
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,11 +36,11 @@ def run(workspace: Workspace, options: Namespace) -> None:
         raise RaspError("there is no decoder", hint="name the sequence of next tokens with `@next`")
     check(replace(built, dialect=None))
     program = Program(built)
-    runner: Runner = ProgramRunner(program)
-    if options.weights or options.precision is not None:
+    runner: Runner = runner_of(program)
+    if options.weights or fixed_point_flag(options):
         model = program.compile(options.weights or "hard", options.max_len)
-        runner = ModelRunner(model, precision=options.precision)
-        label_precision(options.precision)
+        runner = runner_of(model).in_fixed_point(options.precision, options.integer_bits)
+        say(*runner.caveats())
     (prompt,) = runner.tokens([word])
     steps = budget(generating.steps_of(unquoted(options.steps)), len(prompt))
     generating.stream(runner, prompt, runner.stream(prompt, steps))

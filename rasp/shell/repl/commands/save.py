@@ -35,6 +35,6 @@ def run(workspace: Workspace, options: Namespace) -> None:
 
 
 def _stamp(path: str) -> tuple[int, int]:
-    """It changes when an editor saves the file."""
+    """The file's time and size, which show whether something else has written it since `:save` did."""
     status = os.stat(path)
     return status.st_mtime_ns, status.st_size
