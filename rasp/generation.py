@@ -25,10 +25,10 @@ def budget(steps: Steps, length: int) -> int:
 
 def _evaluated(expression: str, length: int) -> object:
     from rasp.builder import evaluate_expression
-    from rasp.builder.site import Site
+    from rasp.builder.site import SyntaxSite
     from rasp.builder.values import Builtin
 
-    def log(site: Site, number: object) -> float:
+    def log(site: SyntaxSite, number: object) -> float:
         if not (isinstance(number, int | float) and number > 0):
             raise site.error("`log` takes a positive number")
         return math.log2(number)

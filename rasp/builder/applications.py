@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Application, Sop, Value
 from rasp.errors import RaspError
 from rasp.graph.built import Built
@@ -13,7 +13,7 @@ _TOKENS_PER_STEP = 100
 _PAIRS_PER_STEP = 200
 
 
-def computed(site: Site, value: Value) -> Value:
+def computed(site: SyntaxSite, value: Value) -> Value:
     """The values of an application, a row per position for a selector. Anything else is returned as it is."""
     if type(value) is not Application:
         return value
@@ -23,7 +23,7 @@ def computed(site: Site, value: Value) -> Value:
     return results[id(value)][1]
 
 
-def _run(site: Site, application: Application) -> list[Value]:
+def _run(site: SyntaxSite, application: Application) -> list[Value]:
     from rasp.interpreter import Evaluation
 
     target, length = application.target, len(application.word)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from rasp.builder.operators import node_for, sequence
 from rasp.builder.positions import aligned, too_many_positions
-from rasp.builder.site import Site
-from rasp.builder.values import At, Comparison, Selector, Sop, Value, Variable, noun
+from rasp.builder.site import SyntaxSite
+from rasp.builder.values import At, ComparisonSign, PositionVariable, Selector, Sop, Value, noun
 from rasp.graph.conditions import split
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
@@ -15,7 +15,9 @@ _ATTENTION_STEPS = 15
 _SPLIT_STEPS = 12  # for each part of a condition
 
 
-def attend(site: Site, word: str, binder: Variable, conditions: list[Value], value: Value, default: Value) -> At:
+def attend(
+    site: SyntaxSite, word: str, binder: PositionVariable, conditions: list[Value], value: Value, default: Value
+) -> At:
     """The papers' forms. `default` is None for those that take none."""
     graph, origin = site.graph, site.origin
     site.spend(_ATTENTION_STEPS)
@@ -49,8 +51,8 @@ def _truth_values(graph: Graph, value: Node, default: Node) -> tuple[Node, Node]
     return pair if all(node.kind is Kind.BOOL for node in pair) else (value, default)
 
 
-def select(site: Site, keys: Value, queries: Value, comparison: Value) -> Selector:
-    if not isinstance(comparison, Comparison):
+def select(site: SyntaxSite, keys: Value, queries: Value, comparison: Value) -> Selector:
+    if not isinstance(comparison, ComparisonSign):
         raise site.error(
             "the third argument of `select` is one of == != < <= > >=",
             "write select(keys, queries, ==); for any other test, define y(i) := count [True] (...)",
@@ -59,7 +61,7 @@ def select(site: Site, keys: Value, queries: Value, comparison: Value) -> Select
     return Selector(node_for(site, Op(comparison.op), [key, sequence(site, queries, "the queries of `select`")]))
 
 
-def aggregate(site: Site, selector: Value, values: Value, default: Value = 0) -> Sop:
+def aggregate(site: SyntaxSite, selector: Value, values: Value, default: Value = 0) -> Sop:
     if not isinstance(selector, Selector):
         raise site.error(
             f"the first argument of `aggregate` must be a selector, not {noun(selector)}",
@@ -93,7 +95,7 @@ def _at_most_one(graph: Graph, condition: Node) -> bool:
     )
 
 
-def value_at(site: Site, container: Sop, position: Value) -> Sop:
+def value_at(site: SyntaxSite, container: Sop, position: Value) -> Sop:
     """`s[k]`: a negative position counts from the end, and one that is not there gives 0."""
     graph, origin = site.graph, site.origin
     value, wanted = graph.key(container.node), sequence(site, position)
@@ -111,7 +113,7 @@ def value_at(site: Site, container: Sop, position: Value) -> Sop:
     return Sop(graph.attend(Reducer.LEFTMOST, condition, value, absent, origin))
 
 
-def value_somewhere(site: Site, container: Sop, item: Value) -> Sop:
+def value_somewhere(site: SyntaxSite, container: Sop, item: Value) -> Sop:
     """`x in s`."""
     condition = node_for(site, Op.EQ, [site.graph.key(container.node), sequence(site, item)])
     return Sop(site.graph.attend(Reducer.EXISTS, condition, origin=site.origin))

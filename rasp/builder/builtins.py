@@ -7,7 +7,7 @@ from functools import partial, reduce
 from rasp.builder.attention import aggregate, select
 from rasp.builder.containers import binary
 from rasp.builder.operators import apply
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Builtin, Sop, Value, is_atom, noun
 from rasp.errors import Origin, RaspError
 from rasp.graph.graph import Graph
@@ -21,7 +21,7 @@ NEVER_BOUND = frozenset(
 )
 
 
-def _range(site: Site, *bounds: Value) -> list[int]:
+def _range(site: SyntaxSite, *bounds: Value) -> list[int]:
     if not all(isinstance(bound, int) for bound in bounds):
         hint = "lists are made before there is an input" if any(isinstance(b, Sop) for b in bounds) else None
         other = next(bound for bound in bounds if not isinstance(bound, int))
@@ -36,7 +36,7 @@ def _range(site: Site, *bounds: Value) -> list[int]:
     return list(numbers)
 
 
-def _zip(site: Site, *lists: Value) -> list[list[Value]]:
+def _zip(site: SyntaxSite, *lists: Value) -> list[list[Value]]:
     if not all(isinstance(items, list) for items in lists):
         other = next(items for items in lists if not isinstance(items, list))
         raise site.error(f"`zip` takes lists, not {noun(other)}")
@@ -48,14 +48,14 @@ def _zip(site: Site, *lists: Value) -> list[list[Value]]:
     return [list(row) for row in zip(*lists)]
 
 
-def _len(site: Site, value: Value) -> int:
+def _len(site: SyntaxSite, value: Value) -> int:
     if not isinstance(value, list | dict | str):
         hint = "the length of the input is `length`" if isinstance(value, Sop) else None
         raise site.error(f"`len` takes a list, a dict or a string, not {noun(value)}", hint)
     return len(value)
 
 
-def _extreme(op: Op, site: Site, *values: Value) -> Value:
+def _extreme(op: Op, site: SyntaxSite, *values: Value) -> Value:
     if len(values) == 1:
         if not isinstance(values[0], list) or not values[0]:
             hint = f"over the positions, write `{op} [True] s(j) : default`"
@@ -67,7 +67,7 @@ def _extreme(op: Op, site: Site, *values: Value) -> Value:
     return reduce(partial(apply, site, op), values)
 
 
-def _require(site: Site, value: Value, wanted: str, function: str) -> Value:
+def _require(site: SyntaxSite, value: Value, wanted: str, function: str) -> Value:
     """Lets the classic library refuse an argument at the user's call, in the user's terms."""
     if noun(value) == wanted:
         return value
@@ -77,7 +77,7 @@ def _require(site: Site, value: Value, wanted: str, function: str) -> Value:
     raise RaspError(f"`{function}` takes {wanted}, not {given}", origin, hint)
 
 
-def _ensure(site: Site, condition: Value, message: str) -> bool:
+def _ensure(site: SyntaxSite, condition: Value, message: str) -> bool:
     """Lets a library refuse at the user's call."""
     if condition:
         return True

@@ -5,14 +5,14 @@ from __future__ import annotations
 from rasp.builder.applications import computed
 from rasp.builder.containers import as_word
 from rasp.builder.positions import are_variables, read
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Application, At, Builtin, Function, Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
 from rasp.syntax.tree import Name
 
 
 def bind_arguments(
-    site: Site, function: Function, arguments: list[Value], keywords: list[tuple[Name, Value]]
+    site: SyntaxSite, function: Function, arguments: list[Value], keywords: list[tuple[Name, Value]]
 ) -> dict[str, Value]:
     parameters = function.parameters
     site.spend(1 + len(parameters) // 8)
@@ -31,14 +31,14 @@ def bind_arguments(
     return bound
 
 
-def call_builtin(site: Site, function: Builtin, arguments: list[Value]) -> Value:
+def call_builtin(site: SyntaxSite, function: Builtin, arguments: list[Value]) -> Value:
     too_many = len(arguments) > len(function.parameters) and function.parameters[-1] != "..."
     if too_many or len(arguments) < function.required:
         raise _wrong_count(site, function, arguments, None if too_many else function.parameters[len(arguments)])
     return function.run(site, *(computed(site, argument) for argument in arguments))
 
 
-def call_sequence(site: Site, target: Sop | Selector, arguments: list[Value], in_definition: bool) -> Value:
+def call_sequence(site: SyntaxSite, target: Sop | Selector, arguments: list[Value], in_definition: bool) -> Value:
     if in_definition or any(isinstance(argument, At) for argument in arguments):
         return read(site, target, arguments)
     if len(arguments) != 1:
@@ -46,7 +46,9 @@ def call_sequence(site: Site, target: Sop | Selector, arguments: list[Value], in
     return Application(target, as_word(site, arguments[0]))
 
 
-def _wrong_count(site: Site, function: Function | Builtin, arguments: list[Value], missing: str | None) -> RaspError:
+def _wrong_count(
+    site: SyntaxSite, function: Function | Builtin, arguments: list[Value], missing: str | None
+) -> RaspError:
     signature = f"{function.name}({', '.join(function.parameters)})"
     if arguments and are_variables(site, arguments):
         hint = f"`{function.name}` is a function, not a sequence: read its result, as in {signature}(i)"

@@ -8,7 +8,7 @@ from functools import reduce
 from rasp.builder.applications import computed
 from rasp.builder.attention import value_at, value_somewhere
 from rasp.builder.operators import LOOSE_IN, apply, varies
-from rasp.builder.site import Site, Undefined
+from rasp.builder.site import SyntaxSite, Undefined
 from rasp.builder.values import At, Sop, Value, is_atom, noun
 from rasp.graph.nodes import Kind, Lookup, Op
 from rasp.graph.operators import COMPARISONS
@@ -18,7 +18,7 @@ _LONGEST_SEARCHED = 300  # `s in "text"` lists every part of the text
 _LONGEST_TOKEN_BITS = 10_000  # Python will not print a much longer one
 
 
-def binary(site: Site, op: Op, left: Value, right: Value) -> Value:
+def binary(site: SyntaxSite, op: Op, left: Value, right: Value) -> Value:
     """An arithmetic operator or a comparison."""
     if is_atom(left) and is_atom(right):
         return site.compute(op, (left, right))
@@ -39,7 +39,7 @@ def binary(site: Site, op: Op, left: Value, right: Value) -> Value:
     return apply(site, op, left, right)
 
 
-def _compare(site: Site, op: Op, left: Value, right: Value) -> Value:
+def _compare(site: SyntaxSite, op: Op, left: Value, right: Value) -> Value:
     """As Python does, without its recursion: the first difference decides."""
     ordering = op not in (Op.EQ, Op.NE)
     if ordering and not (isinstance(left, list) and isinstance(right, list)):
@@ -52,7 +52,7 @@ def _compare(site: Site, op: Op, left: Value, right: Value) -> Value:
     return site.compute(op, difference) if ordering else op is Op.NE
 
 
-def _first_difference(site: Site, left: Value, right: Value) -> tuple[Value, Value] | None:
+def _first_difference(site: SyntaxSite, left: Value, right: Value) -> tuple[Value, Value] | None:
     pending = [(left, right)]
     while pending:
         left, right = (computed(site, side) for side in pending.pop())
@@ -72,7 +72,7 @@ def _first_difference(site: Site, left: Value, right: Value) -> tuple[Value, Val
     return None
 
 
-def index(site: Site, container: Value, key: Value) -> Value:
+def index(site: SyntaxSite, container: Value, key: Value) -> Value:
     container = computed(site, container)
     if isinstance(container, Sop) and (isinstance(key, int | float | Sop)):
         return value_at(site, container, key)
@@ -94,7 +94,7 @@ def index(site: Site, container: Value, key: Value) -> Value:
     return site.compute(Op.LOOKUP, [key], Lookup({}, None if isinstance(container, dict) else len(container)))
 
 
-def index_twice(site: Site, table: Value, row: Value, column: Value) -> Value:
+def index_twice(site: SyntaxSite, table: Value, row: Value, column: Value) -> Value:
     """`table[row][column]`, where `row` may vary by position though rows are lists or dicts."""
     is_table = isinstance(table, list | dict) and isinstance(row, Sop | At) and table
     if not is_table or not isinstance(next(iter(table.values() if isinstance(table, dict) else table)), list | dict):
@@ -115,7 +115,7 @@ def _entries(container: Value) -> Iterable[tuple[Atom, Value]]:
     return [*enumerate(container), *enumerate(container, -len(container))]
 
 
-def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
+def _look_up(site: SyntaxSite, container: Value, key: Sop | At) -> Value:
     if not isinstance(container, dict) and key.node.kind is Kind.STR:
         raise site.error(f"{noun(container)} is indexed by numbers, not strings", "`tokens_int` holds integers")
     tables = site.workshop.tables
@@ -136,7 +136,7 @@ def _look_up(site: Site, container: Value, key: Sop | At) -> Value:
     return result
 
 
-def cut(site: Site, container: Value, bounds: list[Value]) -> Value:
+def cut(site: SyntaxSite, container: Value, bounds: list[Value]) -> Value:
     container = computed(site, container)
     if not isinstance(container, list | str):
         hint = "a sequence always has the word's length: `shift` moves it" if isinstance(container, Sop) else None
@@ -148,7 +148,7 @@ def cut(site: Site, container: Value, bounds: list[Value]) -> Value:
     return part
 
 
-def contains(site: Site, item: Value, container: Value) -> Value:
+def contains(site: SyntaxSite, item: Value, container: Value) -> Value:
     if isinstance(container, Sop) and (is_atom(item) or isinstance(item, Sop)):
         return value_somewhere(site, container, item)
     if isinstance(container, str) and isinstance(item, str):
@@ -178,7 +178,7 @@ def contains(site: Site, item: Value, container: Value) -> Value:
     return reduce(lambda either, other: apply(site, Op.OR, either, other), equal, found)
 
 
-def items_of(site: Site, value: Value) -> Collection[Value]:
+def items_of(site: SyntaxSite, value: Value) -> Collection[Value]:
     """What a `for` goes through."""
     value = computed(site, value)
     if isinstance(value, list | dict):
@@ -190,7 +190,7 @@ def items_of(site: Site, value: Value) -> Collection[Value]:
     raise site.error(f"`for` goes through a list or a dict, not {noun(value)}", hint)
 
 
-def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
+def unpack(site: SyntaxSite, value: Value, count: int) -> Iterable[Value]:
     if count == 1:
         return [value]
     value = computed(site, value)
@@ -201,7 +201,7 @@ def unpack(site: Site, value: Value, count: int) -> Iterable[Value]:
     return value
 
 
-def as_word(site: Site, value: Value) -> str | tuple[Atom, ...]:
+def as_word(site: SyntaxSite, value: Value) -> str | tuple[Atom, ...]:
     value = computed(site, value)
     if isinstance(value, list):
         site.spend(len(value) // 8)

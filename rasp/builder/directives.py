@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, finish
 from rasp.builder.names import look_up, symbol_of
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Sop, is_atom, noun
 from rasp.errors import did_you_mean
 from rasp.graph.built import Binding
@@ -74,7 +74,7 @@ def tokens(expressions: Expressions, written: Written | None) -> dict[str, Atom]
     return found
 
 
-def _require_token(site: Site, token: object) -> None:
+def _require_token(site: SyntaxSite, token: object) -> None:
     if not is_atom(token):
         raise site.error(f"a token is a string or a number, not {noun(token)}")
     if token == "" or token != token or (isinstance(token, int) and token.bit_length() > 64):

@@ -16,8 +16,8 @@ from rasp.builder.frames import Frame, Task
 from rasp.builder.names import look_up, require_bindable
 from rasp.builder.operators import apply, truthy, varies
 from rasp.builder.positions import are_variables, boolean, positioned
-from rasp.builder.site import Site, Undefined
-from rasp.builder.values import At, Builtin, Comparison, Function, Scope, Selector, Sop, Value, is_atom, noun
+from rasp.builder.site import SyntaxSite, Undefined
+from rasp.builder.values import At, Builtin, ComparisonSign, Function, Scope, Selector, Sop, Value, is_atom, noun
 from rasp.errors import Span
 from rasp.graph.nodes import Kind, Op
 from rasp.syntax import tree
@@ -27,7 +27,7 @@ class Expressions(ABC):
     def __init__(self) -> None:
         self._rules: dict[type, Callable[[Frame, Any], Task | Value]] = {
             tree.Literal: lambda _, literal: literal.value,
-            tree.Comparator: lambda _, sign: Comparison(sign.op),
+            tree.Comparator: lambda _, sign: ComparisonSign(sign.op),
             tree.Name: look_up,
             tree.Bracketed: self._bracketed,
             tree.Unary: self._unary,
@@ -211,7 +211,7 @@ def _quoted(frame: Frame, expression: tree.Expression, task: Task) -> Task:
     return value
 
 
-def _combine(site: Site, op: str, left: Value, right: Value) -> Value:
+def _combine(site: SyntaxSite, op: str, left: Value, right: Value) -> Value:
     left, right = computed(site, left), computed(site, right)
     if op == "in":
         return containers.contains(site, left, right)
@@ -238,6 +238,8 @@ def _not_a_call(frame: Frame, node: tree.Call) -> str:
 
 def _behind_variable(name: str, arguments: list[Value]) -> Value:
     """Classic programs name variables `select` and `aggregate`, and go on calling the built-ins."""
-    if name not in ("select", "aggregate") or not any(isinstance(value, Comparison | Selector) for value in arguments):
+    if name not in ("select", "aggregate") or not any(
+        isinstance(value, ComparisonSign | Selector) for value in arguments
+    ):
         return None
     return BY_NAME[name]

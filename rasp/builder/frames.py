@@ -8,7 +8,7 @@ from types import GeneratorType
 from typing import Any
 
 from rasp.builder.limits import MAX_CALL_DEPTH, MAX_OPEN_PARTS, MAX_STEPS
-from rasp.builder.site import Site, Workshop
+from rasp.builder.site import SyntaxSite, Workshop
 from rasp.builder.values import Scope, Value
 from rasp.errors import RaspError, Source, Span
 from rasp.syntax.tree import Define, Tree
@@ -29,14 +29,14 @@ class Frame:
     depth: int = 0
     defining: Define | None = None
 
-    def site(self, tree: Tree) -> Site:
-        return Site(self.workshop, self.source, self.calls, tree)
+    def site(self, tree: Tree) -> SyntaxSite:
+        return SyntaxSite(self.workshop, self.source, self.calls, tree)
 
     def within(self, names: dict[str, Value], defining: Define | None = None) -> Frame:
         scope = Scope(names, self.scope)
         return Frame(self.workshop, scope, self.source, self.calls, self.depth, defining or self.defining)
 
-    def enter(self, site: Site, scope: Scope, source: Source) -> Frame:
+    def enter(self, site: SyntaxSite, scope: Scope, source: Source) -> Frame:
         """For a call or a load at `site`."""
         if self.depth >= MAX_CALL_DEPTH:
             raise site.error(
@@ -47,7 +47,7 @@ class Frame:
         return Frame(self.workshop, scope, source, calls, self.depth + 1)
 
 
-def finish(task: Task | Value, site: Site) -> Value:
+def finish(task: Task | Value, site: SyntaxSite) -> Value:
     """Runs a task. `site` takes the blame if the budget runs out."""
     stack: list[Task] = []
     try:
@@ -58,7 +58,7 @@ def finish(task: Task | Value, site: Site) -> Value:
             stack.pop().close()
 
 
-def _drive(task: Task | Value, stack: list[Task], site: Site) -> Value:
+def _drive(task: Task | Value, stack: list[Task], site: SyntaxSite) -> Value:
     budget = site.workshop.budget
     result, error = task, None
     while True:

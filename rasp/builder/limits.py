@@ -13,7 +13,7 @@ MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an in
 MAX_NODES = 250_000
 
 
-class Budget:
+class BuildBudget:
     def __init__(self, graph: Graph) -> None:
         self.steps = 0
         self._items = 0

@@ -7,7 +7,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.errors import Origin, RaspError, Source, did_you_mean
 from rasp.files import shipped_folder
 from rasp.syntax import parse, read_source, text_source
@@ -41,7 +41,7 @@ def file_named(path: str, loader: Source) -> str | None:
     return next(filter(os.path.isfile, candidates), None)
 
 
-def find(site: Site, path: str) -> str | None:
+def find(site: SyntaxSite, path: str) -> str | None:
     """The file, or None for a standard library."""
     found, name = file_named(path, site.source), path.removesuffix(_SUFFIX)
     if found or name in library_names():
@@ -54,7 +54,7 @@ def find(site: Site, path: str) -> str | None:
     )
 
 
-def read(site: Site, path: str) -> tuple[Source, tuple[Statement, ...]]:
+def read(site: SyntaxSite, path: str) -> tuple[Source, tuple[Statement, ...]]:
     try:
         source = read_source(path)
     except RaspError as error:

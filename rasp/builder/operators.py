@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rasp.builder.applications import computed
 from rasp.builder.positions import aligned, positioned, variables_of
-from rasp.builder.site import Site
+from rasp.builder.site import SyntaxSite
 from rasp.builder.values import At, Builtin, Function, Selector, Sop, Value, is_atom, noun
 from rasp.graph.nodes import Const, Kind, Lookup, Node, Op
 from rasp.graph.operators import COMPARISONS
@@ -23,7 +23,7 @@ def varies(value: Value) -> bool:
     return isinstance(value, At | Sop | Selector)
 
 
-def apply(site: Site, op: Op, *values: Value, table: Lookup | None = None, strict: bool = False) -> Value:
+def apply(site: SyntaxSite, op: Op, *values: Value, table: Lookup | None = None, strict: bool = False) -> Value:
     """A position-wise operator. An atom beside a sequence stands for that constant at every position."""
     types = set(map(type, values)) - {bool, int, float, str}
     if not types:
@@ -44,7 +44,7 @@ def apply(site: Site, op: Op, *values: Value, table: Lookup | None = None, stric
     raise site.error(f"`{_spelling(op)}` does not apply to {' and '.join(map(noun, values))}", hint)
 
 
-def node_for(site: Site, op: Op, args: Sequence[Node], table: Lookup | None = None, strict: bool = False) -> Node:
+def node_for(site: SyntaxSite, op: Op, args: Sequence[Node], table: Lookup | None = None, strict: bool = False) -> Node:
     """Refuses what would fail at every position of every word."""
     strings = [arg.kind is Kind.STR for arg in args]
     mixed = any(strings) and any(arg.kind in Kind.NUMBER for arg in args)
@@ -71,7 +71,7 @@ def node_for(site: Site, op: Op, args: Sequence[Node], table: Lookup | None = No
     return node
 
 
-def sequence(site: Site, value: Value, role: str = "this") -> Node:
+def sequence(site: SyntaxSite, value: Value, role: str = "this") -> Node:
     """Where a whole sequence is due."""
     if isinstance(value, Sop):
         return value.node
@@ -81,7 +81,7 @@ def sequence(site: Site, value: Value, role: str = "this") -> Node:
     raise site.error(f"{role} must be a sequence or a constant, not {noun(value)}", hint)
 
 
-def truthy(site: Site, value: Value) -> bool:
+def truthy(site: SyntaxSite, value: Value) -> bool:
     """Of what is known while the program is built."""
     value = computed(site, value)
     if not (is_atom(value) or isinstance(value, list | dict | Function | Builtin)):
@@ -94,7 +94,7 @@ def _spelling(op: Op) -> str:
     return {Op.NEG: "-", Op.INDEX: "[ ]", Op.LOOKUP: "[ ]"}.get(op, op.value)
 
 
-def _operand_sites(site: Site, count: int) -> list[Site]:
+def _operand_sites(site: SyntaxSite, count: int) -> list[SyntaxSite]:
     operands: Sequence[tree.Expression] = ()
     match site.tree:
         case tree.Binary(left=left, right=right) | tree.Connective(left=left, right=right):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from operator import attrgetter
 
-from rasp.builder.site import Site
-from rasp.builder.values import At, Selector, Sop, Value, Variable, is_atom, noun
+from rasp.builder.site import SyntaxSite
+from rasp.builder.values import At, PositionVariable, Selector, Sop, Value, is_atom, noun
 from rasp.errors import RaspError
 from rasp.graph.nodes import Const, Key, Kind, Node
 
 
-def variables_of(site: Site, values: Sequence[Value]) -> tuple[Variable, ...]:
+def variables_of(site: SyntaxSite, values: Sequence[Value]) -> tuple[PositionVariable, ...]:
     found = {variable for value in values if isinstance(value, At) for variable in value.variables}
     variables = tuple(sorted(found, key=attrgetter("serial")))
     if len(variables) > 2:
@@ -19,7 +19,7 @@ def variables_of(site: Site, values: Sequence[Value]) -> tuple[Variable, ...]:
     return variables
 
 
-def too_many_positions(site: Site, variables: Sequence[Variable]) -> RaspError:
+def too_many_positions(site: SyntaxSite, variables: Sequence[PositionVariable]) -> RaspError:
     names = [f"`{variable.name}`" for variable in variables]
     return site.error(
         f"one attention sees only two positions, its own and the one it attends from, but this reads "
@@ -28,14 +28,14 @@ def too_many_positions(site: Site, variables: Sequence[Variable]) -> RaspError:
     )
 
 
-def aligned(site: Site, value: Value, variables: tuple[Variable, ...]) -> Node:
+def aligned(site: SyntaxSite, value: Value, variables: tuple[PositionVariable, ...]) -> Node:
     """The node of an atom or of a value at a position, reading the second of `variables` as j."""
     if not isinstance(value, At):
         return site.graph.const(value)
     return site.graph.key(value.node) if len(variables) == 2 and value.variables == variables[1:] else value.node
 
 
-def positioned(site: Site, value: Value) -> Value:
+def positioned(site: SyntaxSite, value: Value) -> Value:
     """`value` where a value at a position is due."""
     if isinstance(value, At) or is_atom(value):
         return value
@@ -55,7 +55,7 @@ def positioned(site: Site, value: Value) -> Value:
     raise site.error(f"a value at a position is due here, not {noun(value)}", hint)
 
 
-def boolean(site: Site, value: Value) -> Value:
+def boolean(site: SyntaxSite, value: Value) -> Value:
     """`value` where a definition needs a Boolean."""
     if is_atom(value):
         if value in (0, 1):
@@ -72,11 +72,11 @@ def boolean(site: Site, value: Value) -> Value:
     return value
 
 
-def are_variables(site: Site, values: Sequence[Value]) -> bool:
+def are_variables(site: SyntaxSite, values: Sequence[Value]) -> bool:
     return all(isinstance(value, At) and value.node is site.graph.position for value in values)
 
 
-def read(site: Site, target: Sop | Selector, arguments: Sequence[Value]) -> At:
+def read(site: SyntaxSite, target: Sop | Selector, arguments: Sequence[Value]) -> At:
     """`s(j)` or `sel(i, j)`."""
     graph = site.graph
     wanted = 1 if isinstance(target, Sop) else 2

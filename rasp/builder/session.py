@@ -9,7 +9,7 @@ from rasp.builder import directives, loading
 from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, builtins
 from rasp.builder.events import Bound, Event, Loaded, Shown, Warned
 from rasp.builder.frames import Frame, finish
-from rasp.builder.limits import Budget
+from rasp.builder.limits import BuildBudget
 from rasp.builder.names import Unbindable
 from rasp.builder.site import Workshop
 from rasp.builder.statements import File, Statements, declared_symbol, is_exit
@@ -181,7 +181,7 @@ class Session:
                 warn(RaspError(f"@{wrong[-1][1].name} is dropped: {error.message}", error.origin))
 
     def _begin(self, source: Source, listen: Listener | None) -> Frame:
-        self._workshop.budget = Budget(self.graph)
+        self._workshop.budget = BuildBudget(self.graph)
         self._statements.listen = listen or (lambda event: None)
         self._file.frame = Frame(self._workshop, self._file.frame.scope, source)
         return self._file.frame
@@ -197,7 +197,7 @@ class Session:
             for record in (self._workshop.booleans, self._workshop.symbols, self._workshop.warnings):
                 record.clear()
             del bindings[count:]
-            self._workshop.budget = Budget(self.graph)
+            self._workshop.budget = BuildBudget(self.graph)
             raise
 
     def _warn(self) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from rasp.builder.limits import Budget
-from rasp.builder.values import Value, Variable
+from rasp.builder.limits import BuildBudget
+from rasp.builder.values import PositionVariable, Value
 from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Lookup, Node, Op, identity, walk_pairwise
@@ -44,7 +44,7 @@ class Workshop:
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
 
     def __post_init__(self) -> None:
-        self.budget = Budget(self.graph)
+        self.budget = BuildBudget(self.graph)
         self._serials = count()
         self._lookups: dict[object, Lookup] = {}
 
@@ -53,8 +53,8 @@ class Workshop:
         assert warning.origin is not None
         self.warnings.setdefault((warning.message, warning.origin.span), warning)
 
-    def variable(self, name: str) -> Variable:
-        return Variable(name, next(self._serials))
+    def variable(self, name: str) -> PositionVariable:
+        return PositionVariable(name, next(self._serials))
 
     def lookup(self, entries: Mapping[Atom, Atom], size: int | None = None) -> Lookup:
         """Equal tables are one object, so that the nodes which read them are shared."""
@@ -64,7 +64,7 @@ class Workshop:
         return self._lookups[shape]
 
 
-class Site:
+class SyntaxSite:
     """One part of the syntax tree, as it runs."""
 
     __slots__ = ("calls", "graph", "source", "tree", "workshop")
@@ -80,8 +80,8 @@ class Site:
     def origin(self) -> Origin:
         return Origin(self.span, self.calls)
 
-    def at(self, tree: Tree) -> Site:
-        return Site(self.workshop, self.source, self.calls, tree)
+    def at(self, tree: Tree) -> SyntaxSite:
+        return SyntaxSite(self.workshop, self.source, self.calls, tree)
 
     def error(self, message: str, hint: str | None = None) -> RaspError:
         return RaspError(message, self.origin, hint)

@@ -30,7 +30,7 @@ class Selector:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Variable:
+class PositionVariable:
     """A position variable, such as the `i` of a definition or the `j` of an attention. Inner ones count higher."""
 
     name: str
@@ -42,7 +42,7 @@ class At:
     """A value at a position. With two variables, `node` reads the outer as its i and the inner as its j."""
 
     node: Node
-    variables: tuple[Variable, ...]
+    variables: tuple[PositionVariable, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Application:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class ComparisonSign:
     """The third argument of `select`."""
 
     op: str
@@ -101,7 +101,7 @@ class Function:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Builtin:
-    """A function written in Python. `run` takes a `Site`, then the arguments, of which `required` must be given."""
+    """A function written in Python. `run` takes the site of the call, then at least `required` arguments."""
 
     name: str
     parameters: list[str]
@@ -121,7 +121,7 @@ _NOUNS = {
     Selector: "a selector",
     At: "a value at a position",
     Application: "a sequence run on a word",
-    Comparison: "a comparison sign",
+    ComparisonSign: "a comparison sign",
     Function: "a function",
     Builtin: "a function",
 }

@@ -1,4 +1,4 @@
-"""One word under the microscope: any sequence, selector or attention on it, for showing."""
+"""Any sequence, selector or attention on one word, computed on demand for the REPL and the pictures to show."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ import numpy as np
 from rasp.errors import Origin
 from rasp.graph.built import Built
 from rasp.graph.nodes import Attend, Node, Reducer, walk
-from rasp.interpreter.column import Array, Column, ranks, spread
-from rasp.interpreter.computer import Computer
-from rasp.interpreter.faults import placed
-from rasp.interpreter.formulas import Formulas
-from rasp.interpreter.frame import Frame
-from rasp.interpreter.layout import Layout
+from rasp.interpreter.columns.arrays import Array, spread
+from rasp.interpreter.columns.column import Column
+from rasp.interpreter.columns.faults import placed
+from rasp.interpreter.columns.layout import WordLayout
+from rasp.interpreter.columns.ranks import ranks
+from rasp.interpreter.pairs.formulas import Formulas
+from rasp.interpreter.pairs.worksheet import Worksheet
+from rasp.interpreter.sequences import SequenceEvaluator
 from rasp.words import Word, read_words
 
 
@@ -27,26 +29,26 @@ class Evaluation:
         self.tokens = read.tokens()
         if error := built.past_max_len(len(self.tokens)):
             raise error
-        self._frame = Frame(Layout(read.lengths), Formulas(built.graph.copy()))
-        self._compute = Computer(self._frame, read, built.token_carriers)
+        self._sheet = Worksheet(WordLayout(read.lengths), Formulas(built.graph.copy()))
+        self._compute = SequenceEvaluator(self._sheet, read, built.token_carriers)
 
     def values(self, node: Node) -> list[Any]:
         """With their own types, and None for a fault."""
         self._prepare([node])
-        return self._frame.columns[node].spread(len(self.tokens)).atoms()
+        return self._sheet.columns[node].spread(len(self.tokens)).atoms()
 
     def require(self, node: Node, origin: Origin | None = None) -> None:
         """Raises the sequence's first fault, at `origin` if it has no place of its own."""
         self._prepare([node])
-        if (faults := self._frame.columns[node].faults) is not None:
-            raise self._frame.faults.error(faults, node, origin)
+        if (faults := self._sheet.columns[node].faults) is not None:
+            raise self._sheet.faults.error(faults, node, origin)
 
     def grid(self, condition: Node, rows: Sequence[int] | None = None) -> Array:
         """Booleans with a row for each i in `rows`, or for all, and a column for each j. A fault raises."""
         i = self._rows(rows)
         column = self._at(condition, i)
         if column.faults is not None and (faults := placed(column, i).faults) is not None:
-            raise self._frame.faults.error(faults, condition, None)
+            raise self._sheet.faults.error(faults, condition, None)
         return spread(column.data != 0, (len(i), len(self.tokens)))
 
     def attended(self, node: Attend, rows: Sequence[int] | None = None) -> Array:
@@ -67,15 +69,15 @@ class Evaluation:
         return used
 
     def _rows(self, rows: Sequence[int] | None) -> Array:
-        return (self._frame.layout.indices if rows is None else np.array(rows, np.int64))[:, None]
+        return (self._sheet.layout.indices if rows is None else np.array(rows, np.int64))[:, None]
 
     def _at(self, node: Node, i: Array) -> Column:
-        self._prepare(self._frame.formulas.read(node))
+        self._prepare(self._sheet.formulas.read(node))
         with np.errstate(all="ignore"):
-            return self._frame.at(node, i, self._frame.layout.indices[None, :])
+            return self._sheet.at(node, i, self._sheet.layout.indices[None, :])
 
     def _prepare(self, sequences: Iterable[Node]) -> None:
-        columns = self._frame.columns
+        columns = self._sheet.columns
         with np.errstate(all="ignore"):
-            for node in walk(sequences, columns, self._frame.formulas.needs):
+            for node in walk(sequences, columns, self._sheet.formulas.needs):
                 columns[node] = self._compute(node)

@@ -1,4 +1,8 @@
-"""Runs a built program on words."""
+"""Runs a built program on words.
+
+Words are put end to end and computed together, one node at a time. A plan fixes the order of the nodes, and frees each
+column after its last reader. Long words get a plan with shortcuts, and one short word in a large program gets a grid.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +15,13 @@ import numpy as np
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Const, Kind, Node, Position, walk
 from rasp.heap import keep_freed_memory
-from rasp.interpreter.column import Array, Column, constant, faults_where
-from rasp.interpreter.computer import Computer
-from rasp.interpreter.formulas import Formulas
-from rasp.interpreter.frame import Frame
-from rasp.interpreter.grid import suits_grid
-from rasp.interpreter.layout import Layout
+from rasp.interpreter.columns.arrays import Array
+from rasp.interpreter.columns.column import Column, constant, faults_where
+from rasp.interpreter.columns.layout import WordLayout
+from rasp.interpreter.pairs.formulas import Formulas
+from rasp.interpreter.pairs.grid import suits_grid
+from rasp.interpreter.pairs.worksheet import Worksheet
+from rasp.interpreter.sequences import SequenceEvaluator
 from rasp.interpreter.shortcuts import shortcut
 from rasp.words import Atom, Words, blame
 
@@ -55,15 +60,15 @@ class Interpreter:
         node = binding.node
         self._require_within_limit(words)
         for first, group in _groups(words):
-            frame = self._evaluate((node,), group)
-            layout = frame.layout
-            column = frame.columns[node].spread(layout.size)
+            sheet = self._evaluate((node,), group)
+            layout = sheet.layout
+            column = sheet.columns[node].spread(layout.size)
             if column.faults is not None:
                 last = layout.indices + 1 == layout.word_ends
                 faults = faults_where(last, column.faults) if only_last else column.faults
                 if faults is not None:
                     word = first + int(layout.ends.searchsorted((faults != 0).argmax(), side="right"))
-                    raise blame(frame.faults.error(faults, node, binding.origin), word, len(words.lengths))
+                    raise blame(sheet.faults.error(faults, node, binding.origin), word, len(words.lengths))
             yield column.array(), layout.ends
 
     def run_past_faults(self, node: Node, words: Words) -> Iterator[tuple[Array, Array]]:
@@ -76,15 +81,15 @@ class Interpreter:
     def arrays(self, nodes: Sequence[Node], word: Words, output: Binding | None) -> list[Array]:
         """Each as `run` would give it, or with None at its faults. Only a fault of `output` raises."""
         self._require_within_limit(word)
-        frame = self._evaluate(tuple(nodes), word)
-        if output is not None and output.node in nodes and (faults := frame.columns[output.node].faults) is not None:
-            raise frame.faults.error(faults, output.node, output.origin)
-        columns = (frame.columns[node].spread(frame.layout.size) for node in nodes)
+        sheet = self._evaluate(tuple(nodes), word)
+        if output is not None and output.node in nodes and (faults := sheet.columns[output.node].faults) is not None:
+            raise sheet.faults.error(faults, output.node, output.origin)
+        columns = (sheet.columns[node].spread(sheet.layout.size) for node in nodes)
         return [column.array() if column.faults is None else np.array(column.atoms(), object) for column in columns]
 
     def continuation(self, prompt: Words) -> Iterator[Atom]:
         """The endless tokens with which a decoder goes on from one word."""
-        from rasp.interpreter.decoding import decode
+        from rasp.interpreter.decoding.stepper import decode
 
         self._require_within_limit(prompt)
         return decode(self._built, self._formulas, prompt, self._last_value)
@@ -95,10 +100,10 @@ class Interpreter:
 
     def _last_value(self, binding: Binding, word: Words) -> Atom:
         node = binding.node
-        frame = self._evaluate((node,), word)
-        last = frame.columns[node].take(np.array([frame.layout.size - 1]))
+        sheet = self._evaluate((node,), word)
+        last = sheet.columns[node].take(np.array([sheet.layout.size - 1]))
         if last.faults is not None and last.faults.any():
-            raise frame.faults.error(last.faults, node, binding.origin)
+            raise sheet.faults.error(last.faults, node, binding.origin)
         value: Atom = last.atoms()[0]
         return value
 
@@ -130,26 +135,26 @@ class Interpreter:
         plan = self._plans[roots, way] = _Plan(constants, shortcuts, list(steps.items()))
         return plan
 
-    def _way(self, layout: Layout) -> _Way:
+    def _way(self, layout: WordLayout) -> _Way:
         if layout.longest >= LONG_WORD:
             return _Way.SHORTCUTS
         one_short_word = layout.size == layout.longest <= SHORT_WORD
         return _Way.GRID if one_short_word and len(self._built.graph) >= LARGE_PROGRAM else _Way.PLAIN
 
-    def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Frame:
+    def _evaluate(self, roots: tuple[Node, ...], words: Words) -> Worksheet:
         keep_freed_memory()
-        frame = Frame(Layout(words.lengths), self._formulas)
-        way = self._way(frame.layout)
+        sheet = Worksheet(WordLayout(words.lengths), self._formulas)
+        way = self._way(sheet.layout)
         plan = self._plan(roots, way)
-        compute = Computer(frame, words, self._built.token_carriers, on_grid=way is _Way.GRID)
-        columns = frame.columns
+        compute = SequenceEvaluator(sheet, words, self._built.token_carriers, on_grid=way is _Way.GRID)
+        columns = sheet.columns
         columns.update(plan.constants)
         with np.errstate(all="ignore"):
             for node, dead in plan.steps:
                 columns[node] = columns[plan.shortcuts[node]] if node in plan.shortcuts else compute(node)
                 for read in dead:
                     del columns[read]
-        return frame
+        return sheet
 
 
 def _groups(words: Words) -> Iterator[tuple[int, Words]]:

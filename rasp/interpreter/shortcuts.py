@@ -1,4 +1,8 @@
-"""Sequences with the same values and the same faulty positions as others, that cost less on long words."""
+"""Cheaper nodes to compute in place of others on long words. They have the same values, and faults at the same places.
+
+`count ... > 0` becomes `exists`, and the difference of two counts under one mask becomes one sum. An attention whose
+value reads both i and j becomes several whose values read only j: `sum (a(j) - b(i))` is `sum a(j) - b(i) * count`.
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,10 @@
 import pytest
 
 from rasp import words
-from rasp.interpreter import attention, column, interpreter, ranges, scans, selection
+from rasp.interpreter import interpreter
+from rasp.interpreter.attention import evaluator
+from rasp.interpreter.columns import arrays
+from rasp.interpreter.pairs import ranges, scans, search
 
 
 @pytest.fixture(params=["as on short words", "as on long words", "as in large programs"])
@@ -10,14 +13,14 @@ def every_path(request, monkeypatch):
     if request.param == "as in large programs":
         monkeypatch.setattr(interpreter, "LARGE_PROGRAM", 0)
     if request.param == "as on long words":
-        monkeypatch.setattr(selection, "FEW_PAIRS", 0)
-        monkeypatch.setattr(selection, "PAIRS_PER_INDEX", 0)
-        monkeypatch.setattr(selection, "WIDE", 3)
-        monkeypatch.setattr(selection, "FEW_CLASSES", 3)
+        monkeypatch.setattr(search, "FEW_PAIRS", 0)
+        monkeypatch.setattr(search, "PAIRS_PER_INDEX", 0)
+        monkeypatch.setattr(search, "WIDE", 3)
+        monkeypatch.setattr(search, "FEW_CLASSES", 3)
         monkeypatch.setattr(ranges, "BLOCK", 40)
-        monkeypatch.setattr(column, "_BRANCH_FREE_FROM", 0)
-        monkeypatch.setattr(attention, "_KEPT_UP_TO", 0)
-        monkeypatch.setattr(attention, "_BY_CLASS_FROM", 1)
+        monkeypatch.setattr(arrays, "_BRANCH_FREE_FROM", 0)
+        monkeypatch.setattr(evaluator, "_KEPT_UP_TO", 0)
+        monkeypatch.setattr(evaluator, "_BY_CLASS_FROM", 1)
         monkeypatch.setattr(interpreter, "LONG_WORD", 0)
         monkeypatch.setattr(scans, "CARRY_FROM", 0)
         monkeypatch.setattr(scans, "_STRETCH", 4)

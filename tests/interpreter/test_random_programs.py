@@ -61,7 +61,7 @@ def test_batches(dialect, every_path):
 def test_a_long_word_alone_and_in_a_batch(dialect, monkeypatch):
     """The two take different paths, at a length that the literal evaluator cannot reach."""
     monkeypatch.setattr(rasp.interpreter.interpreter, "LONG_WORD", 0)
-    monkeypatch.setattr(rasp.interpreter.scans, "CARRY_FROM", 0)
+    monkeypatch.setattr(rasp.interpreter.pairs.scans, "CARRY_FROM", 0)
     compared = 0
     for seed, (source, program, _) in enumerate(cases(dialect)):
         rng = random.Random(seed)

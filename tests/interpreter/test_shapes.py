@@ -6,7 +6,7 @@ import random
 import pytest
 
 import rasp
-from rasp.interpreter import ranges
+from rasp.interpreter.pairs import ranges
 from rasp.words import read_words
 from tests.support.literal import literal_run
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rasp.builder.values import Builtin, Comparison, Function, Value, noun
+from rasp.builder.values import Builtin, ComparisonSign, Function, Value, noun
 from rasp.shell.display.tables import in_full, right, width
 from rasp.shell.display.terminal import LABEL, VALUE, paint
 from rasp.words import Word
@@ -77,7 +77,7 @@ def atom(value: Value) -> str:
         return f'"{_item(value)}"'
     if isinstance(value, int | float):
         return in_full(repr, value)
-    return value.op if isinstance(value, Comparison) else noun(value)
+    return value.op if isinstance(value, ComparisonSign) else noun(value)
 
 
 def signature(function: Function | Builtin) -> str:

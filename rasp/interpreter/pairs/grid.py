@@ -7,23 +7,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from rasp.graph.nodes import Attend, Const, Key, Node, Reducer
-from rasp.interpreter.column import Array, spread
-from rasp.interpreter.frame import Frame
-from rasp.interpreter.ranges import cells
-from rasp.interpreter.reducers import Selection
+from rasp.interpreter.columns.arrays import Array, spread
+from rasp.interpreter.pairs.pair_sets import PairSet
+from rasp.interpreter.pairs.ranges import cells
+from rasp.interpreter.pairs.worksheet import Worksheet
 
 
 def suits_grid(node: Attend) -> bool:
     return isinstance(node.value, Key | Const) or node.reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST)
 
 
-class Grid(Selection):
+class Grid(PairSet):
     """`faults` has each row's first fault of the condition."""
 
-    def __init__(self, frame: Frame, condition: Node) -> None:
-        size, indices = frame.layout.size, frame.layout.indices
+    def __init__(self, sheet: Worksheet, condition: Node) -> None:
+        size, indices = sheet.layout.size, sheet.layout.indices
         i, j = indices[:, None], indices[None, :]
-        column = frame.at(condition, i, j)
+        column = sheet.at(condition, i, j)
         self._chosen = chosen = spread(column.data.astype(bool, copy=False), (size, size))
         super().__init__(lambda _: [cells(i, j, chosen)] if chosen.any() else [], size, size)
         self.faults: Array | None = None

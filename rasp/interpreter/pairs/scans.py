@@ -1,4 +1,8 @@
-"""Attention on one word where every row looks at the same keys, through a window: a pass or two over narrow arrays."""
+"""The commonest attention, on one word: a mask or a window, and tests that read only i or only j.
+
+Every row then looks at the same marked keys. A count is a running sum, and the nearest key's value is found by carrying
+each marked value along to the next mark. Either takes a pass or two over arrays of bytes.
+"""
 
 from __future__ import annotations
 
@@ -9,43 +13,44 @@ import numpy as np
 
 from rasp.graph.conditions import Window
 from rasp.graph.nodes import Node
-from rasp.interpreter.column import Array, Column, both, int_type, magnitude, spread
-from rasp.interpreter.frame import Frame
-from rasp.interpreter.reducers import Selection
+from rasp.interpreter.columns.arrays import Array, both, int_type, magnitude, spread
+from rasp.interpreter.columns.column import Column
+from rasp.interpreter.pairs.pair_sets import PairSet
+from rasp.interpreter.pairs.worksheet import Worksheet
 
 CARRY_FROM = 1 << 13  # tokens
 _STRETCH = 1 << 15
 _MOST_PLANES = 3  # bits of a value, beyond which fetching it by index is faster
 
 
-def as_scan(frame: Frame, formula: Node, general: Selection) -> Selection:
+def as_scan(sheet: Worksheet, formula: Node, general: PairSet) -> PairSet:
     """`general`, or a faster equivalent of it."""
-    windows = frame.formulas.windows(formula)
-    if len(frame.layout.lengths) > 1 or len(windows) != 1:
+    windows = sheet.formulas.windows(formula)
+    if len(sheet.layout.lengths) > 1 or len(windows) != 1:
         return general
     window, inside = windows[0]
-    parts = frame.formulas.conjunction(inside)
+    parts = sheet.formulas.conjunction(inside)
     if parts is None or parts.rest:
         return general
     # A comparison with what is the same at every position, such as the length, only thins out the keys.
-    if not all(_is_uniform(frame, node) for node in parts.comparisons):
+    if not all(_is_uniform(sheet, node) for node in parts.comparisons):
         return general
     rows, keys = (
-        frame.holds(frame.formulas.graph.all_of(tests), None, None)
+        sheet.holds(sheet.formulas.graph.all_of(tests), None, None)
         for tests in (parts.queries, (*parts.keys, *parts.comparisons))
     )
     return Scan(general, window, rows, keys)
 
 
-def _is_uniform(frame: Frame, test: Node) -> bool:
-    columns = (frame.columns[part] for part in frame.formulas.parts(test) if not part.pairwise)
+def _is_uniform(sheet: Worksheet, test: Node) -> bool:
+    columns = (sheet.columns[part] for part in sheet.formulas.parts(test) if not part.pairwise)
     return all(column.data.size == 1 and column.types is None and column.faults is None for column in columns)
 
 
-class Scan(Selection):
+class Scan(PairSet):
     """Each row that is `asking` selects the `wanted` keys in its window. Its answers may be left to broadcast."""
 
-    def __init__(self, general: Selection, window: Window, asking: Array, wanted: Array) -> None:
+    def __init__(self, general: PairSet, window: Window, asking: Array, wanted: Array) -> None:
         super().__init__(general.stream, general.rows, general.keys)
         size = self.keys
         self._first, self._last = (int(min(max(edge, -size), size)) for edge in (window.first, window.last))

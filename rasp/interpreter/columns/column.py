@@ -1,4 +1,8 @@
-"""A sequence's values in numpy, with Python's exact types and unbounded integers."""
+"""A sequence's values in numpy, with Python's exact types and unbounded integers.
+
+Numbers that a machine type holds stand in an array of it. Strings and larger integers are codes into a table. Where
+types differ by position, as in `1 if p(i) else 0.5`, a second array says which each entry has.
+"""
 
 from __future__ import annotations
 
@@ -6,21 +10,26 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rasp.graph.nodes import identity
+from rasp.interpreter.columns.arrays import (
+    EXACT_FLOAT_LIMIT,
+    INT_LIMIT,
+    Array,
+    blend,
+    factorise,
+    int_type,
+    joint,
+    look_up,
+    members,
+    spread,
+)
 from rasp.words import Atom
 
-Array = NDArray[Any]
-
-INT_LIMIT = 1 << 62
-EXACT_FLOAT_LIMIT = 1 << 53
 TYPES = (bool, int, float)
 BOOL, INT, FLOAT = range(3)
 _TYPE_OF_DTYPE = {"b": BOOL, "i": INT, "f": FLOAT}
 _LONGEST_FIXED_STRING = 64
-_BRANCH_FREE_FROM = 2048
-_FEW_ENTRIES = 8
 
 
 class Column(NamedTuple):
@@ -87,6 +96,13 @@ class Column(NamedTuple):
             return np.zeros(1, bool)
         return look_up(np.array([type(value) is str for value in self.table]), self.data)
 
+    def floats(self, test: Callable[[float], bool], vectorised: Callable[[Array], Array]) -> Array:
+        """Where it holds a float that passes the test."""
+        if self.table is not None:
+            return np.array([type(value) is float and test(value) for value in self.table]).take(self.data)
+        passing: Array = vectorised(self.data) & (self.each_type() == FLOAT)
+        return passing
+
     def atoms(self) -> list[Any]:
         """The plain values of a spread column, with None for a fault."""
         values: list[Any] = self.data.tolist()
@@ -117,50 +133,6 @@ class Column(NamedTuple):
         codes, count = factorise(self.data)
         used = [self.table[code] for code in self.data.take(members(codes, count)).tolist()]
         return tabled(used, codes).with_faults(self.faults)
-
-
-def spread(array: Array, shape: int | tuple[int, ...]) -> Array:
-    if array.shape == (shape if isinstance(shape, tuple) else (shape,)):
-        return array
-    whole = np.empty(shape, array.dtype)
-    whole[...] = array
-    return whole
-
-
-def look_up(entries: Array, codes: Array) -> Array:
-    """`entries.take(codes)`. For a few entries of one byte, a comparison with each code is several times faster."""
-    if codes.size < _BRANCH_FREE_FROM or entries.size > _FEW_ENTRIES or entries.itemsize + codes.itemsize > 2:
-        return entries.take(codes)
-    octets = entries.view(np.uint8).ravel().tolist()
-    if octets == list(range(len(octets))):
-        return codes.view(entries.dtype)
-    result = np.full(codes.shape, octets[0], np.uint8)
-    for code, octet in enumerate(octets):
-        if octet != octets[0]:
-            result += (codes == code).view(np.uint8) * np.uint8((octet - octets[0]) % 256)
-    return result.view(entries.dtype)
-
-
-def both(left: Array, right: Array) -> Array:
-    """`left & right`, which numpy does twenty times slower where one side broadcasts."""
-    for single, other in ((left, right), (right, left)):
-        if single.shape == (1,):
-            return other if single.item() else np.zeros(other.shape, bool)
-    result: Array = left & right
-    return result
-
-
-def either(left: Array, right: Array) -> Array:
-    result: Array = ~both(~left, ~right) if (1,) in (left.shape, right.shape) else left | right
-    return result
-
-
-def int_type(bound: int) -> type[np.signedinteger[Any]]:
-    return np.int8 if bound < 1 << 7 else np.int32 if bound < 1 << 31 else np.int64
-
-
-def magnitude(array: Array) -> int:
-    return max(int(array.max(initial=0)), -int(array.min(initial=0)))
 
 
 def first_fault(faults: Array | None, others: Array | None) -> Array | None:
@@ -208,25 +180,6 @@ def _listed(values: Sequence[Atom], codes: Array) -> Column:
     return Column(codes, tuple(distinct.values()))
 
 
-def blend(condition: Array, then: Array, otherwise: Array) -> Array:
-    """`np.where`, which is several times slower on a long, irregular condition."""
-    kinds = then.dtype.kind + otherwise.dtype.kind
-    if condition.size < _BRANCH_FREE_FROM or kinds not in ("bb", "ii", "uu"):
-        return np.where(condition, then, otherwise)
-    blended: Array
-    if kinds != "bb":
-        # A difference that wraps still adds back.
-        blended = otherwise + (then - otherwise) * condition.view(np.int8 if kinds == "ii" else np.uint8)
-    elif otherwise.size == 1:
-        then = spread(then, np.broadcast_shapes(then.shape, condition.shape))
-        blended = then | ~condition if otherwise.item() else then & condition
-    elif then.size == 1:
-        blended = blend(~condition, otherwise, then)
-    else:
-        blended = (condition & then) | (~condition & otherwise)
-    return blended
-
-
 def choose(condition: Array, then: Column, otherwise: Column) -> Column:
     if condition.all():
         return then
@@ -251,74 +204,3 @@ def choose(condition: Array, then: Column, otherwise: Column) -> Column:
         for own, values in ((codes, table), (other_codes, other_table))
     )
     return Column(blend(condition, codes, other_codes), tuple(distinct.values()), None, faults)
-
-
-def factorise(array: Array) -> tuple[Array, int]:
-    """Each entry's rank among the distinct ones, and their number."""
-    if array.dtype.kind != "f":
-        low, high = int(array.min()), int(array.max())
-        if high - low <= 4 * array.size + 256:
-            offsets = np.subtract(array, low, dtype=np.int64)
-            present = np.zeros(high - low + 1, bool)
-            present[offsets] = True
-            count = int(np.count_nonzero(present))
-            return offsets if count == len(present) else (present.cumsum() - 1).take(offsets), count
-    distinct, codes = np.unique(array, return_inverse=True)
-    return codes.reshape(array.shape), len(distinct)
-
-
-def joint(parts: Sequence[tuple[Array, int]]) -> tuple[Array, int]:
-    """Dense codes of the tuples of several codes, each given with a number above it."""
-    codes, count = np.zeros(1, np.int64), 1
-    for part, size in parts:
-        if count * size >= INT_LIMIT:
-            codes, count = factorise(codes)
-        codes, count = codes * size + part, count * size
-    return factorise(codes)
-
-
-def members(codes: Array, count: int) -> Array:
-    """A flat index at which each dense code stands."""
-    found = np.empty(count, np.int64)
-    found[codes.ravel()] = np.arange(codes.size)
-    return found
-
-
-def has_nan(column: Column) -> bool:
-    if column.table is not None:
-        return any(value != value for value in column.table)
-    return column.widest == FLOAT and bool(np.isnan(column.data).any())
-
-
-def comparable(left: Column, right: Column, ordered: bool) -> bool:
-    """Whether `ranks` compare as the values do."""
-    if has_nan(left) or has_nan(right):
-        return False
-    return not ordered or len({type(value) is str for side in (left, right) for value in side.table or [0]}) == 1
-
-
-def ranks(*columns: Column) -> tuple[list[Array], int]:
-    """Each value's rank among those of all the columns, numbers before strings, and the number of ranks."""
-    results, count = narrow_ranks(*columns)
-    return [result.astype(np.int64, copy=False) for result in results], count
-
-
-def narrow_ranks(*columns: Column) -> tuple[list[Array], int]:
-    """`ranks` in types that may have no room for arithmetic."""
-    if all(column.table is None for column in columns) and (
-        all(column.is_whole for column in columns) or all(column.bound < EXACT_FLOAT_LIMIT for column in columns)
-    ):
-        codes, count = factorise(np.concatenate([column.data.ravel() for column in columns]))
-        results = []
-        for column in columns:
-            results.append(codes[: column.data.size].reshape(column.data.shape))
-            codes = codes[column.data.size :]
-        return results, count
-    coded = [column.coded() for column in columns]
-    values = {value for _, table in coded for value in table if value == value}
-    rank = {value: place for place, value in enumerate(sorted(values, key=lambda value: (type(value) is str, value)))}
-    dtype = int_type(len(rank))
-    results = [
-        look_up(np.array([rank.get(value, len(rank)) for value in table], dtype), codes) for codes, table in coded
-    ]
-    return results, len(rank) + any(map(has_nan, columns))

@@ -1,7 +1,7 @@
 """What an attention keeps of earlier positions while a decoder generates.
 
 Positions are filed by their side of the condition's equalities. Within a file, those that the rest of the condition
-cannot tell apart share one tally. So a step costs as much as there are classes in one file, however long the word is.
+cannot tell apart share one summary. So a step costs as much as there are classes in one file, however long the word is.
 """
 
 from __future__ import annotations
@@ -14,11 +14,11 @@ from typing import Any
 
 from rasp.graph.conditions import MASKS, Window, conjuncts, formula
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, identity
-from rasp.interpreter.formulas import Formulas, Test, literal
-from rasp.interpreter.scalars import Failure, Tally, Value, outcome
+from rasp.interpreter.decoding.scalars import Failure, Summary, Value, outcome
+from rasp.interpreter.pairs.formulas import Formulas, Test, literal
 
-Values = Mapping[Node, Value]  # the sequences at one position
-_Classes = dict[object, tuple[Values, Tally]]  # each with one of its positions; the most recently met comes last
+Snapshot = Mapping[Node, Value]  # the sequences at one position
+_Classes = dict[object, tuple[Snapshot, Summary]]  # each with one of its positions; the most recently met comes last
 _PICKING = frozenset({Reducer.LEFTMOST, Reducer.RIGHTMOST})
 _LATEST_SUFFICES = frozenset({Reducer.RIGHTMOST, Reducer.EXISTS})
 
@@ -36,7 +36,7 @@ class _Expression:
         self.at_i = [part for part in parts if not part.pairwise]
         self.at_j = list(self._keys.values())
 
-    def __call__(self, i: Values, j: Values, position: int) -> Value:
+    def __call__(self, i: Snapshot, j: Snapshot, position: int) -> Value:
         done = {node: i[node] for node in self.at_i}
         for key, sequence in self._keys.items():
             done[key] = j[sequence]
@@ -46,8 +46,8 @@ class _Expression:
         return done[self._root]
 
 
-class Memory:
-    def __init__(self, formulas: Formulas, node: Attend, now: Values) -> None:
+class AttentionMemory:
+    def __init__(self, formulas: Formulas, node: Attend, now: Snapshot) -> None:
         """`now` always holds each sequence's value at the newest position."""
         self._node, self._now = node, now
         holds = formulas.of(node.condition)
@@ -65,11 +65,11 @@ class Memory:
         if _any_fault(now, self._fragile) or (self._strict and type(self._condition(now, now, position)) is Failure):
             raise PastChanged
         newest = {read: now[read] for read in self._remembered}
-        tally = Tally(node.reducer)
-        failures = [failure for part in self._parts if (failure := part.step(newest, now, position, tally))]
-        if failures or not tally.count:
+        summary = Summary(node.reducer)
+        failures = [failure for part in self._parts if (failure := part.step(newest, now, position, summary))]
+        if failures or not summary.count:
             return failures[0] if failures else now[node.default]
-        return self._value(now, tally.item, position) if node.reducer in _PICKING else tally.result(node, position)
+        return self._value(now, summary.item, position) if node.reducer in _PICKING else summary.result(node, position)
 
 
 class _Part:
@@ -101,12 +101,12 @@ class _Part:
             and (compared.op in (Op.EQ, Op.NE) or compared.key.kind is Kind.STR or compared.key.kind in Kind.NUMBER)
         )
         self._late_value = node.reducer not in _PICKING and not isinstance(node.value, Key | Const)
-        self._recent: deque[tuple[int, Values]] = deque()
+        self._recent: deque[tuple[int, Snapshot]] = deque()
         self._files: dict[tuple[Any, ...], _Classes] = {}
         self._doubtful: _Classes = {}  # positions with a fault or a NaN, which only the whole condition can judge
 
-    def step(self, newest: Values, now: Values, position: int, tally: Tally) -> Failure | None:
-        """Adds the selected positions to `tally`, or gives the condition's fault."""
+    def step(self, newest: Snapshot, now: Snapshot, position: int, summary: Summary) -> Failure | None:
+        """Adds the selected positions to `summary`, or gives the condition's fault."""
         window, recent = self._window, self._recent
         recent.append((position, newest))
         if window.first == -math.inf and recent[0][0] <= position + window.last:
@@ -123,18 +123,20 @@ class _Part:
                 if not holds:
                     continue
                 if self._late_value:
-                    tally.add(self._value(now, j, position), own.position, own.count)
+                    summary.add(self._value(now, j, position), own.position, own.count)
                 else:
-                    tally.merge(own)
+                    summary.merge(own)
                 if test is self._rest and self._latest_suffices:
                     break
         return None
 
-    def _candidates(self, now: Values, position: int) -> Iterator[tuple[_Expression, Iterable[tuple[Values, Tally]]]]:
+    def _candidates(
+        self, now: Snapshot, position: int
+    ) -> Iterator[tuple[_Expression, Iterable[tuple[Snapshot, Summary]]]]:
         """Classes with the test that they have yet to pass."""
         if self._window.first > -math.inf:
             inside = [(at, j) for at, j in self._recent if at <= position + self._window.last]
-            yield self._whole, ((j, self._counted(Tally(self._reducer), at, j, now)) for at, j in inside)
+            yield self._whole, ((j, self._counted(Summary(self._reducer), at, j, now)) for at, j in inside)
             return
         if _any_fault(now, self._whole.at_i):
             yield self._whole, chain.from_iterable(file.values() for file in self._files.values())
@@ -143,7 +145,7 @@ class _Part:
         if self._doubtful:
             yield self._whole, self._doubtful.values()
 
-    def _admit(self, position: int, j: Values, now: Values) -> None:
+    def _admit(self, position: int, j: Snapshot, now: Snapshot) -> None:
         if not self._key(now, j, position):
             return
         label = tuple([j[compared.key] for compared in self._equalities])
@@ -153,13 +155,13 @@ class _Part:
             classes, told = self._files.setdefault(label, {}), self._rest.at_j
         values = [j[read] for read in (told + self._value.at_j if self._late_value else told)]
         key = tuple([None if isinstance(value, Failure) else identity(value) for value in values])
-        member, tally = classes.pop(key) if key in classes else (j, Tally(self._reducer))
-        classes[key] = member, self._counted(tally, position, j, now)
+        member, summary = classes.pop(key) if key in classes else (j, Summary(self._reducer))
+        classes[key] = member, self._counted(summary, position, j, now)
 
-    def _counted(self, tally: Tally, position: int, j: Values, now: Values) -> Tally:
-        tally.add(j if self._reducer in _PICKING else self._late_value or self._value(now, j, position), position)
-        return tally
+    def _counted(self, summary: Summary, position: int, j: Snapshot, now: Snapshot) -> Summary:
+        summary.add(j if self._reducer in _PICKING else self._late_value or self._value(now, j, position), position)
+        return summary
 
 
-def _any_fault(values: Values, nodes: Iterable[Node]) -> bool:
+def _any_fault(values: Snapshot, nodes: Iterable[Node]) -> bool:
     return Failure in map(type, map(values.__getitem__, nodes))

@@ -9,28 +9,21 @@ import numpy as np
 
 from rasp.graph.nodes import Apply, Lookup, Node, Op
 from rasp.graph.operators import Fault, evaluate
-from rasp.interpreter.column import (
+from rasp.interpreter.columns.arrays import (
     EXACT_FLOAT_LIMIT,
-    FLOAT,
-    INT,
     INT_LIMIT,
     Array,
-    Column,
     both,
-    choose,
-    comparable,
     either,
-    faults_where,
-    first_fault,
     int_type,
     joint,
     magnitude,
     members,
-    narrow_ranks,
     spread,
-    tabled,
 )
-from rasp.interpreter.faults import Faults
+from rasp.interpreter.columns.column import FLOAT, INT, Column, choose, faults_where, first_fault, tabled
+from rasp.interpreter.columns.faults import Faults
+from rasp.interpreter.columns.ranks import comparable, narrow_ranks
 from rasp.words import Atom
 
 _COMPARISONS: dict[Op, np.ufunc] = {

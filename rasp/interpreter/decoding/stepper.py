@@ -9,10 +9,10 @@ import numpy as np
 from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Apply, Attend, Const, Node, Position, Token, walk
-from rasp.interpreter.faults import fault_error
-from rasp.interpreter.formulas import Formulas
-from rasp.interpreter.memory import Memory, PastChanged
-from rasp.interpreter.scalars import Failure, Value, outcome
+from rasp.interpreter.columns.faults import fault_error
+from rasp.interpreter.decoding.memory import AttentionMemory, PastChanged
+from rasp.interpreter.decoding.scalars import Failure, Value, outcome
+from rasp.interpreter.pairs.formulas import Formulas
 from rasp.words import Atom, TokenSet, Words, show, show_some
 
 
@@ -54,7 +54,7 @@ class _Stepper:
         order = list(walk([root], inputs=formulas.needs))
         self._values: dict[Node, Value] = {node: node.value for node in order if isinstance(node, Const)}
         self._steps = [
-            (node, Memory(formulas, node, self._values) if isinstance(node, Attend) else None)
+            (node, AttentionMemory(formulas, node, self._values) if isinstance(node, Attend) else None)
             for node in order
             if not isinstance(node, Const)
         ]

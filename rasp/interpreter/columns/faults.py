@@ -8,7 +8,8 @@ import numpy as np
 
 from rasp.errors import Origin, RaspError
 from rasp.graph.nodes import Node, walk
-from rasp.interpreter.column import Array, Column
+from rasp.interpreter.columns.arrays import Array
+from rasp.interpreter.columns.column import Column
 
 MIXED = "this sequence mixes strings and numbers"
 _POSITION_BITS = 32

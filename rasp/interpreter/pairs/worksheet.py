@@ -1,4 +1,7 @@
-"""The sequences computed so far on some words, and pairwise expressions over them."""
+"""The sequences computed so far on some words, and pairwise expressions over them.
+
+An expression that reads i and j has no column of its own. It is computed on demand, at just the pairs asked for.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from rasp.graph.nodes import Apply, Key, Node, Position
-from rasp.interpreter.column import Array, Column, joint, members, spread
-from rasp.interpreter.elementwise import apply
-from rasp.interpreter.faults import Faults
-from rasp.interpreter.formulas import Faulty, Formulas, Test
-from rasp.interpreter.layout import Layout
+from rasp.interpreter.columns.arrays import Array, joint, members, spread
+from rasp.interpreter.columns.column import Column
+from rasp.interpreter.columns.elementwise import apply
+from rasp.interpreter.columns.faults import Faults
+from rasp.interpreter.columns.layout import WordLayout
+from rasp.interpreter.pairs.formulas import Faulty, Formulas, Test
 
 Classes = tuple[Array, int]
 _LARGEST_TABLE = 1 << 16
@@ -20,7 +24,7 @@ _LARGEST_TABLE = 1 << 16
 class _Columns(dict[Node, Column]):
     """Every mask names the positions, but few need them written out."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: WordLayout) -> None:
         self._layout = layout
 
     def __missing__(self, node: Node) -> Column:
@@ -28,8 +32,8 @@ class _Columns(dict[Node, Column]):
         return Column(self._layout.positions, bound=self._layout.longest)
 
 
-class Frame:
-    def __init__(self, layout: Layout, formulas: Formulas) -> None:
+class Worksheet:
+    def __init__(self, layout: WordLayout, formulas: Formulas) -> None:
         self.layout = layout
         self.formulas = formulas
         self.faults = Faults()

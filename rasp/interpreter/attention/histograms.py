@@ -1,4 +1,7 @@
-"""Counts over whole words under one comparison, from a table of how often each word holds each key."""
+"""Counts over the whole word under one comparison, such as `count [True] (tokens(j) < tokens(i))`.
+
+A histogram of each word's keys answers them with no sorting: `==` reads one bar, and `<` adds up the bars to its left.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +9,23 @@ import numpy as np
 
 from rasp.graph.conditions import Window
 from rasp.graph.nodes import Node, Op
-from rasp.interpreter.column import Array, comparable, ranks, spread
-from rasp.interpreter.frame import Frame
+from rasp.interpreter.columns.arrays import Array, spread
+from rasp.interpreter.columns.ranks import comparable, ranks
+from rasp.interpreter.pairs.worksheet import Worksheet
 
 _CELLS_PER_INDEX = 4
 
 
-def census(frame: Frame, formula: Node) -> Array | None:
+def counts_from_histograms(sheet: Worksheet, formula: Node) -> Array | None:
     """Per row the number of keys that satisfy the formula. None if it has another form, or the table is large."""
-    windows, layout = frame.formulas.windows(formula), frame.layout
+    windows, layout = sheet.formulas.windows(formula), sheet.layout
     if len(windows) != 1 or windows[0][0] != Window():
         return None
-    parts = frame.formulas.conjunction(windows[0][1])
+    parts = sheet.formulas.conjunction(windows[0][1])
     if parts is None or parts.rest or parts.queries or len(parts.comparisons) != 1:
         return None
     (compared,) = parts.comparisons.values()
-    op, sides = compared.op, (frame.columns[compared.key], frame.columns[compared.query])
+    op, sides = compared.op, (sheet.columns[compared.key], sheet.columns[compared.query])
     if not comparable(*sides, op not in (Op.EQ, Op.NE)):
         return None
     (keys, rows), count = ranks(*sides)
@@ -31,7 +35,7 @@ def census(frame: Frame, formula: Node) -> Array | None:
     word_cells = layout.per_index(np.arange(0, cells, count))
     keys = spread(keys + word_cells, layout.size)
     if parts.keys:
-        keys = keys.compress(spread(frame.holds(frame.formulas.graph.all_of(parts.keys), None, None), layout.size))
+        keys = keys.compress(spread(sheet.holds(sheet.formulas.graph.all_of(parts.keys), None, None), layout.size))
     table = equal = np.bincount(keys, minlength=cells).reshape(-1, count)
     if op is not Op.EQ:
         up_to = equal.cumsum(axis=1)

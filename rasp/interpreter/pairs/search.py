@@ -14,10 +14,11 @@ import numpy as np
 
 from rasp.graph.conditions import Comparison, Window
 from rasp.graph.nodes import Node, Op
-from rasp.interpreter.column import Array, comparable, joint, members, ranks, spread
-from rasp.interpreter.formulas import Conjunction, literal
-from rasp.interpreter.frame import Classes, Frame
-from rasp.interpreter.ranges import Ranges, cells
+from rasp.interpreter.columns.arrays import Array, joint, members, spread
+from rasp.interpreter.columns.ranks import comparable, ranks
+from rasp.interpreter.pairs.formulas import Conjunction, literal
+from rasp.interpreter.pairs.ranges import Ranges, cells
+from rasp.interpreter.pairs.worksheet import Classes, Worksheet
 
 # Up to this many pairs, and so many for each row and key, testing them all beats any index.
 FEW_PAIRS = 1 << 14
@@ -35,31 +36,31 @@ class Need(Enum):
     LAST = auto()
 
 
-def window_ranges(frame: Frame, window: Window) -> Ranges:
-    layout = frame.layout
+def window_ranges(sheet: Worksheet, window: Window) -> Ranges:
+    layout = sheet.layout
     low, high = layout.moved(window.first), layout.moved(window.last + 1)
     return Ranges(layout.indices, layout.indices, low, high).only_rows(low < high)
 
 
-def select(frame: Frame, formula: Node, need: Need) -> Iterator[Ranges]:
-    search = _Search(frame, need)
-    for window, inside in frame.formulas.windows(formula):
-        yield from search.run(window_ranges(frame, window), inside)
+def select(sheet: Worksheet, formula: Node, need: Need) -> Iterator[Ranges]:
+    search = _Search(sheet, need)
+    for window, inside in sheet.formulas.windows(formula):
+        yield from search.run(window_ranges(sheet, window), inside)
 
 
-def candidates(frame: Frame, formula: Node) -> Ranges:
+def candidates(sheet: Worksheet, formula: Node) -> Ranges:
     """One `Ranges` that holds every pair that satisfies the formula, and maybe others."""
-    windows = frame.formulas.windows(formula)
+    windows = sheet.formulas.windows(formula)
     if len(windows) != 1:
-        return window_ranges(frame, windows[0][0] | windows[-1][0] if windows else Window(0, -1))
-    return _Search(frame, Need.SET).narrowed(window_ranges(frame, windows[0][0]), windows[0][1])[0]
+        return window_ranges(sheet, windows[0][0] | windows[-1][0] if windows else Window(0, -1))
+    return _Search(sheet, Need.SET).narrowed(window_ranges(sheet, windows[0][0]), windows[0][1])[0]
 
 
 class _Search:
-    def __init__(self, frame: Frame, need: Need) -> None:
-        self._frame = frame
-        self._formulas = frame.formulas
-        self._graph = frame.formulas.graph
+    def __init__(self, sheet: Worksheet, need: Need) -> None:
+        self._sheet = sheet
+        self._formulas = sheet.formulas
+        self._graph = sheet.formulas.graph
         self._need = need
 
     def run(self, ranges: Ranges, formula: Node) -> Iterator[Ranges]:
@@ -80,7 +81,7 @@ class _Search:
         """Applies the conjuncts that leave each row one range, and gives what is left of the formula."""
         if formula is self._graph.true:
             return ranges, formula
-        frame = self._frame
+        sheet = self._sheet
         parts = self._formulas.conjunction(formula)
         if parts is None:
             return ranges.between(ranges.low, ranges.low), formula
@@ -93,9 +94,9 @@ class _Search:
             else:
                 left.append(node)
         for node in parts.queries:
-            ranges = ranges.only_rows(spread(frame.holds(node, ranges.rows, None), len(ranges.rows)))
+            ranges = ranges.only_rows(spread(sheet.holds(node, ranges.rows, None), len(ranges.rows)))
         if parts.keys and len(ranges.rows):
-            wanted = frame.holds(self._graph.all_of(parts.keys), None, ranges.keys)
+            wanted = sheet.holds(self._graph.all_of(parts.keys), None, ranges.keys)
             ranges = ranges.only_keys(spread(wanted, len(ranges.keys)))
         if equalities and len(ranges.rows):
             sides = [self._ranks(ranges, compared) for compared in equalities]
@@ -110,12 +111,12 @@ class _Search:
         return (
             compared.key is self._graph.position
             and compared.op is not Op.NE
-            and ranges.keys is self._frame.layout.indices
-            and self._frame.columns[compared.query].is_whole
+            and ranges.keys is self._sheet.layout.indices
+            and self._sheet.columns[compared.query].is_whole
         )
 
     def _bounded(self, ranges: Ranges, compared: Comparison) -> Ranges:
-        edge = self._frame.columns[compared.query].data + self._frame.layout.word_starts
+        edge = self._sheet.columns[compared.query].data + self._sheet.layout.word_starts
         edge = edge.take(ranges.rows, mode="clip")
         low, high, op = ranges.low, ranges.high, compared.op
         if op not in (Op.LT, Op.LE):
@@ -125,11 +126,11 @@ class _Search:
         return ranges.between(low, high)
 
     def _rankable(self, compared: Comparison) -> bool:
-        columns = self._frame.columns
+        columns = self._sheet.columns
         return comparable(columns[compared.key], columns[compared.query], compared.op not in (Op.EQ, Op.NE))
 
     def _ranks(self, ranges: Ranges, compared: Comparison) -> tuple[Array, Array, int]:
-        columns = self._frame.columns
+        columns = self._sheet.columns
         (keys, rows), count = ranks(columns[compared.key].take(ranges.keys), columns[compared.query].take(ranges.rows))
         return spread(keys, len(ranges.keys)), spread(rows, len(ranges.rows)), count
 
@@ -149,7 +150,7 @@ class _Search:
         opaque = [part for part in (*parts.comparisons, *parts.rest) if part not in indexed]
         rest = self._graph.all_of(opaque)
         if opaque and (not compound or (outermost and len(self._formulas.tests(rest)) > WIDE)):
-            by_row, by_key = self._frame.classes(rest, ranges.rows, ranges.keys)
+            by_row, by_key = self._sheet.classes(rest, ranges.rows, ranges.keys)
             passes = min(by_row[1], by_key[1])
             cheap = passes * (len(ranges.rows) + len(ranges.keys)) < ranges.pairs
             if passes <= FEW_CLASSES or (cheap and not compound):
@@ -177,7 +178,7 @@ class _Search:
 
     def _blocks(self, ranges: Ranges, formula: Node) -> Work:
         for i, j, inside in ranges.blocks():
-            yield cells(i, j, inside & self._frame.holds(formula, i, j), ranges.sign), self._graph.true
+            yield cells(i, j, inside & self._sheet.holds(formula, i, j), ranges.sign), self._graph.true
 
     def _nearby(self, ranges: Ranges, formula: Node) -> Generator[tuple[Ranges, Node], None, Ranges]:
         """Tries ever more keys from the wanted end, while that settles enough rows to stay cheap. Returns the rest."""
@@ -190,7 +191,7 @@ class _Search:
             else:
                 cut = np.maximum(high - width, low)
                 near, ranges = ranges._replace(low=cut), ranges._replace(high=cut)
-            unsettled = np.ones(self._frame.layout.size, bool)
+            unsettled = np.ones(self._sheet.layout.size, bool)
             for found, true in self._blocks(near, formula):
                 unsettled[found.rows] = False
                 yield found, true
@@ -203,11 +204,11 @@ class _Search:
         i, j = ranges.rows.take(members(*by_row)), ranges.keys.take(members(*by_key))
         if len(i) <= len(j):
             for code in range(len(i)):
-                wanted = spread(self._frame.holds(formula, i[code : code + 1], j), len(j))
+                wanted = spread(self._sheet.holds(formula, i[code : code + 1], j), len(j))
                 yield ranges.only_rows(by_row[0] == code).only_keys(wanted.take(by_key[0]))
         else:
             for code in range(len(j)):
-                wanted = spread(self._frame.holds(formula, i, j[code : code + 1]), len(i))
+                wanted = spread(self._sheet.holds(formula, i, j[code : code + 1]), len(i))
                 yield ranges.only_rows(wanted.take(by_row[0])).only_keys(by_key[0] == code)
 
 

@@ -1,4 +1,8 @@
-"""Sets of pairs (i, j) in linear space, and the ways to narrow them."""
+"""Sets of pairs (i, j) in linear space, and the ways to narrow them.
+
+The keys stand in one array, and each row selects a stretch of it. Under `j <= i` the array is 0, 1, 2, ... and row i
+takes the first i + 1. To add `tokens(j) == tokens(i)`, sort the array by token: each row's keys are again a stretch.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rasp.graph.nodes import Op
-from rasp.interpreter.column import Array, blend
+from rasp.interpreter.columns.arrays import Array, blend
 
 BLOCK = 1 << 17
 

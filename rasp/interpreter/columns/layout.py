@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from rasp.interpreter.column import Array, int_type
+from rasp.interpreter.columns.arrays import Array, int_type
 
 
-class Layout:
+class WordLayout:
     """An *index* counts through all the words, a *position* within one."""
 
     def __init__(self, lengths: Array) -> None:

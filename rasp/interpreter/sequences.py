@@ -1,4 +1,4 @@
-"""Computes one sequence from those that a frame already holds."""
+"""Computes one sequence from those that a worksheet already holds: an operator, an attention, or a leaf."""
 
 from __future__ import annotations
 
@@ -7,27 +7,28 @@ from collections.abc import Container
 import numpy as np
 
 from rasp.graph.nodes import Apply, Attend, Const, Node, Token
-from rasp.interpreter.attention import Attention
-from rasp.interpreter.column import Column, constant, faults_where, spread
-from rasp.interpreter.elementwise import apply
-from rasp.interpreter.faults import MIXED, placed
-from rasp.interpreter.frame import Frame
+from rasp.interpreter.attention.evaluator import AttentionEvaluator
+from rasp.interpreter.columns.arrays import spread
+from rasp.interpreter.columns.column import Column, constant, faults_where
+from rasp.interpreter.columns.elementwise import apply
+from rasp.interpreter.columns.faults import MIXED, placed
+from rasp.interpreter.pairs.worksheet import Worksheet
 from rasp.words import Words
 
 
-class Computer:
+class SequenceEvaluator:
     """Call it with numpy's warnings off: faults are tracked apart from the values."""
 
-    def __init__(self, frame: Frame, words: Words, may_mix: Container[Node], on_grid: bool = False) -> None:
-        self._frame = frame
+    def __init__(self, sheet: Worksheet, words: Words, may_mix: Container[Node], on_grid: bool = False) -> None:
+        self._sheet = sheet
         self._words = words
         self._may_mix = may_mix
-        self._attend = Attention(frame, on_grid)
+        self._attend = AttentionEvaluator(sheet, on_grid)
 
     def __call__(self, node: Node) -> Column:
-        frame = self._frame
+        sheet = self._sheet
         if isinstance(node, Apply):
-            column = apply(node, [frame.columns[arg] for arg in node.args], frame.faults)
+            column = apply(node, [sheet.columns[arg] for arg in node.args], sheet.faults)
         elif isinstance(node, Attend):
             column = self._attend(node)
         elif isinstance(node, Const):
@@ -35,22 +36,22 @@ class Computer:
         elif isinstance(node, Token):
             return Column(self._words.codes, self._words.symbols)
         else:
-            return frame.columns[node]
+            return sheet.columns[node]
         if (
             column.table is not None
             and node not in self._may_mix
             and len({type(value) is str for value in column.table}) > 1
         ):
             column = self._unmixed(node, column)
-        return column if column.faults is None else placed(column, frame.layout.positions)
+        return column if column.faults is None else placed(column, sheet.layout.positions)
 
     def _unmixed(self, node: Node, column: Column) -> Column:
         """Makes a fault of each word on which the sequence mixes strings and numbers."""
-        layout = self._frame.layout
+        layout = self._sheet.layout
         sound = np.ones(layout.size, bool) if column.faults is None else spread(column.faults == 0, layout.size)
         strings = column.strings()
         has_string, has_number = (np.logical_or.reduceat(sound & part, layout.starts) for part in (strings, ~strings))
-        mixed = faults_where(layout.per_index(has_string & has_number), self._frame.faults.code(node, MIXED))
+        mixed = faults_where(layout.per_index(has_string & has_number), self._sheet.faults.code(node, MIXED))
         # What stands in for a fault must not keep the column from being all strings or all numbers.
         data = spread(column.data, layout.size)
         return column._replace(data=np.where(sound, data, data[sound.argmax()])).compacted().with_faults(mixed)

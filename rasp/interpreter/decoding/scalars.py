@@ -10,8 +10,8 @@ from typing import Any
 
 from rasp.graph.nodes import Apply, Attend, Node, Op, Reducer
 from rasp.graph.operators import Fault, evaluate
-from rasp.interpreter.faults import cannot_add
-from rasp.interpreter.reducers import quotient
+from rasp.interpreter.columns.arrays import quotient
+from rasp.interpreter.columns.faults import cannot_add
 from rasp.words import Atom
 
 
@@ -40,7 +40,7 @@ def outcome(node: Apply, args: Sequence[Any], position: int) -> Value:
     return result
 
 
-class Tally:
+class Summary:
     """All that one reducer needs to know of a set of positions and their values."""
 
     __slots__ = ("count", "endless", "item", "position", "rank", "reducer", "rounded", "total")
@@ -69,7 +69,7 @@ class Tally:
             else:
                 self.endless += item
 
-    def merge(self, other: Tally) -> None:
+    def merge(self, other: Summary) -> None:
         self.count += other.count
         self._offer(other.item, other.position)
         self.total += other.total

@@ -1,4 +1,8 @@
-"""Evaluates attention nodes on a frame."""
+"""Computes an attention's column in three steps: find its pairs, reduce their values, and fill in the default.
+
+Pairs are found as if no position held a fault. Where one does, a second search looks for the pairs at which the
+condition itself fails, and makes faults of their rows. A *row* is a position i, and a *key* a position j.
+"""
 
 from __future__ import annotations
 
@@ -9,15 +13,18 @@ import numpy as np
 from rasp.graph.conditions import formula, is_connective
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS
-from rasp.interpreter.census import census
-from rasp.interpreter.column import Array, Column, choose, comparable, faults_where, members, tabled
-from rasp.interpreter.formulas import is_operation, literal
-from rasp.interpreter.frame import Frame
-from rasp.interpreter.grid import Grid, suits_grid
-from rasp.interpreter.ranges import Ranges, cells
-from rasp.interpreter.reducers import Selection, reduce
-from rasp.interpreter.scans import Scan, as_scan
-from rasp.interpreter.selection import FEW_CLASSES, Need, candidates, select
+from rasp.interpreter.attention.histograms import counts_from_histograms
+from rasp.interpreter.attention.reducers import reduce
+from rasp.interpreter.columns.arrays import Array, members
+from rasp.interpreter.columns.column import Column, choose, faults_where, tabled
+from rasp.interpreter.columns.ranks import comparable
+from rasp.interpreter.pairs.formulas import is_operation, literal
+from rasp.interpreter.pairs.grid import Grid, suits_grid
+from rasp.interpreter.pairs.pair_sets import PairSet
+from rasp.interpreter.pairs.ranges import Ranges, cells
+from rasp.interpreter.pairs.scans import Scan, as_scan
+from rasp.interpreter.pairs.search import FEW_CLASSES, Need, candidates, select
+from rasp.interpreter.pairs.worksheet import Worksheet
 
 _KEPT_UP_TO = 1024  # tokens
 _BY_CLASS_FROM = 256  # tokens
@@ -25,100 +32,104 @@ _TOTAL = frozenset({Op.EQ, Op.NE, Op.AND, Op.OR, Op.NOT, Op.IF, Op.TRUTH, Op.IND
 _TOTAL_ON_NUMBERS = COMPARISONS | {Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX}
 
 
-class Attention:
-    def __init__(self, frame: Frame, on_grid: bool) -> None:
+class AttentionEvaluator:
+    def __init__(self, sheet: Worksheet, on_grid: bool) -> None:
         self._on_grid = on_grid
         self._grids: dict[Node, Grid] = {}
-        self._frame = frame
-        self._formulas = frame.formulas
-        self._graph = frame.formulas.graph
-        self._size = frame.layout.size
+        self._sheet = sheet
+        self._formulas = sheet.formulas
+        self._graph = sheet.formulas.graph
+        self._size = sheet.layout.size
         # On a short word finding the pairs is most of the work, and programs use one selector many times.
         self._kept: dict[tuple[Node, Need], list[Ranges]] = {}
         self._failing: dict[Node, Node] = {}
 
     def __call__(self, node: Attend) -> Column:
-        frame = self._frame
-        selection: Selection
+        sheet = self._sheet
+        pairs: PairSet
         if self._on_grid and suits_grid(node):
             if node.condition not in self._grids:
-                self._grids[node.condition] = Grid(frame, node.condition)
-            selection = grid = self._grids[node.condition]
+                self._grids[node.condition] = Grid(sheet, node.condition)
+            pairs = grid = self._grids[node.condition]
             faults = grid.faults
         else:
-            selection, faults = self.selection(self._formulas.of(node.condition)), self._faults(node.condition)
-        result, found = self._reduce(node, selection)
+            pairs, faults = self.pairs(self._formulas.of(node.condition)), self._faults(node.condition)
+        result, found = self._reduce(node, pairs)
         default = node.default
         if found is None and not (isinstance(default, Const) and not default.value and default.kind is node.kind):
             found = result.data.astype(bool, copy=False)
         if found is not None:
-            result = choose(found, result, frame.columns[default])
+            result = choose(found, result, sheet.columns[default])
         return result.with_faults(faults)
 
     def _faults(self, condition: Node) -> Array | None:
         failing = self._failing_formula(condition)
         if failing is self._graph.false:
             return None
-        culprit = self.selection(failing).end(last=False)
-        return faults_where(culprit >= 0, self._frame.at(condition, None, culprit).faults)
+        culprit = self.pairs(failing).end(last=False)
+        return faults_where(culprit >= 0, self._sheet.at(condition, None, culprit).faults)
 
-    def selection(self, formula: Node) -> Selection:
+    def pairs(self, formula: Node) -> PairSet:
         def stream(need: Need) -> Iterable[Ranges]:
             if self._size > _KEPT_UP_TO:
-                return select(self._frame, formula, need)
+                return select(self._sheet, formula, need)
             if (formula, need) not in self._kept:
-                self._kept[formula, need] = list(select(self._frame, formula, need))
+                self._kept[formula, need] = list(select(self._sheet, formula, need))
             return self._kept[formula, need]
 
-        return as_scan(self._frame, formula, Selection(stream, self._size, self._size))
+        return as_scan(self._sheet, formula, PairSet(stream, self._size, self._size))
 
-    def _reduce(self, node: Attend, selection: Selection) -> tuple[Column, Array | None]:
-        """With the rows that have a key, unless those are the rows where the result is not zero."""
-        frame = self._frame
+    def _reduce(self, node: Attend, pairs: PairSet) -> tuple[Column, Array | None]:
+        """The result, and which rows have a key. For `count` and `exists` that is None, since the result shows it."""
+        sheet = self._sheet
         if node.reducer is Reducer.COUNT:
-            counts = None if isinstance(selection, Scan | Grid) else census(frame, self._formulas.of(node.condition))
-            counts = selection.counts() if counts is None else counts
-            return Column(counts, bound=frame.layout.longest), None
+            counts = (
+                None
+                if isinstance(pairs, Scan | Grid)
+                else counts_from_histograms(sheet, self._formulas.of(node.condition))
+            )
+            counts = pairs.counts() if counts is None else counts
+            return Column(counts, bound=sheet.layout.longest), None
         if node.reducer is Reducer.EXISTS:
-            return Column(selection.found()), None
+            return Column(pairs.found()), None
         if node.reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST):
             last = node.reducer is Reducer.RIGHTMOST
             if isinstance(node.value, Key | Const):
-                return selection.pick(frame.at(node.value, None, None), last)
-            chosen = selection.end(last)
-            return frame.at(node.value, None, chosen), chosen >= 0
+                return pairs.pick(sheet.at(node.value, None, None), last)
+            chosen = pairs.end(last)
+            return sheet.at(node.value, None, chosen), chosen >= 0
         if isinstance(node.value, Key | Const):
-            return reduce(node, selection, frame.at(node.value, None, None), frame.faults)
-        return self._by_class(node, selection) or self._in_blocks(node, self._formulas.of(node.condition))
+            return reduce(node, pairs, sheet.at(node.value, None, None), sheet.faults)
+        return self._by_class(node, pairs) or self._in_blocks(node, self._formulas.of(node.condition))
 
-    def _by_class(self, node: Attend, selection: Selection) -> tuple[Column, Array] | None:
-        """For a value that tells few kinds of row apart: one pass for each kind."""
-        frame, layout = self._frame, self._frame.layout
-        leaves = (frame.columns[read] for read in self._formulas.read(node.value))
+    def _by_class(self, node: Attend, pairs: PairSet) -> tuple[Column, Array] | None:
+        """For a value that reads i, but little of it: `x(j) if Q_a(i) else y(j)` takes two passes, one per case."""
+        sheet, layout = self._sheet, self._sheet.layout
+        leaves = (sheet.columns[read] for read in self._formulas.read(node.value))
         if layout.longest < _BY_CLASS_FROM or any(column.faults is not None for column in leaves):
             return None
-        (codes, count), _ = frame.classes(node.value, layout.indices, layout.indices)
+        (codes, count), _ = sheet.classes(node.value, layout.indices, layout.indices)
         if count > max(FEW_CLASSES, layout.longest // _BY_CLASS_FROM):
             return None
         result: tuple[Column, Array] | None = None
         for code, row in enumerate(members(codes, count)):
-            column, found = reduce(node, selection, frame.at(node.value, row[None], None), frame.faults)
+            column, found = reduce(node, pairs, sheet.at(node.value, row[None], None), sheet.faults)
             result = column if result is None else choose(codes == code, column, result[0]), found
         return result
 
     def _in_blocks(self, node: Attend, formula: Node) -> tuple[Column, Array]:
-        """For a value that reads i: each pair gets an item of its own."""
-        frame = self._frame
+        """For any other value that reads i: it is computed at every pair, a block of rows at a time."""
+        sheet = self._sheet
         values: list[object] = []
         places = np.full(self._size, -1)
         faults = np.zeros(self._size, np.int64)
-        for i, j, inside in candidates(frame, formula).blocks():
-            keys, rows, low, high, _ = cells(i, j, inside & frame.holds(formula, i, j))
+        for i, j, inside in candidates(sheet, formula).blocks():
+            keys, rows, low, high, _ = cells(i, j, inside & sheet.holds(formula, i, j))
             if len(rows):
                 own = [Ranges(np.arange(len(keys)), np.arange(len(rows)), low, high)]
-                selection = Selection(lambda _, own=own: own, len(rows), len(keys))  # type: ignore[misc]
-                items = frame.at(node.value, rows.repeat(high - low), keys)
-                result = reduce(node, selection, items, frame.faults)[0].spread(len(rows))
+                pairs = PairSet(lambda _, own=own: own, len(rows), len(keys))  # type: ignore[misc]
+                items = sheet.at(node.value, rows.repeat(high - low), keys)
+                result = reduce(node, pairs, items, sheet.faults)[0].spread(len(rows))
                 places[rows] = np.arange(len(values), len(values) + len(rows))
                 faults[rows] = 0 if result.faults is None else result.faults
                 values += result._replace(faults=None).atoms()
@@ -133,7 +144,7 @@ class Attention:
 
     def _fails(self, atom: Node) -> Node:
         """The formula for where an atom of a condition is a fault."""
-        formulas, columns = self._formulas, self._frame.columns
+        formulas, columns = self._formulas, self._sheet.columns
         parts = formulas.parts(atom)
         leaves = {part: part.sequence if isinstance(part, Key) else part for part in parts if not is_operation(part)}
         faulty = [

@@ -1,0 +1,1 @@
+"""Runs a decoder a position at a time, on plain Python values."""
