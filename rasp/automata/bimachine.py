@@ -76,12 +76,11 @@ class Bimachine:
         return Bimachine(left, np.zeros_like(left[:1]), Coded(cells.codes[:, :, None], cells.values))
 
     @staticmethod
-    def periodic(period: int, letters: int, value: Callable[[int, int], Hashable], budget: Budget) -> Bimachine:
-        """From the values by position, modulo the period, and token."""
+    def periodic(period: int, letters: int, budget: Budget) -> Bimachine:
+        """Its value is the position modulo the period, times `letters`, plus the token's letter."""
         budget.allow(states=period, cells=period * letters)
         left = np.repeat((np.arange(period)[:, None] + 1) % period, letters, axis=1)
-        machine = Bimachine.causal(left, coded(np.arange(left.size).reshape(left.shape)))
-        return machine.map(lambda cell: value(*divmod(cell, letters)))
+        return Bimachine.causal(left, coded(np.arange(left.size).reshape(left.shape)))
 
     @property
     def values(self) -> Sequence[Any]:

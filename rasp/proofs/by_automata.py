@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-from rasp.automata.tables import Budget
 from rasp.proofs.comparison import Comparison, Outcome
 from rasp.proofs.finite_state.piecewise import Piecewise, anywhere, join
 from rasp.proofs.word_search import Letters
+from rasp.proofs.work_budget import WorkBudget
 
 
 class AutomataProver:
-    def __init__(self, comparison: Comparison, budget: Budget) -> None:
+    def __init__(self, comparison: Comparison, budget: WorkBudget) -> None:
         """Raises `Undecided` unless both sides are finite-state, within the budget."""
         self._comparison = comparison
         self._budget = budget

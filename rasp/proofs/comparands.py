@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 from rasp.alphabets import choose_alphabet
 from rasp.automata.dfa import Dfa, verdict_machine
 from rasp.automata.patterns import Nfa, Regex
-from rasp.automata.tables import Budget, Codes, Undecided
-from rasp.checker import describe
+from rasp.automata.tables import Codes
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Kind, Op, walk
 from rasp.proofs.finite_state.piecewise import Piecewise
 from rasp.proofs.finite_state.program_machine import program_machine
 from rasp.proofs.finite_state.weights_machine import weights_machine
+from rasp.proofs.work_budget import WorkBudget
 from rasp.runners import Runnable, Runner, runner_of
 from rasp.runners.model import ModelRunner
 from rasp.runners.program import ProgramRunner
@@ -52,7 +52,7 @@ class Comparand(ABC):
         return None
 
     @abstractmethod
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
+    def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         """Raises `Undecided` where there is none."""
 
     @abstractmethod
@@ -97,11 +97,9 @@ class ProgramComparand(RunnerComparand[ProgramRunner]):
     def name(self, output: str) -> str:
         return self._runners[output].name
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
-        built, node = self._runners[output].built, self._runners[output].output.node
-        if (dialect := describe(built, node).dialect) != "brasp":
-            raise Undecided(f"`{self.name(output)}` is in {dialect}, not brasp")
-        return program_machine(built.graph, node, self._own(tokens), budget)
+    def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
+        runner = self._runners[output]
+        return program_machine(runner.built, runner.output, self._own(tokens), budget)
 
 
 class ModelComparand(RunnerComparand[ModelRunner]):
@@ -115,7 +113,7 @@ class ModelComparand(RunnerComparand[ModelRunner]):
     def name(self, output: str) -> str:
         return output
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
+    def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         runner = self._runners[output]
         machine = weights_machine(runner.weights, runner.readout, self._letters(tokens).tolist(), budget)
         return machine.map(token_text) if output == "next" else machine
@@ -142,9 +140,9 @@ class PatternComparand(Comparand):
             self._start = nfa.start
             self._step, self._accepts = lru_cache(1 << 14)(nfa.after), lru_cache(1 << 14)(nfa.accepting)
 
-    def machine(self, output: str, tokens: Tokens, budget: Budget) -> Piecewise:
+    def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         whole = self._pattern
-        dfa = whole if isinstance(whole, Dfa) else whole.to_dfa(self.alphabet or tokens, budget.states)
+        dfa = whole if isinstance(whole, Dfa) else whole.to_dfa(self.alphabet or tokens, budget.sizes.states)
         machine = verdict_machine(np.array(dfa.transitions), [state in dfa.accepting for state in dfa.states])
         return Piecewise([machine.restricted(self._letters(tokens))])
 

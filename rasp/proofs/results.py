@@ -31,6 +31,7 @@ class Verification:
     reason: str | None = None  # why there is no proof either way
     searched: Searched | None = None  # None if the question was decided
     max_len: int | None = None  # a side's own limit, where equality was proved only that far
+    limited_by: str = "model"  # or "program": whose limit that is
     skipped: list[Atom] | None = None  # a word that could not be compared, if there is one
     all_skipped: bool = False
     tolerance: float | None = None  # to which reals agree, in a proof that met reals that are not identical
@@ -76,7 +77,7 @@ class Verification:
             yield f"nothing was compared: a program has a fault on every word{tried}"
             return
         if (looked := self.searched) is None:
-            limit = f" up to the model's max_len of {self.max_len:,}" if self.max_len else ""
+            limit = f" up to the {self.limited_by}'s max_len of {self.max_len:,}" if self.max_len else ""
             yield f"proved equal at every length{limit} {compared}"
         else:
             longer = f", and others up to length {looked.longest:,}" if looked.longest > looked.all_up_to else ""

@@ -6,16 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet
-from rasp.automata.tables import MAX_STATES, Budget, Undecided, require_whole
-from rasp.errors import RaspError
+from rasp.automata.tables import MAX_STATES, Undecided, require_whole
+from rasp.errors import RaspError, within_memory
 from rasp.proofs.by_automata import AutomataProver
 from rasp.proofs.comparands import Comparand, Tokens, comparand_of
 from rasp.proofs.comparison import Comparison, Outcome
 from rasp.proofs.results import Verification
 from rasp.proofs.word_search import MAX_SEARCH_LENGTH, Letters, WordSearch
+from rasp.proofs.work_budget import WorkBudget
 from rasp.words import Atom, show_some, token_text
 
 
+@within_memory
 def verify(
     a: Any,
     b: Any,
@@ -31,7 +33,7 @@ def verify(
     `output` names the sequence to take from each program. `alphabet` is needed where neither has one, or theirs
     differ. `max_states` bounds the automata; `search_length` and `seed` apply to the search that may stand in.
     """
-    budget = Budget(max_states)
+    budget = WorkBudget(max_states)
     require_whole(search_length, "search_length")
     require_whole(seed, "seed", least=0)
     sides = comparand_of(a, b, output), comparand_of(b, a, output)
@@ -58,7 +60,10 @@ def _decided(comparison: Comparison, prover: AutomataProver) -> Verification:
     skipped = within_limit(prover.shortest({Outcome.SKIPPED}))
     return replace(
         _result(comparison, None),
-        max_len=limit if difference else None,
+        max_len=limit
+        if difference or any(side.kind == "program" and side.max_len for side in comparison.sides)
+        else None,
+        limited_by=next((side.kind for side in comparison.sides if limit and side.max_len == limit), "model"),
         skipped=_tokens(comparison, skipped),
         all_skipped=bool(skipped) and not within_limit(prover.shortest({Outcome.EQUAL, Outcome.CLOSE})),
         tolerance=comparison.tolerance if within_limit(prover.shortest({Outcome.CLOSE})) else None,

@@ -6,8 +6,8 @@ import pytest
 
 import rasp
 from rasp import regex
-from rasp.automata.tables import Budget
 from rasp.proofs.finite_state.program_machine import program_machine
+from rasp.proofs.work_budget import WorkBudget
 from tests.support.languages import bounded_dyck_pattern, values_of, words_up_to
 from tests.support.random_programs import random_program
 
@@ -32,7 +32,7 @@ def test_random_programs_at_every_position():
         source = random_program(rng, "brasp")
         program = rasp.parse(source)
         built = program._built
-        machine = program_machine(built.graph, built.output.node, built.alphabet, Budget())
+        machine = program_machine(built, built.output, built.alphabet, WorkBudget())
         words = [rng.choices(built.alphabet, k=rng.randint(1, 14)) for _ in range(40)]
         for word, expected in zip(words, program.run_batch(words)):
             assert values_of(machine, list(map(built.alphabet.index, word))) == expected.tolist(), (source, word)
@@ -74,7 +74,7 @@ def test_a_word_with_a_fault_is_not_accepted():
 def test_faults_fall_where_the_interpreter_has_them(definition):
     program = rasp.parse(f'{AB}d = {{"a": 1}};\ny(i) := {definition}')
     built = program._built
-    machine = program_machine(built.graph, built.output.node, built.alphabet, Budget())
+    machine = program_machine(built, built.output, built.alphabet, WorkBudget())
     for word in words_up_to("ab", 4):
         try:
             expected = program.run(word).tolist()
@@ -87,7 +87,7 @@ def test_faults_fall_where_the_interpreter_has_them(definition):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
-        (AB + "y(i) := count [j <= i] Q_a(j) > 1", "only a brasp program has an automaton: brasp cannot count"),
+        (AB + "y(i) := 2 * count [j <= i] Q_a(j) > i", "no finite automaton was found for `y`"),
         (AB + "y(i) := tokens(i)", "not Boolean"),
         ('y(i) := tokens(i) == "a"', "has no alphabet"),
         (AB + '@next n\nn(i) := "a"\ny(i) := Q_a(i)', "after generation"),

@@ -111,7 +111,7 @@ def test_a_search_that_finds_nothing_says_how_far_it_looked():
     assert (result.equal, result.proved, result.counterexample) == (True, False, None)
     assert str(result).splitlines() == [
         "no difference found (compared verdicts) in 2,046 words: all up to length 10",
-        "searched because `y` is in crasp, not brasp",
+        "searched because no finite automaton was found for `y`, which reads counts or positions without a bound",
         "the empty word is left out",
     ]
 

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 from rasp import regex, verify
-from rasp.automata.tables import Budget, Undecided
+from rasp.automata.tables import Undecided
 from rasp.model import Model
 from rasp.proofs.finite_state.weights_machine import weights_machine
+from rasp.proofs.work_budget import WorkBudget
 from rasp.transformer.weights import Weights
 from tests.support import plain_forward
 from tests.support.languages import values_of, words_up_to
@@ -53,7 +54,7 @@ def test_random_weights_against_the_textbook_pass(pool, least):
         rng = np.random.default_rng(seed)
         weights = random_weights(rng, pool)
         try:
-            machine = weights_machine(weights, weights.readouts["output"], [0, 1], Budget(500))
+            machine = weights_machine(weights, weights.readouts["output"], [0, 1], WorkBudget(500))
         except Undecided:
             continue
         decided += 1

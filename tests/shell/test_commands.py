@@ -191,7 +191,7 @@ def test_a_hugging_face_export_of_a_program_generates(cli):
         ("verify tomita2.rasp tomita3.rasp", "cannot read tomita3.rasp"),
         ("verify tomita2.rasp tomita2", "write tomita2.rasp"),
         ("verify tomita2.rasp tomita", "there is no file tomita"),
-        ("dfa dyck1.rasp", "only a brasp program"),
+        ("dfa dyck1.rasp", "no finite automaton"),
         ("dfa a* --json --dot", "do not go together"),
         ("circuit dyck1.rasp --verilog", "--length"),
         ("export m.safetensors -o folder", "softmax"),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,8 +49,7 @@ def best_offer(
 def _best_before(
     keys: Bimachine, queries: Codes, here: slice, bids: Codes, base: int, nearest: bool, budget: Budget
 ) -> Bimachine:
-    """Extends the left automaton with the best bid so far, for every query and every state of the right automaton,
-    since it knows neither yet. A bid is rank * base + value."""
+    """The best bid before each position. The left automaton keeps one for every query. A bid is rank * base + value."""
     kinds = number_rows(bids)
     distinct = coded(bids[np.unique(kinds, return_index=True)[1]])
     ranks = np.array(distinct.values) // base
@@ -58,18 +57,40 @@ def _best_before(
     offered = np.where(ranks[distinct.codes] > 0, distinct.codes + 1, 0).T.astype(np.min_scalar_type(len(ranks)))
     held = np.array([0, *ranks])
     challenge = held + nearest
+    states, left, memories = _remembering(
+        keys, offered, lambda old, new: np.where(challenge[new] > held[old], new, old), budget
+    )
+    found = memories[np.arange(len(states))[:, None, None], keys.right.T[here], kinds[queries[states]]]
+    return Bimachine(left, keys.right, coded(found, [0, *distinct.values])).minimised()
+
+
+def states_before(sequence: Bimachine, table: Codes, budget: Budget) -> Bimachine:
+    """The state that an automaton reaches on the values before each position. `table` has a column for each value."""
+    columns = np.arange(len(sequence.values), dtype=np.min_scalar_type(max(table.shape)))[:, None]
+    moves = table.astype(columns.dtype)
+    _, left, memories = _remembering(sequence, columns, lambda old, new: moves[old, new], budget)
+    return Bimachine(left, sequence.right, coded(memories[:, sequence.right.T, 0]))
+
+
+def _remembering(
+    keys: Bimachine, offered: Codes, update: Callable[[Codes, Codes], Codes], budget: Budget
+) -> tuple[list[int], Codes, Codes]:
+    """Extends the left automaton with a row of numbers that starts at 0, and is updated by each key's row of `offered`.
+
+    A key depends on the right automaton's state, which is not known yet, so there is a row for each such state.
+    Gives the old state of each new one, the new table, and the rows by new state and state of the right automaton.
+    """
     shape = (len(keys.right), offered.shape[1])
     budget.allow(cells=keys.right.size * shape[1])
     targets, earlier = keys.left.tolist(), keys.right.T
+    row = np.dtype((np.void, shape[0] * shape[1] * offered.itemsize))
 
     def successors(state: tuple[int, bytes]) -> Iterable[tuple[int, bytes]]:
         old = np.frombuffer(state[1], offered.dtype).reshape(shape)[earlier]
-        new = offered[keys.cells.codes[state[0]]]
-        return zip(targets[state[0]], [memory.tobytes() for memory in np.where(challenge[new] > held[old], new, old)])
+        new = update(old, offered[keys.cells.codes[state[0]]])
+        return zip(targets[state[0]], np.frombuffer(new.tobytes(), row).tolist())
 
     start = (0, np.zeros(shape, offered.dtype).tobytes())
     states, left = explore(start, successors, budget, width=keys.right.size + shape[0] * shape[1])
     memories = np.frombuffer(b"".join(memory for _, memory in states), offered.dtype).reshape(-1, *shape)
-    asked = kinds[queries[[state for state, _ in states]]]
-    found = coded(memories[np.arange(len(states))[:, None, None], earlier[here], asked], [0, *distinct.values])
-    return Bimachine(left, keys.right, found).minimised()
+    return [state for state, _ in states], left, memories

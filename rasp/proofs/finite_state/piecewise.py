@@ -17,7 +17,8 @@ import numpy as np
 from rasp.automata import bimachine
 from rasp.automata.bimachine import Bimachine, Coded, aligned, identity
 from rasp.automata.tables import Budget, Codes, Undecided
-from rasp.proofs.finite_state.attention import PLACES, Offers, best_offer
+from rasp.proofs.finite_state.attention import PLACES, Offers, best_offer, states_before
+from rasp.proofs.work_budget import WorkBudget
 
 WHOLE_STATES = 500  # past this, a machine is split by token
 
@@ -27,8 +28,13 @@ class Piecewise:
     pieces: Sequence[Bimachine]  # one for all the tokens, or one for each
 
     @staticmethod
-    def periodic(period: int, letters: int, value: Callable[[int, int], Hashable], budget: Budget) -> Piecewise:
-        return Piecewise([Bimachine.periodic(period, letters, value, budget)])
+    def by_letter(values: Sequence[Hashable]) -> Piecewise:
+        """A function of the token alone."""
+        return Piecewise([Bimachine.periodic(1, len(values), Budget())]).relabelled(values)
+
+    @property
+    def letters(self) -> int:
+        return int(self.pieces[0].left.shape[1])
 
     @cached_property
     def values(self) -> Sequence[Any]:
@@ -47,7 +53,7 @@ class Piecewise:
     @cached_property
     def by_token(self) -> Sequence[Bimachine]:
         first = self.pieces[0]
-        return self.pieces if len(self.pieces) > 1 else list(map(first.at_token, range(first.left.shape[1])))
+        return self.pieces if len(self.pieces) > 1 else list(map(first.at_token, range(self.letters)))
 
     def whole(self, budget: Budget) -> Bimachine:
         """Its values are `values`, in that order."""
@@ -69,12 +75,15 @@ class Piecewise:
         pieces = zip(self.pieces, self._numbers)
         return Piecewise([replace(piece, cells=Coded(piece.cells.codes, numbers)) for piece, numbers in pieces])
 
+    def mirrored(self) -> Piecewise:
+        return Piecewise([piece.mirrored() for piece in self.pieces])
+
     def at_end(self) -> Piecewise:
         return Piecewise([piece.at_end() for piece in self.pieces])
 
     def after_last_letter(self) -> Piecewise:
         """On the words that follow the alphabet's last letter, and do not contain it."""
-        letters = np.arange(self.pieces[0].left.shape[1] - 1)
+        letters = np.arange(self.letters - 1)
         kept = self.pieces[:-1] or self.pieces
         return Piecewise([piece.restricted(letters, start=int(piece.left[0, -1])) for piece in kept])
 
@@ -85,43 +94,62 @@ class Piecewise:
 
 
 def _made(
-    make: Callable[[slice, list[Bimachine], Budget], Bimachine], of: Sequence[Piecewise], budget: Budget
+    make: Callable[[slice, list[Bimachine], Budget], Bimachine], of: Sequence[Piecewise], budget: WorkBudget
 ) -> Piecewise:
     """`make` is given the letters of a piece, and that piece of each sequence."""
     if all(len(sequence.pieces) == 1 for sequence in of):
+        machines = [sequence.pieces[0] for sequence in of]
+        # A split makes a piece for every letter, which a machine with a state or so for each letter is not worth.
+        states = WHOLE_STATES + WHOLE_STATES * of[0].letters // 200
+        whole = None
         with suppress(Undecided):
-            trial = Budget(min(budget.states, WHOLE_STATES))
-            return Piecewise([make(slice(None), [sequence.pieces[0] for sequence in of], trial)])
-    rows = zip(*(sequence.by_token for sequence in of))
-    return Piecewise([make(slice(letter, letter + 1), list(row), budget) for letter, row in enumerate(rows)])
+            whole = make(slice(None), machines, Budget(min(budget.sizes.states, states)))
+        if whole:
+            return Piecewise([_paid_for(whole, budget)])
+    rows = enumerate(zip(*(sequence.by_token for sequence in of)))
+    return Piecewise([_paid_for(make(slice(at, at + 1), list(row), budget.sizes), budget) for at, row in rows])
 
 
-def join(sequences: Sequence[Piecewise], letters: int, budget: Budget) -> Piecewise:
+def _paid_for(machine: Bimachine, budget: WorkBudget) -> Bimachine:
+    states, moves = len(machine.left) + len(machine.right), machine.left.size + machine.right.size
+    budget.spend(2000 + 100 * states + 4 * moves + machine.cells.codes.size // 2 + 50 * len(machine.values))
+    return machine
+
+
+def join(sequences: Sequence[Piecewise], letters: int, budget: WorkBudget) -> Piecewise:
     """The sequence of the tuples of their values."""
     if not sequences:
-        return Piecewise.periodic(1, letters, lambda *_: (), budget)
-
-    return _made(lambda _, machines, budget: bimachine.join(machines, budget), sequences, budget)
+        return Piecewise.by_letter([()] * letters)
+    return _made(lambda _, machines, sizes: bimachine.join(machines, sizes), sequences, budget)
 
 
 def attend(
-    queries: Piecewise, keys: Piecewise, offers: Mapping[int, Offers], rightmost: bool, budget: Budget
+    queries: Piecewise, keys: Piecewise, offers: Mapping[int, Offers], rightmost: bool, budget: WorkBudget
 ) -> Piecewise:
     """The number of the value that the best position offers, or None if all are hidden.
 
     `offers` has an entry for each place, relative to the position that attends, that is not hidden altogether.
     """
-    read = keys.whole(budget)
+    read = _paid_for(keys.whole(budget.sizes), budget)
 
-    def attended(here: slice, machines: list[Bimachine], budget: Budget) -> Bimachine:
+    def attended(here: slice, machines: list[Bimachine], sizes: Budget) -> Bimachine:
         rows: Codes = np.array(machines[0].values)
         asked = {place: Offers(offer.ranks[rows], offer.values[rows]) for place, offer in offers.items()}
-        return best_offer(machines[0], read, asked, here, rightmost, budget)
+        return best_offer(machines[0], read, asked, here, rightmost, sizes)
 
     return _made(attended, [queries.numbered()], budget)
 
 
-def anywhere(flags: Piecewise, budget: Budget) -> Piecewise:
+def scan(sequence: Piecewise, table: Codes, labels: Sequence[Any], budget: WorkBudget) -> Piecewise:
+    """The label of the state that an automaton reaches on the values before each position.
+
+    `table` has a column for each of the sequence's values.
+    """
+    states = _paid_for(states_before(sequence.whole(budget.sizes), table, budget.sizes), budget)
+    return Piecewise([states.map(labels.__getitem__)])
+
+
+def anywhere(flags: Piecewise, budget: WorkBudget) -> Piecewise:
     """Whether any position of the word holds a true value."""
     ranks = np.array([[int(bool(flag)) for flag in flags.values]])
     offers = dict.fromkeys(PLACES, Offers(ranks, ranks))

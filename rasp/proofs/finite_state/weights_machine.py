@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rasp.automata.tables import Budget, Codes, Undecided
+from rasp.automata.bimachine import Bimachine
+from rasp.automata.tables import Codes, Undecided
 from rasp.graph.conditions import MASKS
 from rasp.proofs.finite_state.attention import PLACES, Offers
 from rasp.proofs.finite_state.piecewise import Piecewise, attend, join
 from rasp.proofs.finite_state.rounding import Floats, Rounded
+from rasp.proofs.work_budget import WorkBudget
 from rasp.transformer.floats import format_of
 from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights
 
@@ -28,7 +30,7 @@ Flags = NDArray[np.bool_]
 Stream = dict[int, Piecewise]
 
 
-def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: Budget) -> Piecewise:
+def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: WorkBudget) -> Piecewise:
     """Over the tokens with those rows in the embedding. Raises `Undecided` unless it is certain of every value."""
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as such
         return _Pass(weights, letters, budget).machine(readout)
@@ -53,7 +55,7 @@ def _live(layers: Sequence[Layer], read: Flags) -> list[Flags]:
 
 
 class _Pass:
-    def __init__(self, weights: Weights, letters: list[int], budget: Budget) -> None:
+    def __init__(self, weights: Weights, letters: list[int], budget: WorkBudget) -> None:
         self._weights = weights
         self._budget = budget
         self._embedding = weights.W_E[letters + [-1] * weights.bos]
@@ -114,16 +116,12 @@ class _Pass:
     def _embedded(self, dimension: int) -> Piecewise:
         rows = zip(self._weights.header["positions"], self._weights.W_pos[:, dimension])
         features = [(feature, weight) for feature, weight in rows if weight]
-
-        def value(position: int, letter: int) -> tuple[float, float]:
-            total = self._embedding[letter, dimension]
-            for feature, weight in features:
-                if "power" in feature or position % feature["mod"] == feature["rest"]:
-                    total += weight
-            return float(total), 0.0
-
         period = math.lcm(*(feature.get("mod", 1) for feature, _ in features))
-        return Piecewise.periodic(period, len(self._embedding), value, self._budget)
+        cells = Piecewise([Bimachine.periodic(period, len(self._embedding), self._budget.sizes)])
+        totals = np.tile(self._embedding[:, dimension], (period, 1))
+        for feature, weight in features:
+            totals["power" in feature or np.arange(period) % feature["mod"] == feature["rest"]] += weight
+        return cells.relabelled((total, 0.0) for total in totals.ravel().tolist())
 
     def _gather(self, machines: Iterable[Piecewise]) -> tuple[Piecewise, Rounded]:
         """Their joint machine, and a row for each of its values."""
@@ -157,7 +155,7 @@ class _Pass:
     def _ranked(self, head: Head, stream: Stream) -> tuple[Piecewise, Piecewise, Codes]:
         """The head's queries and keys, and the rank of each key under each query, from 1."""
         (queries, q), (keys, k) = self._projected(stream, head.W_Q), self._projected(stream, head.W_K)
-        self._budget.allow(cells=4 * len(queries.values) * len(keys.values))
+        self._budget.sizes.allow(cells=4 * len(queries.values) * len(keys.values))
         products = q @ k.middle.T
         if products.radius.any() or (q.magnitude @ k.radius.T).any():
             raise Undecided("the rounding of the model's attention scores depends on the order of summation")
@@ -173,7 +171,7 @@ class _Pass:
             values = _with_values(*self._projected(stream, head.W_V[:, [column]]))
             joint = join([keys.numbered(), values.numbered()], len(self._embedding), self._budget)
             key, value = np.array(joint.values).T
-            self._budget.allow(cells=len(ranks) * len(key))
+            self._budget.sizes.allow(cells=len(ranks) * len(key))
             offer = Offers(*np.broadcast_arrays(ranks[:, key], value))
             offers = {place: offer for place in PLACES if window.first <= place <= window.last}
             found = attend(queries, joint, offers, head.weighting == "rightmost", self._budget)
@@ -191,7 +189,7 @@ class _Pass:
             if read.tobytes() not in gathered:
                 gathered[read.tobytes()] = self._gather(stream[other] for other in np.flatnonzero(read).tolist())
             inputs, x = gathered[read.tobytes()]
-            self._budget.allow(cells=len(inputs.values) * len(neurons))
+            self._budget.sizes.allow(cells=len(inputs.values) * len(neurons))
             hidden = (x @ w_in[read][:, neurons] + Rounded.exactly(b_in[neurons])).relu()
             update = hidden @ w_out[neurons, dimension : dimension + 1] + Rounded.exactly(b_out[[dimension]])
             joint, x = self._gather([stream[dimension], _with_values(inputs, update)])
