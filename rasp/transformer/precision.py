@@ -26,7 +26,10 @@ class Precision:
 
     @classmethod
     def checked(cls, precision: object, integer_bits: object) -> Precision:
-        return cls(checked_bits(precision), checked_bits(integer_bits, "`integer_bits` is a number of bits"))
+        return cls(
+            _checked_bits(precision, "the precision is a number of fractional bits"),
+            _checked_bits(integer_bits, "`integer_bits` is a number of bits"),
+        )
 
     def stored(self, numbers: Array) -> Array:
         """The numbers as a register of this precision would hold them."""
@@ -57,7 +60,7 @@ class Precision:
 FLOATING = Precision()
 
 
-def checked_bits(bits: object, meaning: str = "the precision is a number of fractional bits") -> int | None:
+def _checked_bits(bits: object, meaning: str) -> int | None:
     if bits is None:
         return None
     if isinstance(bits, bool) or not isinstance(bits, Integral) or not 0 <= int(bits) <= _MOST_BITS:

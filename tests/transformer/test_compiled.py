@@ -13,11 +13,11 @@ NAMES = ["dyck1", "dyck_depth2", "recall", "histogram", "reverse", "sort", "dyck
 @pytest.mark.parametrize("kind", ["hard", "softmax"])
 @pytest.mark.parametrize("name", NAMES)
 def test_no_head_needs_the_table_of_scores(name, kind, monkeypatch):
+    program, word = example(name), word_for(name, 4000)
+    model = program.compile(kind, len(word))  # Compiling runs the model too, on short words.
     left, by_table = [], attention.by_table
     monkeypatch.setattr(attention, "by_table", lambda task, rows: left.append(len(rows)) or by_table(task, rows))
-    program = example(name)
-    word = word_for(name, 4000)
-    assert program.compile(kind, len(word)).run(word).tolist() == program.run(word).tolist()
+    assert model.run(word).tolist() == program.run(word).tolist()
     assert max(left) <= 100
 
 
