@@ -1,4 +1,8 @@
-"""Runs a program's functions, loops and loads, and leaves the graph."""
+"""Runs a program's functions, loops and loads, and leaves the graph.
+
+It is an interpreter of the syntax tree in which a sequence is a node: `tokens == "a"` computes nothing, and adds to the
+graph. `session` is the way in, `statements` and `expressions` walk the tree, and `values` lists what a name can hold.
+"""
 
 from __future__ import annotations
 

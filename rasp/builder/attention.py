@@ -71,7 +71,7 @@ def aggregate(site: SyntaxSite, selector: Value, values: Value, default: Value =
     value = graph.key(sequence(site, values, "the values of `aggregate`"))
     fallback = sequence(site, default, "the default of `aggregate`")
     site.spend(_ATTENTION_STEPS)
-    # The mean of one value is that value, and saying so keeps integers and Booleans what they are.
+    # Where at most one position is selected, `leftmost` equals the mean, and its type shows that no fraction arises.
     single = site.workshop.selects_at_most_one
     if selector.node not in single:
         site.spend_on_condition(selector.node, _SPLIT_STEPS)

@@ -1,4 +1,8 @@
-"""Position variables: reading sequences at them, and bringing values at different ones into one node."""
+"""Position variables: reading sequences at them, and bringing values at different ones into one node.
+
+A formula may name its positions freely, but the graph knows only i and j. So each value remembers which variables it
+reads. When two meet, as in `a(k) < b(m)`, the one bound further in becomes j, and its side is wrapped in a `Key`.
+"""
 
 from __future__ import annotations
 

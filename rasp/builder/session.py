@@ -27,7 +27,7 @@ Listener = Callable[[Event], None]
 
 
 class Session:
-    """An interactive one undoes a statement that fails, and takes on the directives of the files that it loads."""
+    """An interactive session undoes a statement that fails, and adopts the directives of loaded files."""
 
     def __init__(self, source_name: str = "<repl>", interactive: bool = True) -> None:
         self._interactive = interactive
@@ -70,7 +70,7 @@ class Session:
         directives.require_well_formed(frame, (part for part in statements if isinstance(part, tree.Directive)))
         for warning in precedence_warnings(source, statements):
             self._workshop.warn(warning)
-        # What a text says about the alphabet holds for all of it, so only its end can tell what is in error.
+        # An @alphabet may follow the statements that it applies to, so in such a text their checks wait for the end.
         declares = any(isinstance(part, tree.Directive) or declared_symbol(part) for part in statements)
         for statement in statements:
             self._warn()
@@ -87,7 +87,7 @@ class Session:
         self._warn()
 
     def _run_or_undo(self, frame: Frame, statement: tree.Statement, settle: bool) -> None:
-        """The listener hears only of bindings that last."""
+        """Events are held back until the statement succeeds, so that no binding is shown and then undone."""
         listen, events = self._statements.listen, list[Event]()
         self._statements.listen = events.append
         refusal = None
@@ -216,7 +216,7 @@ class Session:
         return tuple(declared.token(token) if token in declared else token for token in tokens.values())
 
     def _settle(self) -> None:
-        """Answers the questions that waited for the alphabet."""
+        """Checks what needs the alphabet: each `Q_a` names a token, and each number used as a Boolean is 0 or 1."""
         alphabet, workshop = self.alphabet(), self._workshop
         spellings = set(map(token_text, alphabet or ()))
         for symbol, origin in workshop.symbols:

@@ -1,4 +1,8 @@
-"""Where an operation happens, and what it may touch."""
+"""Where in the text an operation happens, and the state that all operations share.
+
+Every function that can refuse takes a `SyntaxSite`. It gives errors and new nodes their place, and charges the work to
+the budget. The `Workshop` behind it holds the graph.
+"""
 
 from __future__ import annotations
 

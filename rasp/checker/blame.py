@@ -1,4 +1,8 @@
-"""Finds the place in the user's own text to show for a node."""
+"""Finds the place in the user's own text to show for a node.
+
+A node that breaks a rule may have been made inside the standard library, or have no place at all. The error then goes
+up through what reads the node until it reaches the user's text, and names the library function that it came from.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The rules of `brasp`. Values need no analysis: with no counting and no positions, each set of them is finite."""
+"""The rules of `brasp`: attention picks one position under one of five masks, and positions are never numbers.
+
+Its values must come from a finite set. That needs no check, since only counts and positions could break it.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +43,7 @@ def _computes_on_position(node: Node) -> bool:
 
 
 def _compares_positions(node: Node) -> bool:
-    """The same `j < i` may be a mask elsewhere, so the fault lies with the attention that uses it otherwise."""
+    """Whether it holds a comparison such as `j < i`. That node is fine as a mask, so the attention takes the blame."""
     return any(
         isinstance(part, Apply) and part.op in COMPARISONS and part.pairwise and _computes_on_position(part)
         for part in walk_pairwise(node)
@@ -52,7 +55,7 @@ def _reads_position(score: Node) -> bool:
 
 
 class Brasp(Rules):
-    """Every use of the position shares one node, which has no origin, so the breach lies with what reads it."""
+    """The position is one shared node with no place in the text, so an error points at the node that reads it."""
 
     name = "brasp"
 
@@ -62,7 +65,7 @@ class Brasp(Rules):
         yield from super().breaches(root)
 
     def operands(self, node: Node) -> tuple[Node, ...]:
-        # An attention speaks first about its own faults: it knows whether a position stands in its score.
+        # A faulty attention is reported before its parts, since its message can say that it wanted a mask.
         return () if isinstance(node, Attend) and self._check(node) else super().operands(node)
 
     def _check(self, node: Node) -> Breach | None:

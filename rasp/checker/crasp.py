@@ -1,4 +1,8 @@
-"""The rules of `crasp`."""
+"""The rules of `crasp`: attention counts the past, and arithmetic on counts is linear.
+
+The pass marks each node that may grow with the word: a count, the position, and their sums. A marked node may only be
+added, scaled, chosen or compared, unless the analysis of values shows that it is bounded after all.
+"""
 
 from __future__ import annotations
 

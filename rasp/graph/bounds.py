@@ -1,4 +1,8 @@
-"""Ranges whose ends are polynomials in the length of the word, so that one analysis serves every length."""
+"""Ranges whose ends are polynomials in the length of the word, so that one analysis serves every length.
+
+On a word of n tokens a count lies between 0 and n, and a product of two counts between 0 and n². Arithmetic on ranges
+works out such ends, and `up_to` turns them into numbers for one length.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Lines that an integer sequence stays under, which show that a computed position such as `i // 2` is not after i."""
+"""Upper bounds of the form `start + slope * i` on integer sequences.
+
+They show that an attention with no mask is causal all the same. `j == i // 2` never looks ahead, since `i // 2` stays
+under the line `i / 2`. Nor does `j == i - c(i)` for a count c, since `-c(i)` stays under 0.
+"""
 
 from __future__ import annotations
 

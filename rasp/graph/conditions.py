@@ -1,12 +1,13 @@
 """Splits an attention's condition into the parts that the checker, the interpreter and the compiler know.
 
-The parts equal the condition wherever it has no fault.
+`j < i and Q_a(j) and x(j) == y(i) + 1` is a window of offsets, a test of the key, and an equality between a sequence
+at j and a sequence at i. The parts equal the condition wherever it has no fault and compares no NaN.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from rasp.graph.ceilings import Ceilings
@@ -64,8 +65,29 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Shape:
+    """How one Boolean depends on i and j. If it reads both, it may be a window or a comparison."""
+
+    reads_i: bool = True
+    reads_j: bool = True
+    compared: Comparison | None = None
+    window: Window | None = None
+
+
+@dataclass(frozen=True)
+class Conjunction:
+    """The operands of an `and`, as they stand, sorted by their shapes."""
+
+    window: Window
+    queries: tuple[Node, ...]  # read only i
+    keys: tuple[Node, ...]  # read only j
+    comparisons: Mapping[Node, Comparison]
+    rest: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
 class Condition:
-    """A conjunction."""
+    """A `Conjunction` in terms of sequences, so that two spellings of one condition are equal."""
 
     window: Window = Window()
     queries: tuple[Node, ...] = ()  # Boolean sequences read at i
@@ -92,7 +114,7 @@ def conjuncts(graph: Graph, condition: Node) -> list[Node]:
 
 
 def pairwise_conjuncts(graph: Graph, condition: Node) -> list[Node]:
-    """Unlike `conjuncts`, it stops at sequences: a chain of definitions would be walked again by each attention."""
+    """Like `conjuncts`, but it does not open a sequence that is an `and`, so it is quick in a program of any size."""
 
     def operands(node: Node) -> Iterable[Node]:
         return node.args if isinstance(node, Apply) and node.pairwise and node.op is Op.AND else ()
@@ -141,26 +163,43 @@ def offsets(graph: Graph, compared: Comparison) -> Window | None:
     )
 
 
-def split(graph: Graph, condition: Node) -> Condition:
+def shape_of(graph: Graph, part: Node) -> Shape:
+    compared = comparison(graph, part)
+    if compared is None:
+        return Shape(reads_i=not isinstance(part, Key), reads_j=part.pairwise)
+    window = offsets(graph, compared)
+    return Shape(compared=None if window else compared, window=window)
+
+
+def sort_by_shape(shapes: Mapping[Node, Shape]) -> Conjunction:
+    """The conjunction of the keys of `shapes`."""
     window = Window()
     queries, keys, rest = [], [], []
-    comparisons: dict[Comparison, None] = {}
-    for part in conjuncts(graph, condition):
-        if part is graph.false:
-            window = _NO_OFFSET
-        elif not part.pairwise:
+    comparisons = {}
+    for part, shape in shapes.items():
+        if shape.window is not None:
+            window &= shape.window
+        elif shape.compared is not None:
+            comparisons[part] = shape.compared
+        elif not shape.reads_j:
             queries.append(part)
-        elif isinstance(part, Key):
-            keys.append(part.sequence)
-        elif (compared := comparison(graph, part)) is None:
-            rest.append(part)
-        elif (bounds := offsets(graph, compared)) is not None:
-            window &= bounds
+        elif not shape.reads_i:
+            keys.append(part)
         else:
-            comparisons[compared] = None
+            rest.append(part)
+    return Conjunction(window, tuple(queries), tuple(keys), comparisons, tuple(rest))
+
+
+def split(graph: Graph, condition: Node) -> Condition:
+    never = Shape(window=_NO_OFFSET)
+    parts = sort_by_shape(
+        {part: never if part is graph.false else shape_of(graph, part) for part in conjuncts(graph, condition)}
+    )
+    comparisons = dict.fromkeys(parts.comparisons.values())
     equalities = tuple(compared for compared in comparisons if compared.op is Op.EQ)
     orders = tuple(compared for compared in comparisons if compared.op is not Op.EQ)
-    return Condition(window, tuple(queries), tuple(keys), equalities, orders, tuple(rest))
+    keys = tuple(key.inputs[0] for key in parts.keys)
+    return Condition(parts.window, parts.queries, keys, equalities, orders, parts.rest)
 
 
 def formula(condition: Node) -> Iterator[Node]:
@@ -218,7 +257,7 @@ def _stays_in_the_past(graph: Graph, compared: Comparison) -> bool:
     line = Ceilings(graph, lambda condition: split(graph, condition).window.last).of(compared.query)
     if line is None:
         return False
-    # It already fails at j = i + 1.
+    # The key grows with j, so if the comparison fails at j = i + 1 it fails at every later j.
     return line.slope <= factor and line.start - key.constant - (compared.op is Op.LT) < factor
 
 

@@ -1,4 +1,8 @@
-"""Makes nodes, sharing equal ones and simplifying as it goes."""
+"""Makes nodes, sharing equal ones and simplifying as it goes.
+
+Asking twice for the same operation gives the same object, so `is` compares whole expressions. A simplification never
+changes a value or its type: `not not p` is `p`, but `1 * p` stays, since it is a number.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Integer arithmetic as a sum of multiples of the nodes that it cannot see through."""
+"""Integer arithmetic as a constant plus multiples of other nodes.
+
+`2 * (i - x) + 1` becomes the terms {i: 2, x: -2} and the constant 1. Whatever is not a sum or a constant multiple, such
+as a count or `x * y`, is one term. In this form terms can cross a comparison, so `j + 1 == i` is seen to be an offset.
+"""
 
 from __future__ import annotations
 

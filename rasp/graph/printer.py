@@ -1,4 +1,8 @@
-"""A graph as a program in the papers' notation, with the same values on every word that raises no error."""
+"""A graph as a program in the papers' notation, with the same values on every word that raises no error.
+
+Nodes are written inputs first. One gets a definition of its own if the program named it, if it is long or shared, or if
+it is an attention inside another. The rest are written in place. `spelling` supplies the text of each construct.
+"""
 
 from __future__ import annotations
 

@@ -6,10 +6,12 @@ value reads both i and j becomes several whose values read only j: `sum (a(j) - 
 
 from __future__ import annotations
 
+from functools import partial, reduce
+
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS, MIRRORED
-from rasp.interpreter.separation import separated
+from rasp.graph.separation import product_form, terms
 
 # Whether `count op number` says that there is one, or that there is none.
 _SAYS_SOME: dict[tuple[Op, object], bool] = {
@@ -20,7 +22,11 @@ _SAYS_SOME: dict[tuple[Op, object], bool] = {
 
 def shortcut(graph: Graph, node: Node) -> Node | None:
     if isinstance(node, Attend):
-        return separated(graph, node)
+        if isinstance(node.value, Key | Const):
+            return None
+        if node.reducer in (Reducer.MAX, Reducer.MIN):
+            return _parted_extreme(graph, node)
+        return _parted_sum(graph, node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else None
     if not isinstance(node, Apply) or not (node.op in COMPARISONS or node.op in (Op.ADD, Op.SUB)):
         return None
     op, (left, right) = node.op, node.args
@@ -37,6 +43,46 @@ def shortcut(graph: Graph, node: Node) -> Node | None:
     term = graph.apply(Op.ADD if op is Op.ADD else Op.SUB, first[1], second[1], origin=node.origin)
     total = graph.attend(Reducer.SUM, first[0], term, origin=node.origin)
     return graph.apply(op, total, graph.const(0), origin=node.origin) if op in COMPARISONS else total
+
+
+def _parted_extreme(graph: Graph, node: Attend) -> Node | None:
+    """`max (h(j) + c(i))` is `c(i) + max h(j)`."""
+    if not node.value.pairwise:
+        return _first_value(graph, node)
+    form = product_form(graph, node.value) if node.value.kind is Kind.INT else None
+    if form is None or form.g is not graph.const(0):
+        return None
+    best = graph.attend(node.reducer, node.condition, graph.key(form.h), origin=node.origin)
+    return _where_found(
+        graph, node, node.condition, graph.apply(Op.ADD, best, form.c, origin=node.origin), node.default
+    )
+
+
+def _parted_sum(graph: Graph, node: Attend) -> Node | None:
+    """Only of whole numbers, which may be added in any order."""
+    found = terms(graph, node.value)
+    if found is None or not all(term.is_parted for term in found):
+        return None
+    apply, attend = partial(graph.apply, origin=node.origin), partial(graph.attend, origin=node.origin)
+    zero, sums = graph.const(0), []
+    for guard, row, key in found:
+        condition = apply(Op.AND, node.condition, guard)
+        sums.append(_where_found(graph, node, condition, apply(Op.MUL, row, attend(Reducer.SUM, condition, key)), zero))
+    total = reduce(partial(apply, Op.ADD), sums, zero)
+    if node.reducer is Reducer.SUM:
+        return _where_found(graph, node, node.condition, total, node.default)
+    count = attend(Reducer.COUNT, node.condition)
+    # The mean of one value is that value, with its own type.
+    return apply(Op.IF, apply(Op.GT, count, graph.const(1)), apply(Op.DIV, total, count), _first_value(graph, node))
+
+
+def _first_value(graph: Graph, node: Attend) -> Node:
+    return graph.attend(Reducer.LEFTMOST, node.condition, node.value, node.default, node.origin)
+
+
+def _where_found(graph: Graph, node: Attend, condition: Node, then: Node, otherwise: Node) -> Node:
+    found = graph.attend(Reducer.EXISTS, condition, origin=node.origin)
+    return graph.apply(Op.IF, found, then, otherwise, origin=node.origin)
 
 
 def _is_count(graph: Graph, node: Attend) -> bool:

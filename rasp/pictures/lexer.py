@@ -1,6 +1,10 @@
-"""The Pygments lexer for `.rasp`. It only colours: `grammar/rasp.lark` says what parses."""
+"""The Pygments lexer for `.rasp`. The parser's scanner cuts up the text, and this gives each terminal a colour."""
 
-from pygments.lexer import RegexLexer, default, words
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from pygments.lexer import Lexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
 _BUILTINS = (
@@ -23,23 +27,23 @@ _BUILTINS = (
     "tokens_str",
     "zip",
 )
-# None of the attention words is reserved: they are keywords only before a mask, and so is `#`.
-_MASK_AHEAD = r"(?=\s*(?:(?!(?:in|if|else|and|or)\b)\w+\s*)?\[)"
-_COUNT_SIGN = (
-    r"#(?=[ \t]*(?:[a-z]\d*[ \t]*)?\[\s*(?:(?:True|1|⊤)\s*[,\]]|(?:(?:[a-z]|[-+−\d \t])(?![a-z]{2}))+[<>=≤≥≠!]))"
-    r"|#(?=\w*\[ *\w+ *(?:[<>]=?|[≤≥]) *\w+ *[,\]])"
-)
-_COMMAND = (
-    r"(?:set|show)[ \t]+(?:(?:s-op|selector)[ \t]+)?example\b"
-    r"|(?:(?:(?:s-op|selector)[ \t]+)?examples|full[ \t]+seq[ \t]+display)[ \t]+(?:on|off)\b"
-    r"|(?:exit|quit)\b"
-)
-# After these an operand is due, and only there does `#` count.
-_SIGN = r"[:=!<>]=|≔|<->|->|[-+*/%^<>=!&|?:∧∨¬→↔≠≤≥−]"
-_WORD_OPERATOR = r"(?:and|or|not|in)\b"
+_TERMINALS = {
+    Keyword: "DEF DRAW ELSE FOR IF LOAD RETURN SET_EXAMPLE SHOW_EXAMPLE SWITCH EXIT SELECTING REDUCING HASH",
+    Keyword.Constant: "TRUTH_SIGN",
+    Operator.Word: "AND OR NOT IN NOT_IN",
+    Punctuation: "LPAR RPAR LSQB RSQB LBRACE RBRACE COMMA SEMICOLON",
+    Name: "NAME RESERVED",
+    Name.Decorator: "DIRECTIVE",
+    Number: "NUMBER",
+    String.Double: "STRING",
+    Comment.Single: "COMMENT",
+    Text: "STRAY",
+}
+_COLOURS = {terminal: colour for colour, terminals in _TERMINALS.items() for terminal in terminals.split()}
+_REST_OF_HEAD = re.compile(r"[ \t]*\(\w+\)[ \t]*(?::=|≔)")
 
 
-class RaspLexer(RegexLexer):
+class RaspLexer(Lexer):
     """Classic RASP and the notation of the B-RASP and C-RASP papers."""
 
     name = "RASP"
@@ -47,33 +51,25 @@ class RaspLexer(RegexLexer):
     filenames = ["*.rasp"]
     mimetypes = ["text/x-rasp"]
 
-    tokens = {
-        "root": [
-            (r"\s+", Whitespace),
-            (r"#.*", Comment.Single),
-            (r'"[^"\n]*"?', String.Double),
-            (r"@\w+", Name.Decorator),
-            (_COMMAND, Keyword),
-            (r"(?<=\bdef )[^\W\d]\w*", Name.Function),
-            (r"[^\W\d]\w*(?=[ \t]*\(\w+\)[ \t]*(?::=|≔))", Name.Function),
-            (rf"(?:leftmost|rightmost|max|min|count|sum|mean|exists|forall)\b{_MASK_AHEAD}", Keyword),
-            (r"[◀▶][\ufe0e\ufe0f]?_?", Keyword),
-            (r"(?:if|else)\b", Keyword, "operand"),
-            (words(("def", "draw", "for", "load", "return"), suffix=r"\b"), Keyword),
-            (_WORD_OPERATOR, Operator.Word, "operand"),
-            (r"(?:True|False)\b|[⊤⊥]", Keyword.Constant),
-            (words(_BUILTINS, suffix=r"\b"), Name.Builtin),
-            (r"Q_[^\w\s](?=[ \t]*\([ijk]\))|Q_\w+", Name.Builtin),
-            (r"[^\W\d]\w*", Name),
-            (r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", Number),
-            (_SIGN, Operator, "operand"),
-            (r"[(\[,]", Punctuation, "operand"),
-            (r"[)\]{};]", Punctuation),
-            (r".", Text),
-        ],
-        "operand": [
-            (r"\s+", Whitespace),
-            (_COUNT_SIGN, Keyword, "#pop"),
-            default("#pop"),
-        ],
-    }
+    def get_tokens_unprocessed(self, text: str) -> Iterator[tuple[int, Any, str]]:
+        # Pygments loads every registered lexer, also to colour other languages, so the parser is imported late.
+        from rasp.syntax import scan
+
+        offset, previous = 0, ""
+        for terminal, start, end in scan(text):
+            if start > offset:
+                yield offset, Whitespace, text[offset:start]
+            colour = _COLOURS.get(terminal, Operator)
+            if terminal == "NAME":
+                defined = previous == "DEF" or _REST_OF_HEAD.match(text, end)
+                colour = Name.Function if defined else _colour_of_name(text[start:end])
+            yield start, colour, text[start:end]
+            offset, previous = end, terminal
+        if offset < len(text):
+            yield offset, Whitespace, text[offset:]
+
+
+def _colour_of_name(name: str) -> Any:
+    if name in ("True", "False"):
+        return Keyword.Constant
+    return Name.Builtin if name in _BUILTINS or name.startswith("Q_") else Name

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import islice
@@ -21,7 +21,7 @@ from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
 from rasp.syntax.tree import Statement
 
-__all__ = ["MAX_NESTING", "MAX_OPERATORS", "Unfinished", "bracket_balance", "parse"]
+__all__ = ["MAX_NESTING", "MAX_OPERATORS", "Unfinished", "bracket_balance", "parse", "scan"]
 
 MAX_NESTING = 2000
 MAX_OPERATORS = 500_000
@@ -60,16 +60,25 @@ def _grammar() -> tuple[Lark, re.Pattern[str], dict[str, str]]:
     return parser, pattern, keywords | dict.fromkeys(_RESERVED, "RESERVED")
 
 
+def scan(text: str, previous: str | None = "SEMICOLON") -> Iterator[tuple[str, int, int]]:
+    """The terminal, start and end of each token and comment, in text that need not parse.
+
+    With no parser to ask, the token before a `#` decides whether it counts. `previous` stands before the first.
+    """
+    _, pattern, keywords = _grammar()
+    offset = 0
+    while (match := pattern.match(text, offset)) and (kind := match.lastgroup or "END") != "END":
+        start, offset = match.span(kind)
+        if kind == "COMMENT" or (kind == "HASH" and previous in _STATEMENT_ENDS):
+            kind, offset = "COMMENT", text.find("\n", start) % (len(text) + 1)
+        else:
+            previous = kind = keywords.get(match[kind], kind)
+        yield kind, start, offset
+
+
 def bracket_balance(line: str) -> int:
     """How many more brackets the line opens than it closes, outside its strings and comments."""
-    _, pattern, keywords = _grammar()
-    balance, previous = 0, None
-    for match in pattern.finditer(line):
-        kind = keywords.get(match[0].strip(), match.lastgroup)
-        if kind == "HASH" and previous in _STATEMENT_ENDS:
-            break
-        balance, previous = balance + (kind in _OPENING) - (kind in _CLOSING), kind
-    return balance
+    return sum((kind in _OPENING) - (kind in _CLOSING) for kind, _, _ in scan(line, None))
 
 
 def parse(source: Source) -> tuple[Statement, ...]:

@@ -17,6 +17,7 @@ def test_it_is_registered():
     [
         ("n(i) := #[j <= i] a(j)", "#", Keyword),
         ("n(i) := 1 + #[j ≤ i] a(j)", "#", Keyword),
+        ("n(i) := #[(j <= i)] a(j)", "#", Keyword),
         ("n = 1 #[j <= i] a note", "#[j <= i] a note", Comment.Single),
         ("n(i) := # [see below]", "# [see below]", Comment.Single),
         ('n = "#[j <= i]"', '"#[j <= i]"', String.Double),

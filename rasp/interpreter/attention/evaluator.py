@@ -153,10 +153,10 @@ class AttentionEvaluator:
             if read is not self._graph.position and columns[read].faults is not None
         ]
         signed = literal(formulas.test(atom))
-        if signed is not None and (compared := signed[0].compared):
+        if signed is not None and (compared := signed[0].shape.compared):
             spreads = compared.op in (Op.EQ, Op.NE) or comparable(columns[compared.key], columns[compared.query], True)
         else:
-            spreads = signed is None or signed[0].window is not None or atom in leaves
+            spreads = signed is None or signed[0].shape.window is not None or atom in leaves
         if spreads:
             return formulas.any_of(faulty) if faulty else self._graph.false
         return formulas.fault_test(atom) if faulty or not all(map(_never_fails, parts)) else self._graph.false

@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from rasp.graph.conditions import MASKS, Window, conjuncts, formula
+from rasp.graph.conditions import MASKS, Window, conjuncts, formula, sort_by_shape
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, identity
 from rasp.interpreter.decoding.scalars import Failure, Summary, Value, outcome
-from rasp.interpreter.pairs.formulas import Formulas, Test, literal
+from rasp.interpreter.pairs.formulas import Formulas, Test, shape
 
 Snapshot = Mapping[Node, Value]  # the sequences at one position
 _Classes = dict[object, tuple[Snapshot, Summary]]  # each with one of its positions; the most recently met comes last
@@ -55,7 +55,7 @@ class AttentionMemory:
         self._remembered = formulas.needs(node)
         # A strict connective lets a fault through from outside the mask.
         self._strict = any(isinstance(part, Apply) and part.strict for part in formula(node.condition))
-        masks = [test for test in formulas.tests(holds) if test.window is not None]
+        masks = [test for test in formulas.tests(holds) if test.shape.window is not None]
         self._fragile = {read for part in ([node.condition] if self._strict else masks) for read in formulas.read(part)}
         windows = [(window & MASKS["j<=i"], inside) for window, inside in formulas.windows(holds)]
         self._parts = [_Part(formulas, node, window, inside) for window, inside in windows if not window.empty]
@@ -77,24 +77,16 @@ class _Part:
 
     def __init__(self, formulas: Formulas, node: Attend, window: Window, inside: Node) -> None:
         self._reducer, self._window = node.reducer, window
-        queries: list[Node] = []
-        keys: list[Node] = []
-        rest, self._equalities = [], []
-        for part in conjuncts(formulas.graph, inside):
-            test, holds = literal(part) or (None, False)
-            if test and not (test.reads_i and test.reads_j):
-                (queries if test.reads_i else keys).append(part)
-            elif test and test.compared and test.compared.op is (Op.EQ if holds else Op.NE):
-                self._equalities.append(test.compared)
-            else:
-                rest.append(part)
+        parts = sort_by_shape({part: shape(part) for part in conjuncts(formulas.graph, inside)})
+        self._equalities = [compared for compared in parts.comparisons.values() if compared.op is Op.EQ]
+        rest = [*parts.rest, *(part for part, compared in parts.comparisons.items() if compared.op is not Op.EQ)]
         self._whole = _Expression(formulas, inside)
         self._query, self._key, self._rest = (
-            _Expression(formulas, formulas.graph.all_of(parts)) for parts in (queries, keys, rest)
+            _Expression(formulas, formulas.graph.all_of(tests)) for tests in (parts.queries, parts.keys, rest)
         )
         self._value = _Expression(formulas, node.value)
         # If the keys are all strings or all numbers, a comparison that has no fault for one class has none for any.
-        compared = signed[0].compared if len(rest) == 1 and (signed := literal(rest[0])) else None
+        compared = shape(rest[0]).compared if len(rest) == 1 else None
         self._latest_suffices = (
             node.reducer in _LATEST_SUFFICES
             and compared is not None

@@ -1,13 +1,27 @@
-"""A condition as a Boolean formula over tests, taken apart once for all the words that it will meet."""
+"""A condition as a Boolean formula over tests, taken apart once for all the words that it will meet.
+
+Each atom of the condition is wrapped in a `Test`, which has no faults and knows its shape. The formula can then be
+simplified freely: cut into windows of j - i, or split into cases on one test. Faults get a formula of their own.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
-from rasp.graph.conditions import Comparison, Window, comparison, conjuncts, formula, is_connective, offsets
+from rasp.graph.conditions import (
+    Conjunction,
+    Shape,
+    Window,
+    conjuncts,
+    formula,
+    is_connective,
+    offsets,
+    shape_of,
+    sort_by_shape,
+)
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, walk_pairwise
 from rasp.graph.operators import NEGATED
@@ -17,23 +31,12 @@ from rasp.graph.operators import NEGATED
 class Test(Apply):
     """An atom of a formula. It has the value of its argument, which simplification cannot look into."""
 
-    reads_i: bool = True
-    reads_j: bool = True
-    compared: Comparison | None = None
-    window: Window | None = None
+    shape: Shape
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
 class Faulty(Apply):
     """Whether its argument is a fault."""
-
-
-@dataclass(frozen=True)
-class Conjunction:
-    queries: tuple[Node, ...]  # read only i
-    keys: tuple[Node, ...]  # read only j
-    comparisons: Mapping[Node, Comparison]
-    rest: tuple[Node, ...]
 
 
 def is_operation(node: Node) -> bool:
@@ -45,6 +48,16 @@ def literal(node: Node) -> tuple[Test, bool] | None:
     negated = isinstance(node, Apply) and node.op is Op.NOT
     inner = node.inputs[0] if negated else node
     return (inner, not negated) if isinstance(inner, Test) else None
+
+
+def shape(part: Node) -> Shape:
+    """Of a test or its negation. `Formulas.windows` has taken the windows out, so none is reported."""
+    test, holds = literal(part) or (None, False)
+    if test is None or test.shape.window is not None:
+        return Shape()
+    if (compared := test.shape.compared) and not holds:
+        return Shape(compared=replace(compared, op=NEGATED[compared.op]))
+    return test.shape
 
 
 class Formulas:
@@ -71,26 +84,24 @@ class Formulas:
         if not isinstance(node, Attend):
             return node.inputs
         holds = self.of(node.condition)
-        sides = [
-            side for test in self.tests(holds) if test.compared for side in (test.compared.key, test.compared.query)
-        ]
+        comparisons = filter(None, (test.shape.compared for test in self.tests(holds)))
+        sides = [side for compared in comparisons for side in (compared.key, compared.query)]
         reads = [read for part in (*node.inputs, holds) for read in self.read(part)]
         return [*reads, *sides, self.graph.true, self.graph.false]
 
     def _test(self, atom: Node) -> Node:
         if isinstance(atom, Const):
             return atom
-        compared = comparison(self.graph, atom)
-        if compared is None:
-            return _test(atom, not isinstance(atom, Key), atom.pairwise)
-        if compared.op is Op.NE and (window := offsets(self.graph, Comparison(compared.key, Op.EQ, compared.query))):
-            return self.negation(_test(self.graph.apply(Op.NOT, atom), window=window))
-        window = offsets(self.graph, compared)
-        return _test(atom, compared=None if window else compared, window=window)
+        own = shape_of(self.graph, atom)
+        differs = own.compared
+        # `j != i - 1` is no window, but it is the negation of one.
+        if differs and differs.op is Op.NE and (window := offsets(self.graph, replace(differs, op=Op.EQ))):
+            return self.negation(_test(self.graph.apply(Op.NOT, atom), Shape(window=window)))
+        return _test(atom, own)
 
     def _fault_test(self, node: Node) -> Node:
         faulty = Faulty(Kind.BOOL, True, None, Op.TRUTH, (node,), None, False)
-        return _test(faulty, not isinstance(node, Key), node.pairwise)
+        return _test(faulty, Shape(not isinstance(node, Key), node.pairwise))
 
     def _of(self, condition: Node) -> Node:
         """The formula that equals the condition wherever that has no fault."""
@@ -133,7 +144,7 @@ class Formulas:
 
     def _windows(self, node: Node) -> list[tuple[Window, Node]]:
         """Disjoint windows in order, each with what is left of the formula inside it."""
-        windows = {test: test.window for test in self.tests(node) if test.window is not None}
+        windows = {test: test.shape.window for test in self.tests(node) if test.shape.window is not None}
         edges = {edge for window in windows.values() for edge in (window.first, window.last + 1)}
         cuts = sorted(edges | {-math.inf, math.inf})
         found: list[tuple[Window, Node]] = []
@@ -145,9 +156,9 @@ class Formulas:
         return [(window, inside) for window, inside in found if inside is not self.graph.false]
 
     def _conjunction(self, node: Node) -> Conjunction | None:
-        """None if it never holds. What its plain tests imply is taken out of the rest."""
+        """None if it never holds. A lone test simplifies the others: `a and (not a or b)` is `a and b`."""
         known: dict[Node, bool] = {}
-        plain: dict[Node, tuple[Test, bool]] = {}
+        plain: list[Node] = []
         while True:
             parts = conjuncts(self.graph, node)
             found = {part: signed for part in parts if (signed := literal(part))}
@@ -155,37 +166,22 @@ class Formulas:
                 return None
             if not found:
                 break
-            plain |= found
+            plain += found
             node = self.assuming(self.graph.all_of(part for part in parts if part not in found), known)
-        queries: list[Node] = []
-        keys: list[Node] = []
-        comparisons = {}
-        for part, (test, holds) in plain.items():
-            if compared := test.compared:
-                comparisons[part] = (
-                    compared if holds else Comparison(compared.key, NEGATED[compared.op], compared.query)
-                )
-            elif test.reads_i and test.reads_j:
-                parts.append(part)
-            else:
-                (queries if test.reads_i else keys).append(part)
-        return Conjunction(tuple(queries), tuple(keys), comparisons, tuple(parts))
+        return sort_by_shape({part: shape(part) for part in (*parts, *plain)})
 
     def _branches(self, node: Node, part: Node, overlapping: bool) -> list[Node]:
-        """Simpler formulas whose union is `node`, by taking apart its conjunct `part`."""
+        """Simpler formulas whose union is `node`, by taking apart its conjunct `part`.
+
+        For `a or b` they are `a` and `b` if they may overlap, and otherwise `a` and `not a and b`.
+        """
         if overlapping:
             others = [other for other in conjuncts(self.graph, node) if other is not part]
             failures = conjuncts(self.graph, self.negation(part))
             return [self.graph.all_of([self.negation(failure), *others]) for failure in failures]
-        test = min(self.tests(part), key=lambda test: (test.reads_j, test.reads_i))
+        test = min(self.tests(part), key=lambda test: (test.shape.reads_j, test.shape.reads_i))
         return [self.graph.all_of([side, node]) for side in (test, self.negation(test))]
 
 
-def _test(
-    atom: Node,
-    reads_i: bool = True,
-    reads_j: bool = True,
-    compared: Comparison | None = None,
-    window: Window | None = None,
-) -> Test:
-    return Test(Kind.BOOL, True, atom.origin, Op.TRUTH, (atom,), None, False, reads_i, reads_j, compared, window)
+def _test(atom: Node, of_shape: Shape) -> Test:
+    return Test(Kind.BOOL, True, atom.origin, Op.TRUTH, (atom,), None, False, of_shape)

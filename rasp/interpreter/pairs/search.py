@@ -12,11 +12,11 @@ from enum import Enum, auto
 
 import numpy as np
 
-from rasp.graph.conditions import Comparison, Window
+from rasp.graph.conditions import Comparison, Conjunction, Window
 from rasp.graph.nodes import Node, Op
 from rasp.interpreter.columns.arrays import Array, joint, members, spread
 from rasp.interpreter.columns.ranks import comparable, ranks
-from rasp.interpreter.pairs.formulas import Conjunction, literal
+from rasp.interpreter.pairs.formulas import literal
 from rasp.interpreter.pairs.ranges import Ranges, cells
 from rasp.interpreter.pairs.worksheet import Classes, Worksheet
 
@@ -138,7 +138,7 @@ class _Search:
         """Simpler searches that together find what this one would."""
         if outermost and self._need in (Need.FIRST, Need.LAST) and not _is_small(ranges):
             signed = literal(formula)
-            if signed is None or signed[0].compared is None:
+            if signed is None or signed[0].shape.compared is None:
                 ranges = yield from self._nearby(ranges, formula)
         if _is_small(ranges):
             yield from self._blocks(ranges, formula)
