@@ -37,6 +37,13 @@ def test_patterns_are_of_the_normed_stream():
     np.testing.assert_allclose(seen.residual[layer + 1], seen.residual[layer] + added, atol=1e-12)
 
 
+def test_verify_and_the_notebook_take_a_norm_with_a_projection():
+    model = normed_model(1, weightings=["rightmost"], standard=False)
+    assert any(name.endswith(".P") for name in model.tensors)
+    assert "layer norm" in str(rasp.verify(model, model, search_length=3))
+    assert "layer norm" in model._repr_html_()
+
+
 def test_a_model_without_a_norm_is_written_as_format_1(tmp_path):
     majority(format=2, norm_eps=1e-5).save(tmp_path / "model")
     assert plain_forward.load(tmp_path / "model")[0]["format"] == 1

@@ -32,6 +32,8 @@ Stream = dict[int, Piecewise]
 
 def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: WorkBudget) -> Piecewise:
     """Over the tokens with those rows in the embedding. Raises `Undecided` unless it is certain of every value."""
+    if weights.norms:
+        raise Undecided("the model has a layer norm, whose rounding no proof follows")
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as such
         return _Pass(weights, letters, budget).machine(readout)
 
@@ -84,8 +86,6 @@ class _Pass:
 
     def _require_finite_state(self, live: list[Flags]) -> None:
         weights = self._weights
-        if weights.norms:
-            raise Undecided("the model has a layer norm, whose rounding no proof follows")
         for layer, read in zip(weights.layers, live[1::2]):
             for head in layer.heads:
                 if head.weighting in ("average", "softmax") and head.W_O[:, read].any():
