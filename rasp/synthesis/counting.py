@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from rasp.automata.classes import components, counting_round
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Reducer
-from rasp.synthesis.draft import Draft
+from rasp.synthesis.draft import OWNER, Draft
 from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.knowledge import Knowledge, TooLarge
 from rasp.synthesis.machine import Machine, States, members
@@ -55,9 +55,13 @@ class _Counting:
         traps = self._traps()
         while (self._confused & rivals).any():
             known, confused = list(self._signals), self._confused.copy()
-            for values in self._potentials() if counters else ():
+            potentials = list(self._potentials()) if counters else []
+            # A flag reads better than a counter of two values, and worse than one that stands for several flags.
+            for values in filter(_has_many_values, potentials):
                 self._add_counter(values, known)
             traps = [trap for trap in traps if not self._add_flag(trap, known, confused)]
+            for values in potentials:
+                self._add_counter(values, known)
             assert len(self._signals) > len(known), "the language was classified as one that counting can follow"
         return self._knowledge.adding(*self._signals)
 
@@ -97,13 +101,14 @@ class _Counting:
             before = self._knowledge.column(trap.astype(int))
             name = self._wording.name("seen", word, f"reached_{trap.argmax()}")
             states = if_short(state_set(self._machine, sum(1 << int(state) for state in np.flatnonzero(trap))))
-            for inclusive in (False, True):
-                node = draft.past(Reducer.EXISTS, condition.node, inclusive=inclusive)
-                where = f": the state {'after' if inclusive else 'before'} i is {'in ' * (states[:1] == '{')}{states}"
-                draft.named(node, name, f"True for good after {self._wording.word(word)}{where if states else ''}.")
-                cells = np.where(before, 1, condition.cells) if inclusive else before
-                self._signals.append(Signal(node, cells, BOOLEANS, Role.INCLUSIVE if inclusive else Role.PLAIN))
-            draft.named(condition.node, f"sets_{name}", f"The first position that meets this sets `{name}`.", True)
+            flag, twin = (draft.past(Reducer.EXISTS, condition.node, inclusive=now) for now in (False, True))
+            comment = f"True from a prefix such as {self._wording.word(word)} on."
+            meaning = states and f" It says that the state {{}} i is {'in ' * (states[0] == '{')}"
+            draft.named(flag, name, comment + meaning.format("before") + (states and f"{states}."))
+            draft.named_twin(twin, flag, comment + meaning.format("after") + (states and f"{states}."))
+            draft.named(condition.node, f"sets_{OWNER}", f"The first such position sets `{OWNER}`.", True, flag)
+            self._signals.append(Signal(flag, before, BOOLEANS))
+            self._signals.append(Signal(twin, np.where(before, 1, condition.cells), BOOLEANS, Role.INCLUSIVE))
             self._confused &= ~splits
         return True
 
@@ -164,8 +169,8 @@ class _Counting:
         self._signals.append(twin)
         name, meaning = tally.name(self._wording, "count", "counter"), self._meaning(values)
         draft.named(node, name, f"A sum over the tokens before i.{meaning}")
-        draft.named(twin.node, name, f"A sum over the tokens up to and including i.{meaning}")
-        tally.name_conditions(draft, name)
+        draft.named_twin(twin.node, node, f"A sum over the tokens up to and including i.{meaning}")
+        tally.name_conditions(draft, node)
 
     def _meaning(self, values: Codes) -> str:
         levels = sorted(set(values.tolist()) - {ANY})
@@ -176,6 +181,10 @@ class _Counting:
             f" It is {listed(clauses)}.", f" Each state has its own value, from {levels[0]} to {levels[-1]}."
         )
         return text + (" In later states it means nothing." if (values == ANY).any() else "")
+
+
+def _has_many_values(values: Codes) -> bool:
+    return len(set(values.tolist()) - {ANY}) > 2
 
 
 def _sparse(rows: list[Codes], weights: int) -> list[Codes]:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from rasp.errors import Origin, Source, Span
+from rasp.errors import Origin, Span
 from rasp.graph.built import Binding, Built
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
@@ -23,12 +23,17 @@ _INLINE_TESTS, _TESTS_PER_LINE = 2, 7
 # What a reader pays for an attention, and for an entry of a table, where a test costs 1.
 _ATTENTION_PRICE, _ENTRY_PRICE = 3.0, 0.3
 
+# A name is not final until the program is printed, since equal names are numbered then.
+OWNER = "\0"
+_TWIN = f"{OWNER}_now"
+
 
 @dataclass(frozen=True)
 class Note:
     name: str
     comment: str
     optional: bool = False  # the sequence stands in its reader's line if it is short
+    owner: Node | None = None  # whose name stands for `OWNER` in the name and the comment
 
 
 class Draft:
@@ -41,14 +46,15 @@ class Draft:
         self._depths: dict[Node, int] = {}
         self._burdens: dict[Node, frozenset[Node]] = {}
 
-    def named(self, node: Node, name: str, comment: str, optional: bool = False) -> Node:
+    def named(self, node: Node, name: str, comment: str, optional: bool = False, owner: Node | None = None) -> Node:
         """Equal sequences are one node, which keeps its first name."""
         if node not in self._notes or (self._notes[node].optional and not optional):
-            self._notes[node] = Note(name, comment, optional)
+            self._notes[node] = Note(name, comment, optional, owner)
         return node
 
-    def name_of(self, node: Node) -> str:
-        return self._notes[node].name
+    def named_twin(self, node: Node, original: Node, comment: str) -> None:
+        """Of the sequence that differs from `original` by the mask j <= i. Alone, it takes that one's name."""
+        self.named(node, _TWIN, comment, owner=original)
 
     def apply(self, op: Op, *args: Node | Atom) -> Node:
         return self.graph.apply(op, *(arg if isinstance(arg, Node) else self.graph.const(arg) for arg in args))
@@ -113,27 +119,39 @@ class Draft:
     def source(self, output: Node, comment: str, heading: Sequence[str], directives: Built) -> str:
         """The program's text, with the directives of `directives`."""
         notes = self._printed_notes(output, Note("accept", comment))
-        origin = Origin(Span(Source("<synthesized>", ""), 0, 0))
-        sequences: dict[str, Binding] = {}
+        names: dict[Node, str] = {}
         uses: Counter[str] = Counter()
-        for node, note in notes.items():
-            name = note.name
-            while name in sequences:
-                uses[note.name] += 1
-                name = f"{note.name}_{uses[note.name] + 1}"
-            sequences[name] = Binding(name, node, origin)
-        comments = {binding.name: notes[binding.node].comment for binding in sequences.values()}
+
+        def named(node: Node) -> str:
+            if node not in names:
+                note = notes.get(node) or self._notes[node]
+                name = note.name
+                if note.owner:
+                    name = (OWNER if name == _TWIN and note.owner not in notes else name).replace(
+                        OWNER, named(note.owner)
+                    )
+                if node in notes:
+                    stem = name
+                    while name in uses:
+                        uses[stem] += 1
+                        name = f"{stem}_{uses[stem]}"
+                    uses[name] = 1
+                names[node] = name
+            return names[node]
+
+        origin = Origin(Span(directives.source, 0, 0))
+        sequences = {named(node): Binding(named(node), node, origin) for node in notes}
+        comments = {names[node]: note.comment.replace(OWNER, named(note.owner or node)) for node, note in notes.items()}
         return print_program(replace(directives, sequences=sequences), notes=Notes(heading, comments))
 
     def _printed_notes(self, output: Node, last: Note) -> dict[Node, Note]:
         """In the order of their lines. A formula that is too long for one line is cut into parts."""
         nodes = list(walk([output]))
         readers = Counter(part for node in nodes for part in node.inputs)
-        owners = {output: last.name}
+        owners = {output: output}
         for node in reversed(nodes):
             for part in node.inputs:
-                note = self._notes.get(part)
-                owners.setdefault(part, note.name if note else owners[node])
+                owners.setdefault(part, node if node in self._notes else owners[node])
         notes: dict[Node, Note] = {}
         tests: dict[Node, int] = {}
         for node in nodes:
@@ -143,7 +161,9 @@ class Draft:
             if note and note.optional and not _has_entries(node):
                 note = note if tests[node] > _INLINE_TESTS - (readers[node] > 1) else None
             if not note and tests[node] > _TESTS_PER_LINE and not node.pairwise:
-                note = Note(f"part_of_{owners[node]}", "A part of a formula below, which is too long for one line.")
+                note = Note(
+                    f"part_of_{OWNER}", f"A part of `{OWNER}`, which is too long for one line.", owner=owners[node]
+                )
             if note and not isinstance(node, Key):
                 notes[node], tests[node] = note, 1
         made = {node: place for place, node in enumerate(self._notes)}

@@ -23,7 +23,7 @@ from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal, determines
 from rasp.words import Atom
 
-_LONGEST_FORMULA, _LAST_RESORT, _MOST_BRANCHES = 14, 28, 4
+_LONGEST_FORMULA, _MOST_BRANCHES, _MOST_ROWS = 16, 4, 16
 _ORDERS = {Op.GE: np.greater_equal, Op.GT: np.greater, Op.LE: np.less_equal, Op.LT: np.less}
 
 
@@ -46,12 +46,15 @@ class Expresser:
             return written
         if written := self._written(plain, target, values, _LONGEST_FORMULA):
             return written
-        # A longer formula is still better than a table with all that its keys bring along.
-        table = self.tabulate(target, values)
-        limit = min(self._price([table]), _LAST_RESORT) if table else _LAST_RESORT
-        written = self._written(plain, target, values, limit) if limit > 1.5 * _LONGEST_FORMULA else None
-        if result := written or self._written(self.signals, target, values, _LONGEST_FORMULA / 2) or table:
-            return result
+        # Tests of a summary and the letter alone read as the rows of a table do, and are shorter if there are few.
+        summaries = sorted(
+            set(self.signals) - set(plain), key=lambda signal: (_width(signal), self.signals.index(signal))
+        )
+        for summary in summaries:
+            if written := self._written([plain[0], summary], target, values, _LONGEST_FORMULA):
+                return written
+        if table := self.tabulate(target, values):
+            return table
         raise TooLarge("a formula would be too long")
 
     def tabulate(self, target: Codes, values: tuple[Atom, ...]) -> Signal | None:
@@ -68,8 +71,9 @@ class Expresser:
         least = len(np.unique(wanted))
         choices = [keys for size in (1, 2) for keys in combinations(finite, size)]
         for keys in sorted((keys for keys in choices if math.prod(map(_width, keys)) >= least), key=cost):
-            keys = tuple(sorted(keys, key=lambda key: (bool(key.tokens), _width(key))))
-            table = np.full(list(map(_width, keys)), wanted[0])
+            # The letter picks the column, unless that would make too many rows.
+            keys = tuple(sorted(keys, key=lambda key: _MOST_ROWS if key.tokens else _width(key)))
+            table = np.full(list(map(_width, keys)), 0 if values is BOOLEANS else wanted[0])
             places = tuple(finite[key] for key in keys)
             table[places] = wanted
             if (table[places] == wanted).all():
@@ -77,8 +81,27 @@ class Expresser:
         return None
 
     def _table(self, keys: Sequence[Signal], table: Codes, values: tuple[Atom, ...]) -> Node:
+        if len(keys) == 1 and keys[0].values == tuple(values[code] for code in table):
+            return keys[0].node
+        if values is BOOLEANS and len(keys) == 2 and min(map(_width, keys)) <= _MOST_BRANCHES:
+            return self._by_rows(*sorted(keys, key=_width), table if _width(keys[0]) <= _width(keys[1]) else table.T)
+        return self._lookup(keys, table, values)
+
+    def _by_rows(self, first: Signal, second: Signal, table: Codes) -> Node:
+        """A Boolean table with few rows is shorter as a list, for each row, of the columns in which it is true."""
+        draft = self.draft
+        rows: dict[tuple[int, ...], list[int]] = {}
+        for code, row in enumerate(table):
+            rows.setdefault(tuple(np.flatnonzero(row).tolist()), []).append(code)
+        terms = [
+            draft.apply(Op.AND, self._among(first, codes, True), self._among(second, columns, True))
+            for columns, codes in rows.items()
+        ]
+        return draft.joined(Op.OR, terms)
+
+    def _lookup(self, keys: Sequence[Signal], table: Codes, values: tuple[Atom, ...]) -> Node:
         names = [int(name) if keys[0].is_boolean else name for name in keys[0].values or ()]
-        entries = [values[row] if len(keys) == 1 else self._table(keys[1:], row, values) for row in table]
+        entries = [values[row] if len(keys) == 1 else self._lookup(keys[1:], row, values) for row in table]
         return self.draft.looked_up(keys[0].node, dict(zip(names, entries)))
 
     def _price(self, signals: Sequence[Signal]) -> float:
@@ -171,8 +194,10 @@ class Expresser:
 
     def _among(self, signal: Signal, codes: Sequence[int], positive: bool) -> Node:
         draft, node = self.draft, signal.node
+        if len(codes) in (0, _width(signal)):
+            return draft.graph.const(bool(codes) == positive)
         if signal.is_boolean:
-            return node if positive else draft.apply(Op.NOT, node)
+            return node if positive == bool(codes[0]) else draft.apply(Op.NOT, node)
         chosen: list[Atom] = list(codes)
         if signal.values is not None:
             groups = signal.tokens or [(value,) for value in signal.values]

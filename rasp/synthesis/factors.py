@@ -68,11 +68,11 @@ def factors(machine: Machine) -> list[Machine]:
     return found
 
 
-def side_by_side(machine: Machine, parts: Sequence[Knowledge]) -> Knowledge:
+def side_by_side(machine: Machine, parts: Sequence[Knowledge], most: int) -> Knowledge:
     """What is known of the machine from the knowledge of each of its factors."""
     tables = [part.moves.tolist() for part in parts]
     knowledge, situations = explored(
-        machine, (0,) * len(parts), lambda own, letter: tuple(table[k][letter] for table, k in zip(tables, own))
+        machine, (0,) * len(parts), lambda own, letter: tuple(table[k][letter] for table, k in zip(tables, own)), most
     )
     for part, own in zip(parts, np.array(situations).T):
         knowledge = knowledge.adding(*(signal.at(own) for signal in part.signals))

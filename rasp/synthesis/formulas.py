@@ -27,6 +27,8 @@ _CAREFUL_STEPS = 25
 _PAIRED_SIGNALS, _PAIRED_VALUES = 12, 4
 # Tests of one kind differ a little in cost, so that `Q_b(i)` is chosen over `not Q_a(i)`.
 _NEGATION, _CHOICE = 0.05, 1.6
+# Brackets within brackets are harder to read than a long flat line.
+_NESTING = 1.25
 
 
 @dataclass(eq=False, slots=True)
@@ -79,7 +81,8 @@ def _cases(chosen: NDArray[np.bool_]) -> Cases:
 
 
 def _compound(op: Op, *parts: Formula) -> Compound:
-    return Compound(sum(part.cost for part in parts) + _CHOICE * (op is Op.IF), op, parts)
+    costs = (part.cost * (_NESTING if isinstance(part, Compound) and part.op is not op else 1) for part in parts)
+    return Compound(sum(costs) + _CHOICE * (op is Op.IF), op, parts)
 
 
 def _left_to_do(wanted: Cases, unwanted: Cases, test: Test) -> float:
@@ -174,11 +177,11 @@ class _Search:
             if rank and self._steps > _CAREFUL_STEPS:
                 break
             rest = (wanted, unwanted & ~test.failed) if op is Op.AND else (wanted & ~test.passed, unwanted)
-            if found := self.solve(*rest, limit - test.cost):
-                best = _compound(op, test, found)
-                limit = best.cost - 1e-6
+            if (found := self.solve(*rest, limit - test.cost)) and (whole := _compound(op, test, found)).cost < limit:
+                best, limit = whole, whole.cost - 1e-6
         if splits and limit > 3 and (not peels or self._steps <= _CAREFUL_STEPS):
-            best = self._split(min(splits, key=partial(_left_to_do, wanted, unwanted)), wanted, unwanted, limit) or best
+            split = self._split(min(splits, key=partial(_left_to_do, wanted, unwanted)), wanted, unwanted, limit)
+            best = split if split and split.cost < limit else best
         return best
 
     def _split(self, test: Test, wanted: Cases, unwanted: Cases, limit: float) -> Formula | None:
@@ -192,4 +195,4 @@ class _Search:
             careful = self._steps <= _CAREFUL_STEPS
             if careful and (plain := self.solve(wanted & ~guard.passed, unwanted, rest.cost + _CHOICE)):
                 return _compound(Op.OR, _compound(Op.AND, guard, guarded), plain)
-        return _compound(Op.IF, test, then, otherwise) if then.cost + otherwise.cost + _CHOICE < limit else None
+        return _compound(Op.IF, test, then, otherwise)

@@ -15,7 +15,6 @@ from rasp.errors import RaspError
 from rasp.synthesis.machine import Machine, States, members
 from rasp.synthesis.signals import Signal
 
-MAX_SITUATIONS = 10_000
 _WORDS_TRIED = 60
 
 Situation = TypeVar("Situation", bound=Hashable)
@@ -35,6 +34,7 @@ class Knowledge:
     moves: Codes
     possible: Sequence[States]
     signals: Sequence[Signal] = ()
+    most: int = 0  # how many situations it may grow to
 
     @staticmethod
     def of_states(machine: Machine) -> Knowledge:
@@ -66,7 +66,7 @@ class Knowledge:
         def step(pair: tuple[int, int], letter: int) -> tuple[int, int]:
             return moves[pair[0]][letter], following(pair[0], letter, pair[1])
 
-        knowledge, pairs = explored(self.machine, (0, first), step)
+        knowledge, pairs = explored(self.machine, (0, first), step, self.most)
         origins, held = np.array(pairs).T
         return replace(knowledge, signals=[signal.at(origins) for signal in self.signals]), origins, held
 
@@ -88,7 +88,7 @@ class Knowledge:
         signals = [
             signal.at(firsts) for signal in self.signals if (signal.cells[firsts][classes] == signal.cells).all()
         ]
-        return Knowledge(self.machine, table, [self.possible[first] for first in firsts], signals), classes
+        return replace(self, moves=table, possible=[self.possible[first] for first in firsts], signals=signals), classes
 
     def cause(self, chosen: NDArray[np.bool_]) -> tuple[list[int], bool]:
         """A short word that leads to one of the chosen situations, and whether it does so after any prefix at all.
@@ -118,7 +118,7 @@ class Knowledge:
 
 
 def explored(
-    machine: Machine, start: Situation, step: Callable[[Situation, int], Situation]
+    machine: Machine, start: Situation, step: Callable[[Situation, int], Situation], most: int
 ) -> tuple[Knowledge, list[Situation]]:
     """Runs the machine beside another automaton, and keeps the situations that arise before it falls into a sink."""
     possible: dict[Situation, States] = {start: 1}
@@ -131,8 +131,8 @@ def explored(
                     target = step(situation, letter)
                     if image & ~(known := possible.get(target, 0)):
                         possible[target], pending[target] = known | image, None
-        if len(possible) > MAX_SITUATIONS:
-            raise TooLarge(f"the program would have to tell over {MAX_SITUATIONS:,} situations apart")
+        if len(possible) > most:
+            raise TooLarge(f"the program would have to tell over {most:,} situations apart")
     situations, numbers, moves = [start], {start: 0}, []
     for situation in situations:
         for letter in machine.letters:
@@ -144,4 +144,4 @@ def explored(
                 situations.append(target)
             moves.append(numbers[target])
     table = np.array(moves).reshape(len(situations), -1)
-    return Knowledge(machine, table, [possible[situation] for situation in situations]), situations
+    return Knowledge(machine, table, [possible[situation] for situation in situations], most=most), situations

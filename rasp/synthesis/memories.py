@@ -14,7 +14,7 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Attend, Key, Node, Reducer
-from rasp.synthesis.draft import Draft
+from rasp.synthesis.draft import OWNER, Draft
 from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.frames import Frames
 from rasp.synthesis.knowledge import Knowledge
@@ -22,7 +22,7 @@ from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal
 from rasp.synthesis.wording import Wording, listed, narrowing
 from rasp.words import Atom, show
 
-_MOST_TESTED_VALUES, _VALUES_DESCRIBED = 8, 4
+_FEW_VALUES, _VALUES_DESCRIBED = 6, 4
 
 
 class Rounding(Enum):
@@ -105,20 +105,20 @@ def remember(draft: Draft, wording: Wording, knowledge: Knowledge, tiling: Tilin
     name, comment = _described(wording, after, memory, "seen" if is_flag else "after" if always else "since")
     if value.tokens:
         name = "previous" if always else "latest"
-        comment = "The token before i." if always else "The latest token before i that meets the condition."
+        comment = "The token before i." if always else "The latest token before i among those that set it."
     original, lag = _delay(draft, memory.node)
     if lag:
-        name = f"{draft.name_of(original)}_lag_{lag}"
-        comment = f"What `{draft.name_of(original)}` was {lag} position{'s' * (lag > 1)} before i."
+        name = f"{OWNER}_lag_{lag}"
+        comment = f"What `{OWNER}` was {lag} position{'s' * (lag > 1)} before i."
     effect = narrowing(knowledge, after, origins, -held if memory.is_boolean else held)
-    draft.named(memory.node, name, comment + effect)
-    draft.named(condition.node, f"sets_{name}", f"The positions that decide `{name}` for those after them.", True)
-    draft.named(value.node, f"new_{name}", f"The value that such a position gives to `{name}`.", True)
+    draft.named(memory.node, name, comment + effect, owner=original if lag else None)
+    draft.named(condition.node, f"sets_{OWNER}", f"The positions at which `{OWNER}` is set.", True, memory.node)
+    draft.named(value.node, f"new_{OWNER}", f"The value that `{OWNER}` gets, if it is set here.", True, memory.node)
     gained = [memory, *(signal for signal in (condition, value) if draft.depth(signal.node))]
     if not always:
         cells = np.where(condition.cells, value.cells, memory.cells)
         gained.append(Signal(fetched(True), cells, values, Role.INCLUSIVE))
-        draft.named(gained[-1].node, name, f"{comment} The token at i counts too.")
+        draft.named_twin(gained[-1].node, memory.node, f"{comment} The token at i counts too.")
     return after.adding(*gained), gained
 
 
@@ -143,7 +143,9 @@ def _value(expresser: Expresser, tiling: Tiling) -> tuple[Signal, int, tuple[Ato
         if code is None and fitting:
             return signal, fitting[0], values
         if code is None:
-            return signal, len(values), (*values, "" if isinstance(values[0], str) else -1)
+            nothing = "" if isinstance(values[0], str) else -1
+            if nothing not in values:
+                return signal, len(values), (*values, nothing)
     if count <= 2:
         return expresser.express(np.where(matters, tiling.tiles ^ tiling.start[1], ANY)), 0, BOOLEANS
     values = tuple(range(count))
@@ -151,14 +153,14 @@ def _value(expresser: Expresser, tiling: Tiling) -> tuple[Signal, int, tuple[Ato
 
 
 def _offers(expresser: Expresser, count: int) -> Iterator[tuple[Signal, int | None]]:
-    """Signals that might name `count` tiles, shallowest first. For two tiles, each comes with a code to test for."""
-    for signal in sorted(expresser.signals, key=lambda signal: expresser.draft.depth(signal.node)):
-        width = len(signal.values or ())
-        if signal.role in (Role.PLAIN, Role.REMAINDER):
-            if count <= 2:
-                yield from ((signal, code) for code in range(min(width, _MOST_TESTED_VALUES)))
-            elif not signal.is_boolean and (width <= count or (signal.tokens and width <= 2 * count)):
-                yield signal, None
+    """Signals that might name `count` tiles, shallowest first. Two tiles may need only a test for one code."""
+    signals = [signal for signal in expresser.signals if signal.role in (Role.PLAIN, Role.REMAINDER)]
+    signals.sort(key=lambda signal: expresser.draft.depth(signal.node))
+    for signal in signals if count <= 2 else ():
+        yield from ((signal, code) for code in range(min(len(signal.values or ()), _FEW_VALUES)))
+    for signal in signals:
+        if 2 < len(signal.values or ()) <= max(_FEW_VALUES, 2 * count):
+            yield signal, None
 
 
 def _described(wording: Wording, knowledge: Knowledge, memory: Signal, stem: str) -> tuple[str, str]:

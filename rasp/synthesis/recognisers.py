@@ -5,18 +5,16 @@ Several constructions may give a program of that form. All are tried, and the sh
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 
 from rasp.automata import Dfa
 from rasp.automata.classes import Classification, classify
 from rasp.automata.tables import Undecided
-from rasp.checker import describe
 from rasp.errors import RaspError, Source
 from rasp.graph.built import Built
 from rasp.graph.nodes import Node
-from rasp.synthesis.cascade import Cascade
+from rasp.synthesis.cascade import Cascade, Form, Limits
 from rasp.synthesis.counting import counting
 from rasp.synthesis.doubling import doubling
 from rasp.synthesis.draft import Draft
@@ -34,20 +32,12 @@ MAX_STATES = 2_000
 _DEPTH_PRICE = 10
 _STATES_LISTED = 24
 
-# For each class, from the smallest: the dialect and options of its programs, and what their heading says.
-_FORMS = {
-    "star_free": (
-        "brasp",
-        (),
-        "This language is star-free, so hard attention recognises it with no position encoding.",
-    ),
-    "ac0": (
-        "brasp",
-        ("periodic",),
-        "This language is in AC0 and not star-free: it needs the position modulo a constant.",
-    ),
-    "solvable": ("rasp", (), "This language is solvable and not in AC0: it needs counts modulo constants."),
+_HEADINGS = {
+    Form.STAR_FREE: "This language is star-free, so hard attention recognises it with no position encoding.",
+    Form.AC0: "This language is in AC0 and not star-free: it needs the position modulo a constant.",
+    Form.SOLVABLE: "This language is solvable and not in AC0: it needs counts modulo constants.",
 }
+_DIALECTS = {Form.STAR_FREE: ("brasp",), Form.AC0: ("brasp", "periodic"), Form.SOLVABLE: ("rasp",)}
 
 
 def recogniser_source(dfa: Dfa, dialect: str | None, max_len: int | None) -> str:
@@ -59,15 +49,15 @@ def recogniser_source(dfa: Dfa, dialect: str | None, max_len: int | None) -> str
     try:
         if dialect == "crasp":
             return _counting_source(dfa)
-        if _may_be_in(found, "solvable"):
-            return _cascade_source(dfa, found)
+        if form := next((form for form in Form if getattr(found, form.name.lower())), None):
+            return _cascade_source(dfa, form, found.r_trivial)
         why = f"the language has no program of constant depth, unless TC0 = NC1: {found.reasons['solvable']}"
         heading = "This language is NC1-complete, so the depth grows with the logarithm of the longest word."
-    except TooLarge as error:
-        why = f"no program of constant depth was found: {error.message}"
-        heading = "No program of constant depth was found. The depth grows with the logarithm of the longest word."
+    except (TooLarge, Undecided) as error:
         if dialect in ("brasp", "crasp"):
             raise RaspError(f"the language is too large for a {dialect} program: {error.message}") from None
+        why = f"no program of constant depth was found: {error.message}"
+        heading = "No program of constant depth was found. The depth grows with the logarithm of the longest word."
     if max_len is None:
         raise RaspError(why, hint="state a max_len, for a program whose depth is the logarithm of that")
     return _doubling_source(dfa, max_len, heading)
@@ -80,12 +70,6 @@ def _require(found: Classification, dialect: str) -> None:
         raise RaspError(f"the language has no {dialect} program: {found.reasons[name]}", hint=hint)
 
 
-def _may_be_in(found: Classification, name: str) -> bool:
-    with suppress(Undecided):
-        return bool(getattr(found, name))
-    return True
-
-
 def _counting_source(dfa: Dfa) -> str:
     draft, recogniser = Draft(), recogniser_of(dfa)
     knowledge = counting(draft, letter_signal(draft, recogniser.tokens), recogniser.machine, counters=True)
@@ -94,52 +78,45 @@ def _counting_source(dfa: Dfa) -> str:
     return _source(draft, output, [heading, *_legend(draft, output, recogniser)], _directives(draft, dfa, "crasp"))
 
 
-def _cascade_source(dfa: Dfa, found: Classification) -> str:
+def _cascade_source(dfa: Dfa, form: Form, r_trivial: bool) -> str:
     recogniser = recogniser_of(dfa)
-    best: tuple[tuple[int, float], Draft, Node] | None = None
-    for draft, output in _candidates(recogniser, found.r_trivial):
-        info = describe(_directives(draft, dfa, "rasp"), output)
-        form = len(info.options) if info.dialect == "brasp" else 2
-        rank = form, _DEPTH_PRICE * draft.depth(output) + draft.size(output)
-        best = best if best and best[0] <= rank else (rank, draft, output)
-    assert best
-    (form, _), draft, output = best
-    dialect, options, heading = list(_FORMS.values())[form]
-    return _source(
-        draft, output, [heading, *_legend(draft, output, recogniser)], _directives(draft, dfa, dialect, *options)
+    draft, output = min(
+        _candidates(recogniser, form, r_trivial),
+        key=lambda made: _DEPTH_PRICE * made[0].depth(made[1]) + made[0].size(made[1]),
     )
+    heading = [_HEADINGS[form], *_legend(draft, output, recogniser)]
+    return _source(draft, output, heading, _directives(draft, dfa, *_DIALECTS[form]))
 
 
-def _candidates(recogniser: Recogniser, r_trivial: bool) -> Iterator[tuple[Draft, Node]]:
+def _candidates(recogniser: Recogniser, form: Form, r_trivial: bool) -> list[tuple[Draft, Node]]:
     """At least one, or else the first limit that was passed is raised."""
-    machine = recogniser.machine
+    machine, limits = recogniser.machine, Limits(form)
+    made: list[tuple[Draft, Node]] = []
     errors: list[TooLarge] = []
-    made = False
     if r_trivial:
         with suppress(TooLarge):
             draft = Draft()
             knowledge = counting(draft, letter_signal(draft, recogniser.tokens), machine, counters=False)
-            yield draft, verdict(draft, recogniser, knowledge, fetches=True)
-            made = True
-    for parts in filter(None, ([machine], factors(machine))):
+            made.append((draft, verdict(draft, recogniser, knowledge, fetches=True)))
+            limits = limits.to_beat(draft.depth(made[-1][1]), len(knowledge))
+    for parts in filter(None, (factors(machine) if split else [machine] for split in (False, True))):
         for rounding in Rounding:
             draft = Draft()
+            letter = letter_signal(draft, recogniser.tokens)
             try:
-                cascades = list(
-                    map(partial(Cascade, draft, letter_signal(draft, recogniser.tokens), rounding=rounding), parts)
-                )
-                knowledge = cascades[0].knowledge
-                if len(parts) > 1:
-                    knowledge = side_by_side(machine, [cascade.knowledge for cascade in cascades])
-                yield draft, verdict(draft, recogniser, knowledge, fetches=True)
+                cascades = [Cascade(draft, letter, part, rounding, limits) for part in parts]
+                known = [cascade.knowledge for cascade in cascades]
+                knowledge = side_by_side(machine, known, limits.situations) if len(parts) > 1 else known[0]
+                made.append((draft, verdict(draft, recogniser, knowledge, fetches=True)))
             except TooLarge as error:
                 errors.append(error)
                 break
-            made = True
+            limits = limits.to_beat(draft.depth(made[-1][1]), max(cascade.most_situations for cascade in cascades))
             if not any(cascade.can_round for cascade in cascades):
                 break
     if not made:
         raise errors[0]
+    return made
 
 
 def _doubling_source(dfa: Dfa, max_len: int, heading: str) -> str:

@@ -17,7 +17,7 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.synthesis.frames import Twist
-from rasp.synthesis.knowledge import MAX_SITUATIONS, TooLarge
+from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import ANY
 
 _WEIGHTS_TRIED = 4_096
@@ -33,12 +33,15 @@ class Remainder:
     steps: Codes | None = None
 
 
-def remainders(twists: Sequence[Twist], shape: tuple[int, ...]) -> list[Remainder]:
-    """The position serves where it can. Twists lie in different situations, so they can share a counter."""
+def remainders(twists: Sequence[Twist], shape: tuple[int, ...], most: int) -> list[Remainder]:
+    """The position serves where it can. Twists lie in different situations, so they can share a counter.
+
+    A group may have `most` elements.
+    """
     periods: set[int] = set()
     counters: list[tuple[int, Codes]] = []
     for twist in twists:
-        for modulus, amounts in _cyclic_quotients(twist.permutations):
+        for modulus, amounts in _cyclic_quotients(twist.permutations, most):
             if period := _period(twist.cycles.sum(axis=1).tolist(), amounts.tolist(), modulus):
                 periods.add(period)
                 continue
@@ -78,16 +81,16 @@ def _period(lengths: Sequence[int], amounts: Sequence[int], modulus: int) -> int
     return None
 
 
-def _cyclic_quotients(permutations: Sequence[Permutation]) -> Iterator[tuple[int, Codes]]:
+def _cyclic_quotients(permutations: Sequence[Permutation], most: int) -> Iterator[tuple[int, Codes]]:
     """Maps of the group onto cyclic groups, which together lose only the commutators: the order of each, and its
     value on each of the permutations.
     """
     generators: list[Permutation] = []
-    exponents, relations = _listed(generators, len(permutations[0]))
+    exponents, relations = _listed(generators, len(permutations[0]), most)
     for permutation in permutations:
         if permutation not in exponents:
             generators.append(permutation)
-            exponents, relations = _listed(generators, len(permutation))
+            exponents, relations = _listed(generators, len(permutation), most)
     moduli, weights = _diagonalised(np.array(sorted(relations)))
     if max(moduli) == 1:
         raise TooLarge("its group is not solvable")
@@ -99,7 +102,7 @@ def _cyclic_quotients(permutations: Sequence[Permutation]) -> Iterator[tuple[int
 
 
 def _listed(
-    generators: Sequence[Permutation], seats: int
+    generators: Sequence[Permutation], seats: int, most: int
 ) -> tuple[dict[Permutation, tuple[int, ...]], set[tuple[int, ...]]]:
     """For each element of the group, how often one product for it takes each generator. Also the differences between
     such counts for equal products.
@@ -116,8 +119,8 @@ def _listed(
             else:
                 exponents[following] = counts
                 elements.append(following)
-        if len(elements) > MAX_SITUATIONS:
-            raise TooLarge(f"its words make a group of over {MAX_SITUATIONS:,} permutations")
+        if len(elements) > most:
+            raise TooLarge(f"its words make a group of over {most:,} permutations")
     return exponents, relations
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Node, Op, Reducer
-from rasp.synthesis.draft import Draft
+from rasp.synthesis.draft import OWNER, Draft
 from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.signals import ANY, Signal
 from rasp.synthesis.wording import Wording
@@ -56,11 +56,11 @@ class Tally:
         name = wording.name(stem, letters[1], "")
         return (name and -1 in letters and wording.name(f"{name}_minus", letters[-1], fallback)) or name or fallback
 
-    def name_conditions(self, draft: Draft, name: str) -> None:
+    def name_conditions(self, draft: Draft, counter: Node) -> None:
         for weight, condition in self.conditions.items():
             verb, change = ("raises", f"add {weight} to") if weight > 0 else ("lowers", f"take {-weight} from")
-            label = f"{verb}_{name}" if abs(weight) == 1 else f"{verb}_{name}_by_{abs(weight)}"
-            draft.named(condition.node, label, f"The positions that {change} `{name}`.", optional=True)
+            label = f"{verb}_{OWNER}" if abs(weight) == 1 else f"{verb}_{OWNER}_by_{abs(weight)}"
+            draft.named(condition.node, label, f"The positions that {change} `{OWNER}`.", optional=True, owner=counter)
 
 
 def tally_of(draft: Draft, signals: Sequence[Signal], steps: Codes) -> Tally:
