@@ -23,7 +23,7 @@ def test_random_programs_are_equal_or_refused(first):
     assert_equal_or_refused("rasp", [trial(seed) for seed in range(first, first + 20)])
 
 
-@pytest.mark.parametrize(("family", "count"), [("decoder", 5), ("edges", 12)])
+@pytest.mark.parametrize(("family", "count"), [("decoder", 5), ("edge decoder", 8), ("edges", 12)])
 def test_decoders_and_programs_at_the_edges_are_equal_or_refused(family, count):
     assert_equal_or_refused(family, [trial(seed, family, thorough=False) for seed in range(count)])
 
