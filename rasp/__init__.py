@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from rasp.errors import OutOfSteps, RaspError
 
 if _TYPE_CHECKING:
-    from rasp.automata import automaton, ltl, regex
+    from rasp.automata import automaton, load_automaton, logic, ltl, regex
+    from rasp.languages import classify
     from rasp.model import Model, load_model
     from rasp.program import Program, load, parse
     from rasp.proofs import verify
@@ -19,8 +20,11 @@ __all__ = [
     "Program",
     "RaspError",
     "automaton",
+    "classify",
     "load",
+    "load_automaton",
     "load_model",
+    "logic",
     "ltl",
     "parse",
     "regex",
@@ -32,7 +36,8 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Model", "load_model"], "rasp.model"),
     **dict.fromkeys(["Program", "load", "parse"], "rasp.program"),
-    **dict.fromkeys(["automaton", "ltl", "regex"], "rasp.automata"),
+    **dict.fromkeys(["automaton", "load_automaton", "logic", "ltl", "regex"], "rasp.automata"),
+    "classify": "rasp.languages",
     "synthesize": "rasp.synthesis",
     "verify": "rasp.proofs",
 }

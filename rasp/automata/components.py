@@ -13,7 +13,7 @@ Rows = Sequence[Sequence[int]]
 
 def components(table: Rows | Codes) -> list[list[int]]:
     """By Kosaraju's algorithm. Each comes before those that it leads to. Rows may differ in length."""
-    rows = as_rows(table)
+    rows: Rows = table.tolist() if isinstance(table, np.ndarray) else table
     sources: list[set[int]] = [set() for _ in rows]
     for state, row in enumerate(rows):
         for target in row:
@@ -29,11 +29,6 @@ def components(table: Rows | Codes) -> list[list[int]]:
                 component += joining
             found.append(sorted(component))
     return found
-
-
-def as_rows(table: Rows | Codes) -> Rows:
-    rows: Rows = table.tolist() if isinstance(table, np.ndarray) else table
-    return rows
 
 
 def inner_effects(table: Codes, component: Sequence[int]) -> Codes:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import html
 import json
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from rasp.alphabets import read_alphabet, spelled
+from rasp.alphabets import Alphabet, choose_alphabet, spelled
 from rasp.automata.bimachine import Bimachine, coded
 from rasp.automata.cycles import shortest_cycle
-from rasp.automata.dot import quoted
-from rasp.automata.tables import MAX_STATES, Budget, Codes, Paths, explore, minimise
+from rasp.automata.dot import listed, quoted
+from rasp.automata.tables import MAX_STATES, Budget, Codes, Paths, explore, minimise, product, restarted
 from rasp.errors import RaspError
-from rasp.words import Atom, Word, read_words
+from rasp.words import Atom, Word, read_words, show_some
 
-_FIELDS = ("input_symbols", "transitions", "initial_state", "final_states")
 _ROWS_DISPLAYED = 200
+_TOKENS_PER_EDGE = 100  # Graphviz cannot lay out a label that is thousands of tokens wide
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,40 @@ class Dfa:
         for letter in read_words([word], self.alphabet).codes.tolist():
             state = self.transitions[state][letter]
         return state in self.accepting
+
+    def to_dfa(self, alphabet: Alphabet | None = None, max_states: int = MAX_STATES) -> Dfa:
+        """Over some of its tokens, in the order given. It is never larger, so `max_states` only has to be valid."""
+        Budget(max_states)
+        tokens = choose_alphabet(self.alphabet, alphabet, "the automaton")
+        if list(map(str, tokens)) == list(map(str, self.alphabet)):
+            return self
+        letters = {str(token): letter for letter, token in enumerate(self.alphabet)}
+        table, states = restarted(np.array(self.transitions)[:, [letters[str(token)] for token in tokens]], 0)
+        return minimal(table, [state in self.accepting for state in states.tolist()], tokens)
+
+    def __and__(self, other: Dfa) -> Dfa:
+        return self._combined(other, operator.and_) if isinstance(other, Dfa) else NotImplemented
+
+    def __or__(self, other: Dfa) -> Dfa:
+        return self._combined(other, operator.or_) if isinstance(other, Dfa) else NotImplemented
+
+    def __invert__(self) -> Dfa:
+        """The other non-empty words over the alphabet."""
+        return minimal(
+            np.array(self.transitions), [state not in self.accepting for state in self.states], self.alphabet
+        )
+
+    def _combined(self, other: Dfa, verdict: Callable[[bool, bool], bool]) -> Dfa:
+        if set(map(str, self.alphabet)) != set(map(str, other.alphabet)):
+            raise RaspError(
+                f"the alphabets differ: {show_some(self.alphabet)} and {show_some(other.alphabet)}",
+                hint="give both languages the same alphabet when you read them",
+            )
+        other = other.to_dfa(self.alphabet)
+        budget = Budget(max(MAX_STATES, len(self), len(other)))
+        table, (ours, theirs) = product([np.array(self.transitions), np.array(other.transitions)], budget)
+        pairs = zip(ours.tolist(), theirs.tolist())
+        return minimal(table, [verdict(p in self.accepting, q in other.accepting) for p, q in pairs], self.alphabet)
 
     def is_empty(self) -> bool:
         return not self.accepting
@@ -105,11 +139,17 @@ class Dfa:
     def to_dot(self) -> str:
         lines = ["digraph dfa {", "  rankdir=LR;", "  node [shape=circle];", "  start [shape=point];", "  start -> 0;"]
         lines += [f"  {state} [shape=doublecircle];" for state in sorted(self.accepting)]
+        tokens = list(map(str, self.alphabet))
+        if tokens != sorted(tokens) or not all(len(token) == 1 and token.isascii() for token in tokens):
+            # Graphviz ignores this. It tells `load_automaton` the tokens' order, and that a label such as ε is a token.
+            lines.insert(1, f"  alphabet={quoted(listed(tokens))};")
         for state, row in enumerate(self.transitions):
             labels: dict[int, list[str]] = {}
-            for token, target in zip(self.alphabet, row):
-                labels.setdefault(target, []).append(spelled(token))
-            lines += [f"  {state} -> {target} [label={quoted(', '.join(label))}];" for target, label in labels.items()]
+            for token, target in zip(tokens, row):
+                labels.setdefault(target, []).append(token)
+            for target, label in labels.items():
+                parts = (label[start : start + _TOKENS_PER_EDGE] for start in range(0, len(label), _TOKENS_PER_EDGE))
+                lines += [f"  {state} -> {target} [label={quoted(listed(part))}];" for part in parts]
         return "\n".join([*lines, "}", ""])
 
     def __str__(self) -> str:
@@ -132,7 +172,7 @@ def dfa_of(verdicts: Bimachine, alphabet: tuple[Atom, ...]) -> Dfa:
     """Of the words on which the last position holds a true value."""
     last = verdicts.at_end()
     accepts = np.array([bool(value) for value in last.values])[last.cells.codes[:, :, 0]]
-    # A state is the left automaton's, and whether the latest token made an accepted word.
+    # State 2q + v pairs the left automaton's state q with the verdict v on the word so far.
     targets = (2 * last.left + accepts).tolist()
     states, table = explore(0, lambda state: targets[state // 2], Budget(2 * last.left.size))
     accepting = np.array(states) % 2
@@ -144,48 +184,6 @@ def verdict_machine(table: Codes, accepting: list[bool]) -> Bimachine:
     return Bimachine.causal(table, coded(np.array(accepting, int)[table], [False, True]))
 
 
-def automaton(data: Any, max_states: int = MAX_STATES) -> Dfa:
-    """Reads a deterministic automaton: JSON text, a dict of the same fields, or a DFA of automata-lib.
-
-    The fields are `input_symbols`, `transitions` (state, then token, to state), `initial_state` and `final_states`.
-    States and tokens are matched by how they print. A missing transition rejects.
-    """
-    if isinstance(data, str | bytes):
-        try:
-            data = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data)
-        except (ValueError, RecursionError) as error:
-            raise RaspError(f"the automaton is not valid JSON: {error}") from None
-    fields = [data.get(name) if isinstance(data, Mapping) else getattr(data, name, None) for name in _FIELDS]
-    if missing := [name for name, value in zip(_FIELDS, fields) if value is None]:
-        raise RaspError(f"the automaton has no `{missing[0]}`", hint=f"an automaton has {', '.join(_FIELDS)}")
-    symbols, transitions, start, final = fields
-    alphabet = read_alphabet(symbols)
-    moves = _read_moves(transitions, set(map(str, alphabet)))
-    if not isinstance(final, list | tuple | set | frozenset):
-        raise RaspError("the automaton's `final_states` must be a list of states")
-    listed = data.get("states") if isinstance(data, Mapping) else getattr(data, "states", None)
-    used = {target for row in moves.values() for target in row.values()}
-    known = {*moves, *(map(str, listed) if isinstance(listed, list | tuple | set | frozenset) else used)}
-    accepting = set(map(str, final))
-    if unknown := {str(start), *accepting, *used} - known:
-        raise RaspError(f"the automaton has no state `{min(unknown)}`")
-
-    rejecting = max(known, key=len) + "'"
-    states, table = explore(
-        str(start),
-        lambda state: (moves.get(state, {}).get(str(token), rejecting) for token in alphabet),
-        Budget(max_states),
-    )
-    return dfa_of(verdict_machine(table, [state in accepting for state in states]), alphabet)
-
-
-def _read_moves(transitions: object, tokens: set[str]) -> dict[str, dict[str, str]]:
-    if not isinstance(transitions, Mapping) or not all(isinstance(row, Mapping) for row in transitions.values()):
-        raise RaspError("the automaton's `transitions` must map each state to a dict from tokens to states")
-    for state, row in transitions.items():
-        for token, target in row.items():
-            if str(token) not in tokens:
-                raise RaspError(f"state `{state}` has a transition on `{token}`, which is not in `input_symbols`")
-            if isinstance(target, list | set | frozenset) and str(target) not in map(str, transitions):
-                raise RaspError(f"state `{state}` has a set of targets on `{token}`: the automaton must be a DFA")
-    return {str(state): {str(token): str(to) for token, to in row.items()} for state, row in transitions.items()}
+def minimal(table: Codes, accepting: list[bool], alphabet: tuple[Atom, ...]) -> Dfa:
+    """Of the non-empty words that any complete automaton accepts."""
+    return dfa_of(verdict_machine(table, accepting), alphabet)

@@ -1,36 +1,31 @@
-"""Regular expressions in Python's syntax, read by Python's own parser, as automata."""
+"""Regular expressions as users hold them, and the checks that one was read as it was meant.
+
+`(aa + b)*` is a pattern both in Python and in a textbook, with different languages. So where the syntax is not named,
+a pattern is read as Python's and also tried the other way.
+"""
 
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from re import _compiler, _parser  # type: ignore[attr-defined]
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet
-from rasp.automata.dfa import Cycle, Dfa, dfa_of, verdict_machine
-from rasp.automata.tables import MAX_STATES, Budget, explore
+from rasp.automata.dfa import Cycle, Dfa, minimal
+from rasp.automata.expressions import limit_size
+from rasp.automata.matchers import Matcher, Nfa, SideBySide
+from rasp.automata.readers.parsing import warn
+from rasp.automata.readers.python_patterns import read_python
+from rasp.automata.readers.textbook_patterns import read_textbook
+from rasp.automata.tables import MAX_STATES, Budget, Work, explore
 from rasp.errors import RaspError
 from rasp.words import Atom, Word, read_words, show, show_some
 
-MAX_PATTERN_SIZE = 100_000
+MAX_OPERATOR_DEPTH = 100
 
-_CHARACTERS = ("LITERAL", "NOT_LITERAL", "ANY", "IN")
-_REPEATS = ("MAX_REPEAT", "MIN_REPEAT")
-_ANCHORS = {"AT_BEGINNING": "^", "AT_BEGINNING_STRING": "^", "AT_END": "$", "AT_END_STRING": "$"}
-_REFUSED = {
-    "GROUPREF": "back-references",
-    "GROUPREF_EXISTS": "conditional groups",
-    "ASSERT": "look-ahead and look-behind",
-    "ASSERT_NOT": "look-ahead and look-behind",
-    "FAILURE": "look-ahead and look-behind",
-    "POSSESSIVE_REPEAT": "possessive repeats",
-    "ATOMIC_GROUP": "atomic groups",
-    "AT": "word boundaries",
-    "SUBPATTERN": "flags on a group",
-}
+_READERS = {"python": read_python, "textbook": read_textbook}
 _TEXTBOOK_SIGNS = {
     "Σ": "write `.` for any token",
     "ε": "write (a|) or a? for `a or the empty word`",
@@ -39,6 +34,11 @@ _TEXTBOOK_SIGNS = {
     "∗": "write a plain `*`",
     "·": "write the parts side by side",
 }
+_NAME_TEXTBOOK = 'pass syntax="textbook" (--textbook on the command line)'
+_SAME_IN_BOTH = re.compile(r"[a-zA-Z0-9()*]*")
+# Whoever writes a|b, a?, \(, a{2} or a{2,3} means Python's syntax.
+_ONLY_PYTHON = re.compile(r"[|?]|\\[^\w{}]|(?<!\^)\{(?:[^,{}]*|\d*,\d*)\}")
+_COMPARISON_BUDGET = Budget(2_000)
 
 
 @dataclass(frozen=True)
@@ -47,28 +47,56 @@ class Regex:
 
     pattern: str
     alphabet: tuple[Atom, ...] | None
+    syntax: str = field(default="python", repr=False)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        limit_size(len(self.pattern))
+        return Nfa(_READERS[self.syntax](self.pattern))
+
+    def named_tokens(self) -> list[str] | None:
+        """The characters that stand in the pattern, alone or in a class. None if it also has one such as `.`."""
+        codes: set[int] = set()
+        for character in self.matcher.characters:
+            if character.named is None:
+                return None
+            codes.update(code for first, last in character.named for code in range(first, last + 1))
+        named = [chr(code) for code in sorted(codes)]
+        if self.syntax == "python" and (signs := sorted(_TEXTBOOK_SIGNS.keys() & named)):
+            hint = f"{_TEXTBOOK_SIGNS[signs[0]]}; if it is a token, pass an alphabet that has it"
+            with self._suggesting_textbook(None):
+                raise RaspError(f"in a pattern, {signs[0]} is an ordinary character", hint=hint)
+        return named
 
     def to_dfa(self, alphabet: Alphabet | None = None, max_states: int = MAX_STATES) -> Dfa:
         """With no alphabet at all, over the characters that the pattern names."""
-        budget, nfa = Budget(max_states), Nfa(self.pattern)
-        tokens = choose_alphabet(self.alphabet, alphabet or self.alphabet or nfa.characters() or None, "the pattern")
-        nfa.require_literals(self.alphabet or tokens)
-        spellings = list(map(str, tokens))
-        work = 0
+        budget = Budget(max_states)
+        tokens = choose_alphabet(self.alphabet, alphabet or self.alphabet or self.named_tokens() or None, "the pattern")
+        self.check(self.alphabet or tokens)
+        return _determinised(self.matcher, tokens, budget)
 
-        def successors(state: frozenset[int]) -> list[frozenset[int]]:
-            nonlocal work
-            targets = [nfa.after(state, spelling) for spelling in spellings]
-            work += len(state) + sum(map(len, targets))
-            budget.allow(cells=work)
-            return targets
-
-        states, table = explore(nfa.start, successors, budget)
-        return dfa_of(verdict_machine(table, list(map(nfa.accepting, states))), tokens)
+    def check(self, alphabet: tuple[Atom, ...] | None) -> None:
+        """Raises if the pattern cannot be read, or spells out a character that no token has."""
+        with self._suggesting_textbook(alphabet):
+            characters = self.matcher.characters
+            text = "".join(map(str, alphabet or ()))
+            for character in characters:
+                if alphabet and character.required and character.named and not re.search(character.test, text):
+                    missing = chr(character.named[0][0])
+                    hint = _TEXTBOOK_SIGNS.get(missing, f"the alphabet is {show_some(alphabet)}")
+                    raise RaspError(f"the pattern has {show(missing)}, which is not in the alphabet", hint=hint)
 
     def accepts(self, word: Word) -> bool:
-        nfa = Nfa(self.pattern)
-        return nfa.accepting(nfa.after(nfa.start, "".join(map(str, read_words([word], self.alphabet).tokens()))))
+        state = self.matcher.start
+        for token in read_words([word], self.alphabet).tokens():
+            state = self.matcher.after(state, str(token))
+        return self.matcher.accepting(state)
+
+    def is_empty(self) -> bool:
+        return self.to_dfa().is_empty()
+
+    def shortest_word(self) -> list[Atom] | None:
+        return self.to_dfa().shortest_word()
 
     def is_star_free(self, max_states: int = MAX_STATES) -> bool:
         return self.cycle(max_states) is None
@@ -77,123 +105,119 @@ class Regex:
         """A shortest word that cycles states of `to_dfa()`, or None if the language is star-free."""
         return self.to_dfa(max_states=max_states).cycle(max_states)
 
+    def __and__(self, other: Regex | Dfa) -> Regex | Dfa:
+        return _combined("&", self, other) if isinstance(other, Regex | Dfa) else NotImplemented
 
-def regex(pattern: str, alphabet: Alphabet | None = None) -> Regex:
-    """A regular expression to verify against. Without an alphabet, it takes that of what it is compared with."""
+    def __or__(self, other: Regex | Dfa) -> Regex | Dfa:
+        return _combined("|", self, other) if isinstance(other, Regex | Dfa) else NotImplemented
+
+    def __rand__(self, other: Dfa) -> Regex | Dfa:
+        return _combined("&", other, self) if isinstance(other, Dfa) else NotImplemented
+
+    def __ror__(self, other: Dfa) -> Regex | Dfa:
+        return _combined("|", other, self) if isinstance(other, Dfa) else NotImplemented
+
+    def __invert__(self) -> Regex | Dfa:
+        return ~self.to_dfa() if self.alphabet else _Combination.of("~", [self])
+
+    def _textbook_reading(self, alphabet: tuple[Atom, ...] | None) -> Regex | None:
+        with suppress(RaspError):
+            (reading := Regex(self.pattern, alphabet, "textbook")).check(alphabet)
+            return reading
+        return None
+
+    @contextmanager
+    def _suggesting_textbook(self, alphabet: tuple[Atom, ...] | None) -> Iterator[None]:
+        try:
+            yield
+        except RaspError as error:
+            if self.syntax == "python" and self._textbook_reading(alphabet):
+                otherwise = f"; otherwise {error.hint}" if error.hint else ""
+                error.hint = f"if this is a textbook pattern, {_NAME_TEXTBOOK}{otherwise}"
+            raise
+
+
+@dataclass(frozen=True)
+class _Combination(Regex):
+    """Of patterns with no alphabet. A complement depends on the alphabet, so no automaton is built until one comes."""
+
+    operator: str = field(default="&", repr=False)
+    parts: tuple[Regex, ...] = field(default=(), repr=False)
+    depth: int = field(default=1, repr=False)
+
+    @staticmethod
+    def of(operator: str, operands: Iterable[Regex]) -> _Combination:
+        parts: list[Regex] = []
+        for operand in operands:
+            parts += (
+                operand.parts
+                if isinstance(operand, _Combination) and operand.operator == operator != "~"
+                else [operand]
+            )
+        depth = 1 + max(part.depth if isinstance(part, _Combination) else 0 for part in parts)
+        if depth > MAX_OPERATOR_DEPTH:
+            message = f"&, | and ~ on patterns with no alphabet are nested more than {MAX_OPERATOR_DEPTH} deep"
+            raise RaspError(message, hint="give the patterns an alphabet")
+        text = "~" * (operator == "~") + f" {operator} ".join(f"({part.pattern})" for part in parts)
+        return _Combination(text, None, "combination", operator, tuple(parts), depth)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return SideBySide(self.operator, (part.matcher for part in self.parts))
+
+    def named_tokens(self) -> list[str] | None:
+        named = [part.named_tokens() for part in self.parts]
+        return None if None in named else sorted({token for tokens in named for token in tokens or ()})
+
+
+def regex(pattern: str, alphabet: Alphabet | None = None, *, syntax: str | None = None) -> Regex:
+    """A regular expression. Without an alphabet, it takes that of what it is compared with.
+
+    `syntax` is "python" or "textbook". Left out, it is "python", with a warning if the other gives another language.
+    """
     if not isinstance(pattern, str):
         raise RaspError(f"a pattern is a string, not {pattern!r}")
-    nfa = Nfa(pattern)
-    tokens = None if alphabet is None else read_alphabet(alphabet)
-    if tokens:
-        nfa.require_literals(tokens)
-    return Regex(pattern, tokens)
+    if syntax not in (None, *_READERS):
+        raise RaspError(f'the syntax of a pattern is "python" or "textbook", not {syntax!r}')
+    read = Regex(pattern, None if alphabet is None else read_alphabet(alphabet), syntax or "python")
+    read.check(read.alphabet)
+    if syntax is None and _is_ambiguous(read):
+        warn(
+            RaspError(
+                f"{pattern.strip()} is read in Python's syntax, but is another language as a textbook pattern",
+                hint=f'if `+` is a union, {_NAME_TEXTBOOK}; to keep this reading, pass syntax="python" (--python)',
+            )
+        )
+    return read
 
 
-class Nfa:
-    """Thompson's construction. State 0 starts and state 1 accepts. It runs in linear time, which `re` does not."""
-
-    def __init__(self, pattern: str) -> None:
-        self._parsed = _parse(pattern)
-        self._free: list[list[tuple[str, int]]] = [[], []]  # moves that read nothing, each with its anchor or ""
-        self._reading: list[list[tuple[re.Pattern[str], int]]] = [[], []]
-        self._tests: dict[str, tuple[re.Pattern[str], Any]] = {}
-        pending = [(self._parsed, 0, 1)]
-        for items, source, end in pending:
-            for item in items:
-                target = self._state()
-                for part in self._add(item, source, target):
-                    pending.append(part)
-                    _limit(len(pending))
-                source = target
-            self._free[source].append(("", end))
-        self.start = self._closure([0], "^")
-
-    def _state(self) -> int:
-        self._free.append([])
-        self._reading.append([])
-        _limit(len(self._free) // 2)
-        return len(self._free) - 1
-
-    def _add(self, item: Any, source: int, target: int) -> Iterator[tuple[Any, int, int]]:
-        """Yields the parts that are still to be put between two states."""
-        name, argument = str(item[0]), item[1]
-        if name in _CHARACTERS:
-            if repr(item) not in self._tests:
-                self._tests[repr(item)] = _compiler.compile(_parser.SubPattern(self._parsed.state, [item])), item
-            self._reading[source].append((self._tests[repr(item)][0], target))
-        elif name == "AT" and str(argument) in _ANCHORS and not self._parsed.state.flags & re.MULTILINE:
-            self._free[source].append((_ANCHORS[str(argument)], target))
-        elif name == "BRANCH":
-            yield from ((branch, source, target) for branch in argument[1])
-        elif name == "SUBPATTERN" and not any(argument[1:3]):
-            yield argument[3], source, target
-        elif name in _REPEATS:
-            least, most, body = argument
-            endless = most == _parser.MAXREPEAT
-            for count in range(least if endless else most):
-                if count >= least:
-                    self._free[source].append(("", target))
-                yield body, source, (source := self._state())
-            if endless:
-                self._free[source].append(("", source := self._state()))
-                yield body, source, source
-            self._free[source].append(("", target))
-        else:
-            what = "anchors under (?m)" if str(argument) in _ANCHORS else _REFUSED.get(name, name)
-            hint = "a pattern has characters, classes, `.`, groups, `|`, `*`, `+`, `?` and {m,n}"
-            raise RaspError(f"patterns cannot have {what}", hint=hint)
-
-    def characters(self) -> list[str]:
-        """Those that stand in the pattern, alone or in a class, to serve as its alphabet."""
-        codes: set[int] = set()
-        for _, item in self._tests.values():
-            for kind, argument in item[1] if str(item[0]) == "IN" else [item]:
-                if str(kind) not in ("LITERAL", "RANGE"):
-                    return []
-                codes.update(range(argument[0], argument[1] + 1) if str(kind) == "RANGE" else [argument])
-        if signs := sorted(_TEXTBOOK_SIGNS.keys() & set(map(chr, codes))):
-            hint = f"{_TEXTBOOK_SIGNS[signs[0]]}; if it is a token, pass an alphabet that has it"
-            raise RaspError(f"in a pattern, {signs[0]} is an ordinary character", hint=hint)
-        return [chr(code) for code in sorted(codes)]
-
-    def require_literals(self, alphabet: tuple[Atom, ...]) -> None:
-        text = "".join(map(str, alphabet))
-        for test, (kind, code) in self._tests.values():
-            if str(kind) == "LITERAL" and not test.search(text):
-                hint = _TEXTBOOK_SIGNS.get(chr(code), f"the alphabet is {show_some(alphabet)}")
-                raise RaspError(f"the pattern has {show(chr(code))}, which is not in the alphabet", hint=hint)
-
-    def _closure(self, states: Iterable[int], anchor: str = "") -> frozenset[int]:
-        reached = set(states)
-        pending = list(reached)
-        for state in pending:
-            for needed, target in self._free[state]:
-                if needed in ("", anchor) and target not in reached:
-                    reached.add(target)
-                    pending.append(target)
-        return frozenset(reached)
-
-    def after(self, states: frozenset[int], text: str) -> frozenset[int]:
-        for character in text:
-            states = self._closure(to for state in states for test, to in self._reading[state] if test.match(character))
-        return states
-
-    def accepting(self, states: frozenset[int]) -> bool:
-        return 1 in self._closure(states, "$")
+def _is_ambiguous(python: Regex) -> bool:
+    if _SAME_IN_BOTH.fullmatch(python.pattern) or _ONLY_PYTHON.search(python.pattern):
+        return False
+    if not (textbook := python._textbook_reading(python.alphabet)):
+        return False
+    tokens = python.alphabet or tuple(sorted(set(python.pattern)))
+    with suppress(RaspError):
+        one, other = (_determinised(reading.matcher, tokens, _COMPARISON_BUDGET) for reading in (python, textbook))
+        return one != other
+    return True
 
 
-def _limit(size: int) -> None:
-    if size > MAX_PATTERN_SIZE:
-        raise RaspError(f"with its repeats written out, the pattern is over the limit of {MAX_PATTERN_SIZE:,} parts")
+def _combined(operator: str, left: Regex | Dfa, right: Regex | Dfa) -> Regex | Dfa:
+    alphabet = left.alphabet or right.alphabet
+    if alphabet is None and isinstance(left, Regex) and isinstance(right, Regex):
+        return _Combination.of(operator, [left, right])
+    one, other = (side.to_dfa(side.alphabet or alphabet) for side in (left, right))
+    return one & other if operator == "&" else one | other
 
 
-def _parse(pattern: str) -> Any:
-    _limit(len(pattern))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about what `[[` may mean in a later Python
-            return _parser.parse(pattern)
-    except (re.error, OverflowError, ValueError) as error:
-        hint = "write a backslash before a bracket or an operator that stands for itself, as in \\("
-        raise RaspError(f"the pattern is not a regular expression: {error}", hint=hint) from None
-    except RecursionError:
-        raise RaspError("the pattern's groups are nested too deeply") from None
+def _determinised(matcher: Matcher, tokens: tuple[Atom, ...], budget: Budget) -> Dfa:
+    spellings, work = list(map(str, tokens)), Work(budget)
+
+    def successors(state: Hashable) -> list[Hashable]:
+        targets = [matcher.after(state, spelling) for spelling in spellings]
+        work.spend(matcher.size(state) + sum(map(matcher.size, targets)))
+        return targets
+
+    states, table = explore(matcher.start, successors, budget)
+    return minimal(table, list(map(matcher.accepting, states)), tokens)

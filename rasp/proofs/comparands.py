@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from rasp.alphabets import choose_alphabet
 from rasp.automata.dfa import Dfa, verdict_machine
-from rasp.automata.patterns import Nfa, Regex
+from rasp.automata.patterns import Regex
 from rasp.automata.tables import Codes
 from rasp.errors import RaspError
 from rasp.graph.built import Built
@@ -136,7 +136,7 @@ class PatternComparand(Comparand):
             self._step = lambda state, token: pattern.transitions[state][columns[token]]
             self._accepts = pattern.accepting.__contains__
         else:
-            nfa = Nfa(pattern.pattern)
+            nfa = pattern.matcher
             self._start = nfa.start
             self._step, self._accepts = lru_cache(1 << 14)(nfa.after), lru_cache(1 << 14)(nfa.accepting)
 

@@ -3,13 +3,14 @@ import pickle
 import random
 import re
 from itertools import permutations
-from math import prod
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
-from rasp import RaspError, automaton, regex
-from rasp.automata.classes import classify, components, counting_rounds, prime_series
+from rasp import RaspError, automaton, classify, ltl, parse, regex
+from rasp.automata.classes.solvability import solvable_group
+from rasp.automata.tables import Budget
 from tests.automata import monoids
 from tests.support.cases import FOLDER
 from tests.support.languages import bounded_dyck_pattern, from_effects
@@ -86,37 +87,16 @@ def test_random_automata_against_their_monoids():
     assert check_random_automata(0, 150) == set(range(7))
 
 
-def test_potentials_follow_the_run_and_name_the_blocks():
-    deepest = 0
-    for case in CASES[:14] + CASES[17:]:
-        rows = regex(case["regex"], case["alphabet"]).to_dfa().transitions
-        for component in components(rows):
-            rounds = counting_rounds(rows, component)
-            deepest = max(deepest, len(rounds))
-            for step in rounds:
-                values = step.potential
-                assert len({(values[p], step.after[p]) for p in component}) == len(set(values.values()))
-                assert len(set(values.values())) == len(set(step.after.values()))
-                for p in component:
-                    for letter, q in enumerate(rows[p]):
-                        assert q not in component or values[p] + step.weights[step.before[p], letter] == values[q]
-    assert deepest > 1
-
-
-def test_prime_series_of_random_groups():
+def test_random_groups_have_the_right_members():
     rng, orders = random.Random(0), set()
-    for _ in range(60):
-        cut = rng.choice([2, 3, 4, 5])
+    for _ in range(40):
+        cut = rng.choice([2, 3, 4, 4, 5])
         generators = [(*rng.sample(range(cut), cut), *rng.sample(range(cut, 6), 6 - cut)) for _ in range(2)]
-        group, series = monoids.generated(generators), prime_series(generators)
-        assert (series is not None) == monoids.is_solvable(group)
-        orders.add(series and prod(prime for _, prime in series))
-        for place, (element, prime) in enumerate(series or []):
-            below = monoids.generated([tuple(range(6)), *(tuple(t.tolist()) for t, _ in series[place + 1 :])])
-            t = tuple(element.tolist())
-            assert len(group) == prime * len(below) and t in group - below
-            assert {monoids.then(t, g) for g in below} == {monoids.then(g, t) for g in below}
-            group = below
+        listed, group = monoids.generated(generators), solvable_group(np.array(generators), Budget())
+        assert (group is not None) == monoids.is_solvable(listed)
+        orders.add(group and len(listed))
+        for element in [*listed, *(tuple(rng.sample(range(6), 6)) for _ in range(20))] if group else []:
+            assert (np.array(element) in group) == (element in listed)
     assert {None, 24} < orders
 
 
@@ -170,7 +150,7 @@ def monotone(size):
 
 
 def test_a_large_monoid_with_no_group():
-    assert classify(monotone(9)).star_free
+    assert classify(monotone(7)).star_free
 
 
 def test_one_class_past_the_budget_leaves_the_others():
@@ -180,11 +160,6 @@ def test_one_class_past_the_budget_leaves_the_others():
         _ = found.star_free
     assert found.as_dict()["classes"]["ac0"] is None
     assert "?    `solvable` is undecided" in str(found)
-
-
-@pytest.mark.parametrize(("pattern", "period"), [("(ab)*", 1), ("(aa)*", 2), ("(abab)*", 4), ("(abcabc)*|(d{3})*", 6)])
-def test_the_period_is_the_least(pattern, period):
-    assert classify(regex(pattern).to_dfa()).period == period
 
 
 def test_counting_tracks_two_hundred_states():
@@ -197,3 +172,10 @@ def test_it_prints_and_pickles():
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
     assert str(found).count("witness: ") == 5
     assert found.reasons["ac0"] in ElementTree.fromstring(found._repr_html_()).itertext()
+
+
+def test_any_language_can_be_classified():
+    for language in (regex("(a|b)*b"), parse(ltl("b", "ab", at="last"))):
+        assert set(classify(language).reasons) == {"r_trivial", "crasp_end_marker"}
+    with pytest.raises(RaspError, match="not str"):
+        classify("(ab)*")

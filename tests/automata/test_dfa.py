@@ -119,7 +119,7 @@ def test_tokens_are_escaped_in_dot():
         ({"final_states": 1}, "must be a list"),
         ({"transitions": [1]}, "must map each state"),
         ({"transitions": {0: {"2": 0}}}, "not in `input_symbols`"),
-        ({"transitions": {0: {"1": [0, 1]}}}, "must be a DFA"),
+        ({"transitions": {0: {"1": {"Z": [0, "AZ"]}}}}, "a pushdown automaton"),
         ({"states": [0, 1], "transitions": {0: {"1": 5}}}, "no state `5`"),
     ],
 )

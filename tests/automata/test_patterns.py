@@ -119,6 +119,7 @@ def test_bad_alphabets(alphabet):
 
 
 @pytest.mark.parametrize("pattern", ["Σ*aΣ*", "(a∪b)*", "(aa|ε)b"])
+@pytest.mark.filterwarnings("ignore:.*as a textbook pattern")
 def test_a_textbook_sign_is_a_token_only_if_the_alphabet_says_so(pattern):
     with pytest.raises(RaspError, match="ordinary character"):
         regex(pattern).is_star_free()

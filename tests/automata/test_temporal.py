@@ -49,6 +49,7 @@ def random_formula(rng, depth):
     return text, lambda word: meaning(operator, p(word), q(word))
 
 
+@pytest.mark.filterwarnings("ignore:.*never hold together")
 def test_random_formulas():
     rng, words = random.Random(0), words_up_to("abc", 4)
     for _ in range(40):
@@ -104,3 +105,35 @@ def test_other_spellings(formula):
 
 def test_a_predicate_may_name_a_bracket():
     assert verify(rasp.parse(ltl("(Q_( U Q_))", "()")), regex(r"\(*\).*")).proved
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("formula", "pattern"),
+    [
+        ("X[!] b", ".b.*"),
+        ("F(a & last)", ".*a"),
+        ("G(b -> start)", ".a*"),
+        ("\ufeff# a comment\r\n$\\mathbf{G}(a \\to \\Diamond b)$\r\n", ".*b"),
+    ],
+)
+def test_notations_of_other_tools(formula, pattern):
+    assert verify(rasp.parse(ltl(formula, "ab")), regex(pattern)).proved
+
+
+def test_an_end_is_a_token_if_the_alphabet_has_it():
+    assert rasp.parse(ltl("start & X last", ["start", "last"])).accepts("start last start")
+
+
+@pytest.mark.parametrize(
+    ("formula", "doubt"),
+    [
+        ("F last", "`last` is a token"),
+        ("F(a & !c & b)", "never hold"),
+        ("G(a -> b | c)", "never hold"),
+        ("X[!] X a", "WX"),
+    ],
+)
+def test_warnings(formula, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        ltl(formula)

@@ -1,8 +1,7 @@
 """Which kinds of transformer can recognise a regular language, decided on its minimal automaton."""
 
 from rasp.automata.classes.classification import Classification, classify
-from rasp.automata.classes.counting import Round, counting_round, counting_rounds, merged_on_last_token
-from rasp.automata.classes.solvability import prime_series
+from rasp.automata.classes.counting import Round, counting_round, merged_on_last_token
 from rasp.automata.components import components
 
 __all__ = [
@@ -11,7 +10,5 @@ __all__ = [
     "classify",
     "components",
     "counting_round",
-    "counting_rounds",
     "merged_on_last_token",
-    "prime_series",
 ]

@@ -10,10 +10,8 @@ every test looks at cycles alone.
 from __future__ import annotations
 
 import html
-import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +19,7 @@ import numpy as np
 from rasp.alphabets import spelled
 from rasp.automata.classes.counting import confused_states, merged_on_last_token
 from rasp.automata.classes.groups import Group, Loop, groups, sampled_groups
-from rasp.automata.classes.periods import period, rival_words
+from rasp.automata.classes.periods import is_periodic, rival_words
 from rasp.automata.classes.solvability import SolvableGroup, solvable_group
 from rasp.automata.classes.witnesses import Witnesses
 from rasp.automata.components import components, inner_effects
@@ -107,14 +105,11 @@ class Classification:
     @property
     def reasons(self) -> dict[str, str]:
         """For each class that the language is not in, a witness in words."""
-        return {name: outcome for name in _CLASSES if isinstance(outcome := self._outcome(name), str)}
+        return {name: witness for name in _CLASSES if (witness := self.reason(name))}
 
-    @cached_property
-    def period(self) -> int | None:
-        """The least s such that no word whose length is a multiple of s cycles states. None outside AC⁰."""
-        if self.star_free:
-            return 1
-        return math.lcm(*filter(None, map(period, self._groups()))) if self.ac0 else None
+    def reason(self, name: str) -> str | None:
+        """The witness for one class, without deciding the later ones."""
+        return outcome if isinstance(outcome := self._outcome(name), str) else None
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON. A class that the budget leaves undecided is None."""
@@ -213,7 +208,7 @@ class Classification:
 
     def _rival_words(self) -> str | None:
         for group in self._groups():
-            if period(group) is None:
+            if not is_periodic(group):
                 return self._say.rivals(rival_words(group, self._budget), group.states)
         return None
 

@@ -8,7 +8,6 @@ finer ones. In (ab)*, the weights +1 for a and -1 for b give V = 0 and V = 1, wh
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -18,7 +17,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rasp.automata.components import Rows, as_rows
+from rasp.automata.components import Rows
 from rasp.automata.dfa import Dfa
 from rasp.automata.tables import Budget, Codes, Work, minimise
 
@@ -28,10 +27,8 @@ Combination = dict[int, int | Fraction]  # the coefficient of each unknown, none
 
 @dataclass(frozen=True)
 class Round:
-    """One counter, which refines the blocks `before` to the blocks `after`. Both give each state's block."""
+    """The solutions of one system. `after` gives each state's block: those of a block agree in every solution."""
 
-    edges: Sequence[Edge]
-    before: dict[int, int]
     after: dict[int, int]
     solution: dict[int, Combination]  # V of each state, in terms of the unknowns that are left free
 
@@ -41,29 +38,11 @@ class Round:
         free = sorted({unknown for value in self.solution.values() for unknown in value})
         return [_whole({state: value.get(unknown, 0) for state, value in self.solution.items()}) for unknown in free]
 
-    @cached_property
-    def potential(self) -> dict[int, int]:
-        """One solution in small whole numbers, which is equal at two states exactly if they share a block `after`."""
-        total = dict.fromkeys(self.after, 0)
-        for values in self.basis:
-            wanted = len({(total[state], values[state]) for state in total})
-            if wanted > len(set(total.values())):
-                factors = (sign * size for size in itertools.count(1) for sign in (1, -1))
-                sums = ({state: total[state] + factor * values[state] for state in total} for factor in factors)
-                total = next(candidate for candidate in sums if len(set(candidate.values())) == wanted)
-        return total
 
-    @cached_property
-    def weights(self) -> dict[tuple[int, int], int]:
-        """What a letter adds to the potential, by the block that the run is in and the letter."""
-        potential = self.potential
-        return {(self.before[p], letter): potential[q] - potential[p] for p, letter, q in self.edges}
-
-
-def counting_rounds(table: Rows | Codes, component: Sequence[int], budget: Budget | None = None) -> list[Round]:
+def _rounds(rows: Rows, component: Sequence[int], budget: Budget) -> list[Round]:
     """The rounds that split a block. Counting can track the component if the last leaves a block for each state."""
-    edges = _inner_edges(as_rows(table), component)
-    blocks, work = dict.fromkeys(component, 0), Work(budget or Budget())
+    edges = _inner_edges(rows, component)
+    blocks, work = dict.fromkeys(component, 0), Work(budget)
     rounds: list[Round] = []
     while (count := len(set(blocks.values()))) < len(component):
         step = counting_round(edges, blocks, work)
@@ -84,14 +63,12 @@ def counting_round(edges: Sequence[Edge], blocks: dict[int, int], work: Work | N
         if first_source != source:
             equations.require_zero([(first_source, 1), (first_target, -1), (source, -1), (target, 1)])
     solution = {state: equations.value(state) for state in blocks}
-    return Round(
-        edges, blocks, _numbered({state: frozenset(value.items()) for state, value in solution.items()}), solution
-    )
+    return Round(_numbered({state: frozenset(value.items()) for state, value in solution.items()}), solution)
 
 
 def confused_states(table: Rows, component: Sequence[int], budget: Budget) -> tuple[int, int] | None:
     """Two states of the component that no counting tells apart, if there are any."""
-    rounds = counting_rounds(table, component, budget)
+    rounds = _rounds(table, component, budget)
     first_states: dict[int, int] = {}
     for state in component:
         if (first := first_states.setdefault(rounds[-1].after[state] if rounds else 0, state)) != state:

@@ -6,17 +6,15 @@ long and permute the states differently, so only counting can follow them.
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from rasp.automata.classes.groups import Group
-from rasp.automata.classes.permutations import is_identity, order, power, prime_factors
+from rasp.automata.classes.permutations import is_identity, power
 from rasp.automata.tables import Budget
 
 
-def period(group: Group) -> int | None:
-    """The least s for which every loop whose length is a multiple of s is the identity, or None if there is none.
+def is_periodic(group: Group) -> bool:
+    """Whether loops of the same length always give the same permutation.
 
     Euclid's algorithm runs on the loops' lengths, and does to their permutations what it does to the lengths. It ends
     with one pair that generates all the others, unless a remainder of length 0 moves a state.
@@ -28,14 +26,12 @@ def period(group: Group) -> int | None:
             times, remainder = divmod(length, other_length)
             length, generator, other_length, other = other_length, other, remainder, power(other, -times)[generator]
         if not is_identity(other):
-            return None
-    # Every loop's length is a multiple of `length`, so s need not repeat those of its primes that the order lacks.
-    turns = order(generator)
-    return turns * math.prod(prime for prime in prime_factors(length) if turns % prime == 0)
+            return False
+    return True
 
 
 def rival_words(group: Group, budget: Budget) -> tuple[list[int], list[int]]:
-    """Two words of one length that permute the states differently. The group must have no period.
+    """Two words of one length that permute the states differently. The group must not be periodic.
 
     They are the shortest such products of loops. The search keeps one product for each length, since a second would
     be equal to it or end the search.

@@ -9,12 +9,12 @@ group is not solvable.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from rasp.automata.classes.permutations import Permutation, inverse, is_identity, power, prime_factors
+from rasp.automata.classes.permutations import Permutation, inverse, is_identity, power
 from rasp.automata.tables import Budget, Work
 
 
@@ -41,10 +41,10 @@ class _Level:
 
 @dataclass
 class SolvableGroup:
-    """`series` has the elements that were added, each with the factor by which it made the group larger."""
+    """`series` has the elements that were added. Each normalises the group of those before it."""
 
     levels: list[_Level] = field(default_factory=list)
-    series: list[tuple[Permutation, int]] = field(default_factory=list)
+    series: list[Permutation] = field(default_factory=list)
 
     def __contains__(self, g: Permutation) -> bool:
         for level in self.levels:
@@ -55,7 +55,7 @@ class SolvableGroup:
 
     def extended(self, element: Permutation) -> SolvableGroup:
         """By an element that normalises the group. Its powers then move each orbit to disjoint copies of it."""
-        levels, g, factor, depth = list(self.levels), element, 1, 0
+        levels, g, depth = list(self.levels), element, 0
         while not is_identity(g):
             if depth == len(levels):
                 levels.append(_Level(int(np.flatnonzero(g != np.arange(len(g)))[0])))
@@ -65,8 +65,8 @@ class SolvableGroup:
                 steps.update(dict.fromkeys(orbit.tolist(), (g, exponent)))
                 orbit, exponent = g[orbit], exponent + 1
             levels[depth] = _Level(old.point, old.steps | steps)
-            g, factor, depth = old.brought_home(power(g, exponent)), factor * exponent, depth + 1
-        return SolvableGroup(levels, [*self.series, (element, factor)])
+            g, depth = old.brought_home(power(g, exponent)), depth + 1
+        return SolvableGroup(levels, [*self.series, element])
 
 
 def solvable_group(generators: Sequence[Permutation], budget: Budget) -> SolvableGroup | None:
@@ -89,21 +89,6 @@ def solvable_group(generators: Sequence[Permutation], budget: Budget) -> Solvabl
     return group
 
 
-def prime_series(generators: Iterable[Sequence[int] | Permutation]) -> list[tuple[Permutation, int]] | None:
-    """Pairs (t, p), or None if the group is not solvable. The t's generate the group, and those after any one
-    generate a normal subgroup, of prime index p, of what they generate together with it.
-    """
-    group = solvable_group([np.array(generator) for generator in generators], Budget())
-    if group is None:
-        return None
-    series = []
-    for element, factor in reversed(group.series):
-        for prime in prime_factors(factor):
-            series.append((element, prime))
-            element = power(element, prime)
-    return series
-
-
 def _abelian_layer(
     normal: SolvableGroup, element: Permutation, generators: Sequence[Permutation]
 ) -> tuple[SolvableGroup, Permutation | None]:
@@ -112,7 +97,7 @@ def _abelian_layer(
     for g in conjugates:
         if g in group:
             continue
-        for h, _ in group.series[len(normal.series) :]:
+        for h in group.series[len(normal.series) :]:
             if (commutator := inverse(g[h])[h[g]]) not in normal:
                 return group, commutator
         group = group.extended(g)

@@ -45,18 +45,17 @@ def run(options: Namespace) -> int:
 
 def _settle_patterns(sides: tuple[Comparable, Comparable], options: Namespace) -> None:
     from rasp import automata
-    from rasp.automata.patterns import Nfa
 
     """Gives patterns an alphabet. A mistyped file name reads as a pattern, and must not count as a difference."""
     patterns = [side.pattern for side in sides if isinstance(side, automata.Regex)]
     alphabet = options.alphabet or sides[0].alphabet or sides[1].alphabet
     if alphabet is None and len(patterns) == 2:
-        options.alphabet = sorted({character for text in patterns for character in Nfa(text).characters()}) or None
+        options.alphabet = automata.find_alphabet(sides)
         if options.alphabet:
             note(f"over the characters that the patterns name: {' '.join(map(cell, options.alphabet))}")
     for text in {options.a, options.b} & set(patterns):
         try:
-            automata.regex(text, alphabet)
+            automata.regex(text, alphabet, syntax="python")
         except RaspError as error:
             hint = f"there is no file {text}, so it was read as a pattern; re:{text} compares it all the same"
             raise RaspError(error.message, hint=hint) from None

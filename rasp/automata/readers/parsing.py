@@ -1,0 +1,77 @@
+"""What the readers share: their Lark parsers, the places of errors, and warnings."""
+
+from __future__ import annotations
+
+import warnings
+from functools import cache
+from typing import TypeVar
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from lark.exceptions import VisitError
+from lark.visitors import Transformer_NonRecursive
+
+from rasp.errors import RaspError, Source, Span
+from rasp.files import shipped_folder
+
+MAX_FORMULA_LENGTH = 1_000_000
+
+Result = TypeVar("Result")
+
+
+class LanguageWarning(UserWarning):
+    """A language was read, but perhaps not as it was meant. `error` has the message, the place and the hint."""
+
+    def __init__(self, error: RaspError) -> None:
+        super().__init__(error)
+        self.error = error
+
+
+def warn(error: RaspError) -> None:
+    """To be called by a public function, whose caller gets the blame."""
+    warnings.warn(LanguageWarning(error), stacklevel=3)
+
+
+@cache
+def parser(name: str, start: str = "start", ignored: tuple[str, ...] = ()) -> Lark:
+    folder = shipped_folder("grammar")
+    grammar = (folder / f"{name}.lark").read_text(encoding="utf-8") + "".join(f"%ignore {part}\n" for part in ignored)
+    return Lark(grammar, start=start, parser="lalr", import_paths=[str(folder)])
+
+
+def formula_source(formula: str) -> Source:
+    if not isinstance(formula, str):
+        raise RaspError(f"a formula is a string, not {formula!r}")
+    if len(formula) > MAX_FORMULA_LENGTH:
+        raise RaspError(f"the formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
+    return Source("<formula>", formula.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def parse(grammar: str, source: Source, what: str, hint: str) -> Tree[Token]:
+    try:
+        return parser(grammar).parse(source.text)
+    except UnexpectedInput as error:
+        ended = getattr(getattr(error, "token", None), "type", None) == "$END"
+        place = len(source.text.rstrip()) if ended else error.pos_in_stream or 0
+        message = f"the {what} ends too soon" if ended else f"the {what} cannot be read from here"
+        raise RaspError(message, Span(source, place, place + 1), hint) from None
+
+
+def span_of(token: Token, source: Source) -> Span:
+    return Span(source, token.start_pos or 0, token.end_pos or 0)
+
+
+def leaves(tree: Tree[Token], *kinds: str) -> list[Token]:
+    """The tokens of those kinds, in the order of the text."""
+    children = (child for node in tree.iter_subtrees_topdown() for child in node.children)
+    found = [child for child in children if isinstance(child, Token) and child.type in kinds]
+    return sorted(found, key=lambda token: token.start_pos or 0)
+
+
+class Reader(Transformer_NonRecursive[Token, Result]):
+    """Has a method for each rule. It goes from the leaves up without recursion, so any depth can be read."""
+
+    def read(self, tree: Tree[Token]) -> Result:
+        try:
+            return self.transform(tree)
+        except VisitError as error:
+            raise error.orig_exc from None

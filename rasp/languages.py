@@ -1,0 +1,27 @@
+"""Any language that a user holds, as its minimal automaton, and the questions that are answered from that."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rasp import automata
+from rasp.alphabets import Alphabet
+from rasp.errors import RaspError
+
+
+def to_dfa(language: Any, alphabet: Alphabet | None = None, max_states: int = automata.MAX_STATES) -> automata.Dfa:
+    """Of a program, a model, a pattern or an automaton."""
+    if not hasattr(language, "to_dfa"):
+        raise RaspError(
+            f"a language is a program, a model, a pattern or an automaton, not {type(language).__name__}",
+            hint="use rasp.regex, rasp.logic, rasp.load_automaton, rasp.load or rasp.parse",
+        )
+    dfa: automata.Dfa = language.to_dfa(alphabet=alphabet, max_states=max_states)
+    return dfa
+
+
+def classify(
+    language: Any, *, alphabet: Alphabet | None = None, max_states: int = automata.MAX_STATES
+) -> automata.Classification:
+    """Which kinds of transformer can recognise a regular language, with a witness against each that cannot."""
+    return automata.classify(to_dfa(language, alphabet, max_states), max_states)
