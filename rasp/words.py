@@ -195,7 +195,9 @@ def _bad_token(words: list[Sequence[Any]], position: int, token: Any, alphabet: 
 
 def show(value: Atom) -> str:
     """An atom as a program spells it."""
-    return f'"{value}"' if isinstance(value, str) else str(value)
+    if not isinstance(value, str):
+        return str(value)
+    return f"'{value}'" if '"' in value and "'" not in value else f'"{value}"'
 
 
 def show_some(values: Sequence[Atom], most: int = 12) -> str:

@@ -9,6 +9,7 @@ from rasp.builder.values import At, ComparisonSign, PositionVariable, Selector, 
 from rasp.graph.conditions import split
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
+from rasp.graph.scores import keep_best
 
 CONDITION_WORDS = ("count", "exists", "forall")
 _ATTENTION_STEPS = 15
@@ -16,12 +17,19 @@ _SPLIT_STEPS = 12  # for each part of a condition
 
 
 def attend(
-    site: SyntaxSite, word: str, binder: PositionVariable, conditions: list[Value], value: Value, default: Value
+    site: SyntaxSite,
+    word: str,
+    binder: PositionVariable,
+    conditions: list[Value],
+    score: Value,
+    value: Value,
+    default: Value,
 ) -> At:
-    """The papers' forms. `default` is None for those that take none."""
+    """The papers' forms. `score` is None where there is no `by`, and `default` for those that take none."""
     graph, origin = site.graph, site.origin
     site.spend(_ATTENTION_STEPS)
-    free = {variable for part in (*conditions, value, default) if isinstance(part, At) for variable in part.variables}
+    parts = (*conditions, score, value, default)
+    free = {variable for part in parts if isinstance(part, At) for variable in part.variables}
     outer = tuple(sorted(free - {binder}, key=lambda variable: variable.serial))
     if len(outer) > 1:
         raise too_many_positions(site, (*outer, binder))
@@ -31,6 +39,8 @@ def attend(
         return graph.key(part.node) if only_binder else aligned(site, part, ())
 
     tests, operand = list(map(node, conditions)), node(value)
+    if score is not None:
+        tests = [keep_best(graph, graph.all_of(tests, origin), node(score), origin)]
     if word in CONDITION_WORDS:
         tests.append(graph.apply(Op.NOT, operand, origin=origin) if word == "forall" else operand)
         reducer = Reducer.COUNT if word == "count" else Reducer.EXISTS

@@ -14,10 +14,11 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Op
 
 _CONVERTED_TOKENS = {"tokens_str": Op.STR, "tokens_int": Op.INT, "tokens_float": Op.FLOAT, "tokens_bool": Op.TRUTH}
-LAST_VALUE = "out"
+OUT = "out"  # the value of the statement before, until a sequence is given that name
+LAST_VALUE = "<out>"  # where a scope keeps that value
 NEVER_BOUND = frozenset(
     {"True", "False", "indices", "tokens_asis", *_CONVERTED_TOKENS}
-    | {LAST_VALUE, "get", "len", "range", "zip", "round", "indicator"}
+    | {OUT, "get", "len", "range", "zip", "round", "indicator"}
 )
 
 

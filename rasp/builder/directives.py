@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, finish
-from rasp.builder.names import look_up, symbol_of
+from rasp.builder.names import is_defined, look_up, symbol_of
 from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Sop, is_atom, noun
 from rasp.errors import did_you_mean
@@ -41,13 +41,13 @@ def dialect(written: Written | None) -> tuple[str | None, frozenset[str]]:
         return None, frozenset()
     frame, directive = written
     first, *others = map(frame.site, directive.arguments)
-    name = first.span.text.strip('"')
+    name = first.span.text.strip("\"'")
     if name not in _OPTIONS:
         raise first.error(
             f"there is no dialect `{name}`: the dialects are brasp, crasp and rasp",
             did_you_mean(name.lower(), _OPTIONS),
         )
-    options = [site.span.text.strip('"') for site in others]
+    options = [site.span.text.strip("\"'") for site in others]
     for site, option in zip(others, options):
         if option not in _OPTIONS[name]:
             raise site.error(f"{name} has no option `{option}`", f"it takes only {' and '.join(_OPTIONS[name])}")
@@ -62,7 +62,7 @@ def tokens(expressions: Expressions, written: Written | None) -> dict[str, Atom]
     frame, directive = written
     for argument in directive.arguments:
         site = frame.site(argument)
-        if isinstance(argument, tree.Name) and not frame.scope.holder(argument.name):
+        if isinstance(argument, tree.Name) and not is_defined(frame, argument):
             raise site.error(f"`{argument.name}` is not defined", f'a token needs quotes: "{argument.name}"')
         value = finish(expressions.value(frame, argument), site)
         for token in value if isinstance(value, list) else [value]:
@@ -101,7 +101,7 @@ def named_sequence(written: Written | None, sequences: Mapping[str, Binding]) ->
     name = arguments[0]
     if len(arguments) > 1 or not isinstance(name, tree.Name):
         raise frame.site(directive).error(f"`@{directive.name}` takes the name of one sequence")
-    if not (frame.scope.holder(name.name) or symbol_of(name)):
+    if not (is_defined(frame, name) or symbol_of(name)):
         hint = did_you_mean(name.name, sequences) or "name a sequence that the file defines at its top level"
         raise frame.site(name).error(f"`{name.name}` is not defined", hint)
     value = look_up(frame, name)

@@ -195,12 +195,21 @@ class Expressions(ABC):
         binder = frame.workshop.variable(node.binder)
         inner = frame.within({node.binder: At(site.graph.position, (binder,))})
         conditions = []
-        for part in (node.mask, node.score):
+        for part in (node.mask, node.condition):
             if part is not None:
                 conditions.append((yield self._positioned(inner, part, as_boolean=True)))
+        score = None if node.score is None else (yield self._score(inner, node.score))
         value = yield self._positioned(inner, node.value, node.word in CONDITION_WORDS)
         default = None if node.default is None else (yield self._positioned(frame, node.default))
-        return attend(site, node.word, binder, conditions, value, default)
+        return attend(site, node.word, binder, conditions, score, value, default)
+
+    def _score(self, frame: Frame, node: tree.Expression) -> Task:
+        score = yield self._positioned(frame, node)
+        if isinstance(score, str) or (isinstance(score, At) and score.node.kind is Kind.STR):
+            raise frame.site(node).error(
+                "`by` takes a number, not a string", "`tokens_int` holds the tokens as integers"
+            )
+        return score
 
 
 def _quoted(frame: Frame, expression: tree.Expression, task: Task) -> Task:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from rasp.builder import loading
-from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND
+from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND, OUT
 from rasp.builder.frames import Frame
 from rasp.builder.values import Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
@@ -37,6 +37,8 @@ def look_up(frame: Frame, name: tree.Name) -> Value:
         frame.site(name).spend(frame.scope.depth // _SCOPES_PER_STEP)
     if holder := frame.scope.holder(name.name):
         return holder.names[name.name]
+    if name.name == OUT and (holder := frame.scope.holder(LAST_VALUE)):
+        return holder.names[LAST_VALUE]
     if symbol := symbol_of(name):
         site = frame.site(name)
         graph = site.graph
@@ -46,15 +48,22 @@ def look_up(frame: Frame, name: tree.Name) -> Value:
     raise _unknown(frame, name)
 
 
+def is_defined(frame: Frame, name: tree.Name) -> bool:
+    return bool(frame.scope.holder(name.name) or (name.name == OUT and frame.scope.holder(LAST_VALUE)))
+
+
 def symbol_of(name: tree.Name) -> str:
     """The `a` of `Q_a`, or nothing."""
     return name.name.removeprefix(SYMBOL_PREFIX) if name.name.startswith(SYMBOL_PREFIX) else ""
 
 
-def require_bindable(frame: Frame, name: tree.Name) -> None:
+def require_bindable(frame: Frame, name: tree.Name, value: Value = None) -> None:
+    if name.name == OUT and isinstance(value, Sop):
+        return
     if name.name in NEVER_BOUND:
         message = f"`{name.name}` is built in, and cannot be given another value"
-        raise Unbindable(message, frame.site(name).origin, "choose another name")
+        hint = "choose another name; `out` may name only a sequence" if name.name == OUT else "choose another name"
+        raise Unbindable(message, frame.site(name).origin, hint)
 
 
 def _unknown(frame: Frame, name: tree.Name) -> RaspError:
@@ -84,9 +93,11 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
         if text in ("i", "j", "k"):
             hint = f"this definition's position is `{definition.position.name}`; others come from count {text} [...]"
             return site.error(f"`{text}` is outside any attention that binds it", hint)
-    if text == LAST_VALUE:
+    if text == OUT:
         return site.error("`out` is the value of the statement before, and there is none")
-    known = [other for other in frame.scope.visible() if other not in LIBRARY_ONLY][-_MOST_NAMES_COMPARED:]
+    known = [other for other in frame.scope.visible() if other not in (*LIBRARY_ONLY, LAST_VALUE)][
+        -_MOST_NAMES_COMPARED:
+    ]
     guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
     return site.error(f"`{text}` is not defined", guess or _unquoted(frame, name) or "define it before this line")
 

@@ -28,7 +28,8 @@ def too_many_positions(site: SyntaxSite, variables: Sequence[PositionVariable]) 
     return site.error(
         f"one attention sees only two positions, its own and the one it attends from, but this reads "
         f"{', '.join(names[:-1])} and {names[-1]}",
-        "define the inner attention as a sequence of its own, which reads one position",
+        "define the inner attention as a sequence of its own, which reads one position; "
+        "or give the formula to `rasp.logic`, which takes any number of variables",
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rasp.builder import containers, loading
-from rasp.builder.builtins import LAST_VALUE
+from rasp.builder.builtins import LAST_VALUE, OUT
 from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, Task
@@ -90,7 +90,7 @@ class Statements(Expressions):
             file.counters.discard(name)
 
     def _name(self, frame: Frame, name: tree.Name, value: Value) -> None:
-        require_bindable(frame, name)
+        require_bindable(frame, name, value)
         frame.workshop.budget.steps += 1
         origin = frame.site(name).origin
         self._bind(frame, name.name, value, origin)
@@ -206,4 +206,4 @@ class Statements(Expressions):
 
 
 def _mentioned(expression: tree.Expression) -> str:
-    return expression.name if isinstance(expression, tree.Name) else LAST_VALUE
+    return expression.name if isinstance(expression, tree.Name) else OUT

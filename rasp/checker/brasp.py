@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from rasp.checker.rules import Breach, Rules, is_periodic
 from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Position, Reducer, walk_pairwise
 from rasp.graph.operators import COMPARISONS
+from rasp.graph.scores import scored
 
 _ATTENTION = "brasp attends with leftmost, rightmost, exists and forall"
 _FORBIDDEN = {
@@ -77,6 +78,8 @@ class Brasp(Rules):
         return Breach(node, "brasp cannot use a position as a number: its values are not from a finite set", hint)
 
     def _check_attention(self, node: Attend) -> Breach | None:
+        if scored(self.graph, node.condition):
+            return self.has_no_by(node)
         if node.reducer is Reducer.COUNT:
             dialect = "rasp, since crasp counts only the past" if self._reach(node.condition).last > 0 else "crasp"
             hint = f"use `exists` to ask for at least one, or @dialect {dialect}"

@@ -11,7 +11,7 @@ from dataclasses import replace
 from rasp.checker.rules import Breach, Rules
 from rasp.graph.built import Built
 from rasp.graph.conditions import comparison, formula, is_connective, offsets
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, TopScore
 from rasp.graph.operators import COMPARISONS
 from rasp.graph.values import Values
 
@@ -88,6 +88,8 @@ class Crasp(Rules):
         return Breach(node, *(_NOT_INTEGER if linear else _NOT_LINEAR.get(node.op, _NOT_FINITE)))
 
     def _check_attention(self, node: Attend) -> Breach | None:
+        if isinstance(node, TopScore):
+            return self.has_no_by(node)
         if node.reducer in _FORBIDDEN:
             return Breach(node, *_FORBIDDEN[node.reducer])
         if node.reducer is Reducer.COUNT:

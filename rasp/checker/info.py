@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rasp.checker.dialects import smallest_dialect
 from rasp.graph.built import Built
 from rasp.graph.causality import Causality
-from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Op, Reducer, TopScore, walk
 
 _AVERAGING = (Reducer.COUNT, Reducer.SUM, Reducer.MEAN)
 
@@ -27,7 +27,8 @@ def describe(built: Built, *nodes: Node) -> Info:
     dialect, options = smallest_dialect(built, nodes)
     depths: dict[Node, int] = {}
     for part in walk(nodes):
-        depths[part] = max((depths[operand] for operand in part.inputs), default=0) + isinstance(part, Attend)
+        attends = isinstance(part, Attend) and not isinstance(part, TopScore)  # that is half of an attention with `by`
+        depths[part] = max((depths[operand] for operand in part.inputs), default=0) + attends
     depth = max(depths.values(), default=0)
     averages = any(isinstance(part, Attend) and part.reducer in _AVERAGING for part in depths)
     follows = {

@@ -54,6 +54,9 @@ class Rules(ABC):
         hint = f"add it to the directive: @dialect {self.name}, {option}"
         return Breach(node, f"in {self.name}, {what} needs the option {option}", hint, option, part)
 
+    def has_no_by(self, node: Attend) -> Breach:
+        return Breach(node, f"{self.name} has no attention by a numeric score", "`by` needs @dialect rasp")
+
     def operands(self, node: Node) -> tuple[Node, ...]:
         """The inputs that are used as values. The positions in a mask and in `i % m` are not."""
         if isinstance(node, Attend):
@@ -61,7 +64,7 @@ class Rules(ABC):
         return () if is_periodic(node) else node.inputs
 
     def condition(self, node: Attend) -> tuple[list[Node], list[Node]]:
-        """The conjuncts that only restrict j - i, and the others. The graph does not tell mask from score."""
+        """The conjuncts that only restrict j - i, and the others. The graph does not tell mask from condition."""
         parts = pairwise_conjuncts(self.graph, node.condition)
         return list(filter(self._is_mask, parts)), [part for part in parts if not self._is_mask(part)]
 

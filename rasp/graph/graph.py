@@ -23,6 +23,7 @@ from rasp.graph.nodes import (
     Position,
     Reducer,
     Token,
+    TopScore,
     identity,
     walk_pairwise,
 )
@@ -110,6 +111,15 @@ class Graph:
         if shape not in self._nodes:
             kind = _reduced_kind(reducer, value.kind) | default.kind
             self._nodes[shape] = Attend(kind, False, origin, reducer, condition, value, default)
+        return self._nodes[shape]
+
+    def top_score(self, condition: Node, score: Node, origin: Origin | None = None) -> Node:
+        """Where nothing matches it is a zero of the score's type, which no attention reads."""
+        condition = self.truth(condition, origin)
+        shape = (TopScore, condition, score)
+        if shape not in self._nodes:
+            zero = self.const(0 if Kind.INT in score.kind else 0.0 if Kind.FLOAT in score.kind else False)
+            self._nodes[shape] = TopScore(score.kind | zero.kind, False, origin, Reducer.MAX, condition, score, zero)
         return self._nodes[shape]
 
     def substitute(self, root: Node, replacement: Callable[[Node], Node | None]) -> Node:

@@ -168,6 +168,11 @@ class Attend(Node):
         return (self.condition, self.value, self.default)
 
 
+@dataclass(frozen=True, eq=False, slots=True, repr=False)
+class TopScore(Attend):
+    """The greatest score of an attention with `by`. It means just what any MAX does; see `rasp.graph.scores`."""
+
+
 def walk(
     roots: Iterable[T], known: Container[T] = (), inputs: Callable[[T], Iterable[T]] = attrgetter("inputs")
 ) -> Iterator[T]:

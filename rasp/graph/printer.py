@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from itertools import count
 
 from rasp.errors import RaspError
+from rasp.graph.attention_writer import AttentionWriter
 from rasp.graph.built import Built
-from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Position, Reducer, Token, walk
 from rasp.graph.spelling import Phrase, Spelling
 from rasp.graph.switches import Switch, switch_of
@@ -30,7 +30,6 @@ _INLINE_TEXT, _LINE_WIDTH = 60, 110
 
 _TOKEN_NAMES = {Op.STR: "tokens", Op.INT: "tokens_int", Op.FLOAT: "tokens_float", Op.TRUTH: "tokens_bool"}
 _RESERVED = re.compile(r"i|j|min|max|tokens|Q_\w+")
-_FETCHING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
 
 
 @dataclass(frozen=True)
@@ -87,6 +86,7 @@ class _Printer:
         self._tables: dict[object, Phrase] = {}
         self._names: dict[Node, str] = {}
         self._phrases: dict[tuple[Node, str], Phrase] = {}  # at i, and where there is no attention in it, at j
+        self._attentions = AttentionWriter(built.graph, spelling, self._phrases)
 
     def program(self) -> list[str]:
         built = self._built
@@ -156,6 +156,8 @@ class _Printer:
         return names
 
     def _operands(self, node: Node) -> tuple[Node, ...]:
+        if isinstance(node, Attend):
+            return self._attentions.operands(node)
         if node not in self._switches:
             self._switches[node] = None if node.pairwise else switch_of(node, self._wanted)
         switch = self._switches[node]
@@ -184,7 +186,7 @@ class _Printer:
 
     def _write(self, node: Node) -> None:
         if isinstance(node, Attend):
-            self._phrases[node, "i"] = self._attention(node)
+            self._phrases[node, "i"] = self._attentions.phrase(node)
         elif isinstance(node, Key):
             self._phrases[node, "i"] = self._phrases[node.sequence, "j"]
         else:
@@ -207,7 +209,7 @@ class _Printer:
             case Apply(op=Op.EQ, args=(_, Const(value=str(symbol)))) if self._is_token_test(first, symbol):
                 return Phrase(spelling.fill("Q", spelling.name(symbol), at))
             case Apply(op=Op.NOT, args=(Attend(reducer=Reducer.EXISTS) as exists,)) if exists not in self._names:
-                return self._forall(exists) or spelling.join(Op.NOT, *operands)
+                return self._attentions.forall(exists) or spelling.join(Op.NOT, *operands)
             case Apply(op=Op.IN, table=Lookup() as table):
                 return spelling.join(Op.IN, *operands, self._table(table, keys_only=True))
             case Apply(table=Lookup() as table):
@@ -257,44 +259,3 @@ class _Printer:
             text = "\n  " + ",\n  ".join(rows) + "\n"
         table = self._bound(text, spelling.fill("dict", text))
         return spelling.join(Op.INDEX, spelling.join(Op.INDEX, table, key), self._phrases[switch.column, at])
-
-    def _condition(self, node: Attend) -> tuple[Node | None, list[Node]]:
-        """The mask, if there is one, and the conjuncts of the score."""
-        graph = self._built.graph
-        parts = pairwise_conjuncts(graph, node.condition)
-        comparisons = (part for part in parts if isinstance(part, Apply) and graph.key(graph.position) in part.args)
-        mask = next((part for part in comparisons if split(graph, part).window.mask not in (None, "none")), None)
-        return mask, [part for part in parts if part is not mask]
-
-    def _all(self, parts: Iterable[Node | None]) -> Phrase:
-        phrases = [self._phrases[part, "i"] for part in parts if part] or [self._spelling.atom(True)]
-        return self._spelling.conjunction(phrases)
-
-    def _head(self, mask: Node | None, score: list[Node]) -> Phrase:
-        return Phrase(", ".join(self._all(parts).text for parts in ([mask], score) if parts))
-
-    def _forall(self, exists: Attend) -> Phrase | None:
-        mask, score = self._condition(exists)
-        match score[-1:]:
-            case [Key(sequence=Apply(op=Op.NOT, args=(claim,)))]:
-                operand = self._phrases.get((claim, "j"))
-            case [Apply(op=Op.NOT, args=(claim,))]:
-                operand = self._phrases[claim, "i"]
-            case _:
-                return None
-        return operand and self._spelling.join("forall j", self._head(mask, score[:-1]), operand)
-
-    def _attention(self, node: Attend) -> Phrase:
-        join = self._spelling.join
-        mask, score = self._condition(node)
-        if node.reducer in (Reducer.COUNT, Reducer.EXISTS):
-            return join(f"{node.reducer} j", self._head(mask, []), self._all(score))
-        head, value, default = self._head(mask, score), self._all([node.value]), self._all([node.default])
-        if node.reducer in _FETCHING:
-            return join(f"{node.reducer} j", head, value, default)
-        if node.value.kind is Kind.STR:  # several strings have no mean, so there is at most one
-            return join("leftmost j", head, value, default)
-        reduced = join(f"{node.reducer} j", head, value)
-        if node.default is self._built.graph.const(0):
-            return reduced
-        return join(Op.IF, join("exists j", self._head(mask, []), self._all(score)), reduced, default)

@@ -31,7 +31,7 @@ def _infix(ops: Iterable[Op], *levels: Level) -> dict[str, tuple[str, tuple[Leve
 
 
 # Per construct: its template, the level of the result, and the least level that each operand may have unbracketed.
-# An attention's operands are its mask and score as one text, then its value and default, or its one operand.
+# An attention's operands are its square brackets' contents, then its value and default, or its one operand.
 CONSTRUCTS: Mapping[str, tuple[str, tuple[Level, ...]]] = {
     **_infix([Op.OR], Level.OR, Level.OR, Level.AND),
     **_infix([Op.AND], Level.AND, Level.AND, Level.AND),
@@ -53,6 +53,7 @@ CONSTRUCTS: Mapping[str, tuple[str, tuple[Level, ...]]] = {
         f"{word} j": (f"{word} [{{}}] {{}}", (Level.REDUCTION, Level.ATOM, Level.ATOM))
         for word in ("count", "sum", "mean", "exists", "forall")
     },
+    "by": ("{} by {}", ()),
     "True": ("True", ()),
     "False": ("False", ()),
     "Q": ("Q_{}({})", ()),
@@ -105,9 +106,10 @@ class Spelling:
         return self.join(Op.NEG, Phrase(text[1:])) if text.startswith("-") else Phrase(text)
 
     def _text(self, value: str) -> Phrase:
-        """Strings have no escapes, so quotes and line ends are made by formatting."""
+        """Strings have no escapes, so line ends are made by formatting, as is `"` in one with both kinds of quote."""
+        unspellable = r'(["\r\n])' if "'" in value else r"([\r\n])"
         pieces = [
             self.join(Op.MOD, self.atom("%c"), self.atom(ord(piece))) if index % 2 else Phrase(self.string(piece))
-            for index, piece in enumerate(re.split(r'(["\r\n])', value))
+            for index, piece in enumerate(re.split(unspellable, value))
         ]
         return reduce(partial(self.join, Op.ADD), pieces)

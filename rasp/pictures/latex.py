@@ -76,6 +76,7 @@ _TEMPLATES: dict[str, str] = {
     "mean j": r"\operatorname{{mean}}_j\,[{}]\; {}",
     "exists j": r"\exists j\,[{}]\; {}",
     "forall j": r"\forall j\,[{}]\; {}",
+    "by": r"{} \;\mathbf{{by}}\; {}",
     "True": r"\top",
     "False": r"\bot",
     "Q": "Q_{{{}}}({})",

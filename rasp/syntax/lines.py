@@ -12,8 +12,8 @@ from rasp.syntax.source import text_source
 from rasp.syntax.tree import Command, Def, For
 
 _COMMENT = re.compile(r"#.*")
-_STRING_OR_COMMENT = re.compile(r'("[^"]*")|#.*')
-_CONTINUATION = re.compile(r"\s*(?:(?:and|or|if|in|not\s+in)\b|[^\w\s\"@{])")
+_STRING_OR_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|#.*""")
+_CONTINUATION = re.compile(r"\s*(?:(?:and|or|if|in|not\s+in)\b|[^\w\s\"'@{])")
 _DANGLING = re.compile(r"(?:\b(?:and|or|not|if|else|in)|[-+*/%^<>=&|,:?∧∨→↔−])\s*$")
 _INSIDE_A_BLOCK = re.compile(r"[\s)\]}#]|$")
 _BLOCK_HEAD = re.compile(r"(?:def|for)\b.*\{")

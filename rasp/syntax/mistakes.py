@@ -19,7 +19,7 @@ _ONLY_IN_DEFINITIONS = frozenset(
 )
 _PRIME = "a name holds letters, digits and `_`: write P2 or P_prime"
 _STRAY_HINTS = {
-    **dict.fromkeys("'‘’“”„`", 'a string stands between plain double quotes: "a"'),
+    **dict.fromkeys("‘’“”„`", 'a string stands between plain quotes: "a"'),
     **dict.fromkeys("–—‐‑", "write a minus sign: -"),
     **dict.fromkeys("×·⋅", "to multiply, write *"),
     **dict.fromkeys("⩽≦", "write <="),
@@ -63,7 +63,11 @@ _HABITS = [
     (r":=.*=>$", "there is no `=>`", "write `->` for an implication, and `>=` for a comparison"),
     (r"\S\s+mod$", "there is no `mod`", "write `%` for a remainder"),
     (r"\]\s*=$", "lists and dicts cannot be changed", "make a new one: xs = xs[:k] + [x] + xs[k + 1:]"),
-    (r"^\s*@\w+.*[\w\"]\s+(?:\w+|\"[^\"]*\")$", "the items of a directive need commas", 'write @alphabet "a", "b"'),
+    (
+        r"^\s*@\w+.*[\w\"']\s+(?:\w+|\"[^\"]*\"|'[^']*')$",
+        "the items of a directive need commas",
+        'write @alphabet "a", "b"',
+    ),
     (r"[\[{].*\bfor\b.*\bfor$", "a comprehension has one `for`", "join the lists in a loop: xs += [...]"),
     (
         r"[\[{].*\bfor\b.*\bif\b(?!.*\belse\b).*[\]}]$",
@@ -74,6 +78,16 @@ _HABITS = [
         r":=.*\b(?:leftmost|rightmost|count|sum|mean|exists|forall)\s+\w+$",
         "attention needs a mask",
         "put it in square brackets after the word: [j <= i], or [True] for every position",
+    ),
+    (
+        rf":=.*{_ATTENTION}(?:[^\]]*,)?\s*by\s+\w+$",
+        "`by` follows a mask or a condition",
+        "write [True by s(j)], [j <= i by s(j)] or [j <= i, a(j) by s(j)]",
+    ),
+    (
+        rf":=.*{_ATTENTION}[^\]]*[\w)]\s+by\b[^\]]+(?:,|\sby)$",
+        "an attention has one `by`, and it comes last",
+        "write [mask, condition by score]",
     ),
     (
         rf":=.*{_ATTENTION}[^\]]*,[^\]]*,$",
@@ -147,13 +161,13 @@ def _typeset(token: Token, line: str, rest: str) -> _Diagnosis | None:
         return f"`{command[0]}` is LaTeX", "write the sign itself, such as ¬ ∧ ∨ ≤, or not, and, or, <="
     if token == "{" and re.search(r"\w_\{$", line):
         return "a subscript takes no braces", "write Q_a(i) for Q_{a}(i)"
-    if token in ("'", "’") and re.search(r"\w.$", line) and re.match(r"['’]+\(", rest):
+    if token[0] in "'’" and re.search(r"\w$", line[: -len(token)]) and re.match(r"['’]+\(", rest):
         return "a name cannot have a prime", _PRIME
     return None
 
 
 def _lexical(token: Token, expected: set[str]) -> _Diagnosis | None:
-    if token == '"':
+    if token in ('"', "'"):
         return "this string is never closed", "a string ends on its own line, and has no escapes"
     if token.type == "STRAY":
         if token.isprintable():
@@ -195,7 +209,7 @@ def _misplaced(token: Token, line: str, open_: list[Token]) -> _Diagnosis | None
 
 
 def _juxtaposed(token: Token, line: str, open_: list[Token]) -> _Diagnosis | None:
-    follows_operand = re.search(r"[\w\")\]}⊤⊥]\s*$", line[: -len(token)]) and not re.match(
+    follows_operand = re.search(r"[\w\"')\]}⊤⊥]\s*$", line[: -len(token)]) and not re.match(
         r"\s*(def|for)\b[^{]*$", line
     )
     if not follows_operand:

@@ -26,10 +26,12 @@ __all__ = ["MAX_NESTING", "MAX_OPERATORS", "Unfinished", "bracket_balance", "par
 MAX_NESTING = 2000
 MAX_OPERATORS = 500_000
 
-_OPERATOR = re.compile(r'"[^"\n]*"|#.*|([-+*/%^<>=!&|−¬∧∨]=?|\b(?:and|or|not|if)\b)')
-_RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on", "off"})
+_OPERATOR = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|([-+*/%^<>=!&|−¬∧∨]=?|\b(?:and|or|not|if)\b)""")
+_RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on"})
 _OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
 _CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
+_OPERAND_ENDS = frozenset({"NAME", "NUMBER", "STRING", "TRUTH_SIGN", "RPAR", "RSQB"})
+_SCORE_AHEAD = re.compile(r"[^\[\]\n]*(?:\[[^\[\]\n]*\][^\[\]\n]*)*\]")  # a `]` that is not opened on the way
 _STATEMENT_ENDS = frozenset({"NAME", "NUMBER", "STRING", "RPAR", "RBRACE", "LBRACE", "SEMICOLON"})  # `#` is a comment
 
 
@@ -57,13 +59,14 @@ def _grammar() -> tuple[Lark, re.Pattern[str], dict[str, str]]:
     terminals = sorted(parser.terminals, key=lambda terminal: -terminal.priority)
     signs = (f"(?P<{t.name}>{t.pattern.to_regexp()})" for t in terminals if t.name not in keywords.values())
     pattern = re.compile(r"\s*(?:" + "|".join(signs) + r"|(?P<END>\Z)|(?P<STRAY>.))")
-    return parser, pattern, keywords | dict.fromkeys(_RESERVED, "RESERVED")
+    return parser, pattern, keywords | dict.fromkeys(_RESERVED, "RESERVED") | {"by": "NAME"}
 
 
 def scan(text: str, previous: str | None = "SEMICOLON") -> Iterator[tuple[str, int, int]]:
     """The terminal, start and end of each token and comment, in text that need not parse.
 
-    With no parser to ask, the token before a `#` decides whether it counts. `previous` stands before the first.
+    With no parser to ask, the token before a `#` decides whether it counts, and likewise for `by`.
+    `previous` stands before the first.
     """
     _, pattern, keywords = _grammar()
     offset = 0
@@ -72,7 +75,8 @@ def scan(text: str, previous: str | None = "SEMICOLON") -> Iterator[tuple[str, i
         if kind == "COMMENT" or (kind == "HASH" and previous in _STATEMENT_ENDS):
             kind, offset = "COMMENT", text.find("\n", start) % (len(text) + 1)
         else:
-            previous = kind = keywords.get(match[kind], kind)
+            is_score = match[kind] == "by" and previous in _OPERAND_ENDS and _SCORE_AHEAD.match(text, offset)
+            previous = kind = "BY" if is_score else keywords.get(match[kind], kind)
         yield kind, start, offset
 
 
@@ -119,7 +123,7 @@ class _Reader:
                 continue
             word = text[start:offset]
             if kind == "NAME":
-                kind = keywords.get(word, kind)
+                kind = "BY" if word == "by" and self._score_may_follow() else keywords.get(word, kind)
             if kind == "END" or (self.command == "EXIT" and self._ends_statement(kind, start)):
                 return self._finish()
             self._take(Token(kind, word, start, end_pos=offset))
@@ -128,6 +132,9 @@ class _Reader:
         """By the types of the tokens that may come next."""
         choices: Mapping[str, object] = self.parser.choices()  # type: ignore[no-untyped-call]
         return choices
+
+    def _score_may_follow(self) -> bool:
+        return bool(self.open) and self.open[-1] == "[" and "BY" in self._choices() and "NAME" not in self._choices()
 
     def _ends_statement(self, kind: str, start: int) -> bool:
         """Whether a statement may end before this token."""

@@ -164,17 +164,18 @@ class Reductions:
     def chain(self, c: Children) -> tree.Chain:
         return tree.Chain(c[0].start, c[-1].end, tuple(map(_op, c[1::2])), tuple(c[::2]))
 
-    def attended(self, c: Children) -> tuple[str, tree.Expression, tree.Expression | None]:
+    def attended(self, c: Children) -> tuple[str, tree.Expression, tree.Expression | None, tree.Expression | None]:
         binder = c.pop(0).value if c[0].type == "NAME" else "j"
-        return binder, c[1], c[3] if len(c) > 3 else None
+        after = {sign.value: part for sign, part in zip(c[::2], c[1::2])}
+        return binder, after["["], after.get(","), after.get("by")
 
     def attention(self, c: Children) -> tree.Attention:
         word, start, end = _SPELLINGS.get(c[0][0], c[0].value), c[0].start_pos, c[-1].end
         if c[0].type == "SELECTING" and len(c) == 3:
             hint = f"end it with the value to take when no position matches: `{word} [...] value : default`"
             raise Misshapen(f"{word} needs a default", start, end, hint, may_go_on=True)
-        binder, mask, score = c[1]
-        return tree.Attention(start, end, word, binder, mask, score, c[2], c[4] if len(c) > 3 else None)
+        binder, mask, condition, score = c[1]
+        return tree.Attention(start, end, word, binder, mask, condition, score, c[2], c[4] if len(c) > 3 else None)
 
     def name(self, c: Children) -> tree.Name:
         return _name(c[0])

@@ -126,7 +126,8 @@ class Attention(NamedTuple):
     word: str
     binder: str
     mask: Expression
-    score: Expression | None
+    condition: Expression | None
+    score: Expression | None  # after `by`
     value: Expression
     default: Expression | None
 

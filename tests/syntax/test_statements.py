@@ -52,7 +52,7 @@ def test_text_means(source, expected):
     assert constant(source) == expected
 
 
-KEYWORDS = "and or not if else for in def return load draw set show example examples selector on off exit quit"
+KEYWORDS = "and or not if else for in def return load draw set show example examples selector on exit quit"
 
 
 @pytest.mark.parametrize("word", KEYWORDS.split())

@@ -118,7 +118,7 @@ class _Draft:
                 text = f"{text[: part.start]}\n{_as_comments(text[part.start :])}"
             elif isinstance(part, tree.Directive) or (not is_replaced and isinstance(part, self._dropped)):
                 if is_replaced and isinstance(part, tree.Directive) and part.name == "dialect":
-                    self.dialect = [text[word.start : word.end].strip('"') for word in part.arguments]
+                    self.dialect = [text[word.start : word.end].strip("\"'") for word in part.arguments]
                 text = text[: part.start] + _after(text, part)
         return text.strip()
 
@@ -127,7 +127,7 @@ class _Draft:
         if found and not os.path.isabs(path):
             named = found if found.endswith(path) else found.removesuffix(".rasp")
             path = _path_from(os.path.realpath(os.path.dirname(self.path)), named)
-        return f'{text[: load.start]}load "{path}"{text[load.end :]}'
+        return f"{text[: load.start]}load {show(path)}{text[load.end :]}"
 
 
 def _path_from(folder: str, path: str) -> str:
