@@ -80,14 +80,17 @@ def blame(error: RaspError, index: int, count: int) -> RaspError:
     return error if count == 1 else BadWord(error, index)
 
 
-def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None) -> Words:
-    """Tokens match the alphabet by how they print, so `[1, 0]` and `"10"` are the same word."""
+def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None, long_tokens: bool = False) -> Words:
+    """Tokens match the alphabet by how they print, so `[1, 0]` and `"10"` are the same word.
+
+    With `long_tokens`, a string is cut at its spaces even where there is no alphabet.
+    """
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise RaspError(f"a batch is a list of words, not {type(words).__name__}", hint='one word is a batch as ["ab"]')
     given: list[Any] = list(words)
     spellings = [token_text(symbol) for symbol in alphabet or ()]
-    by_character = all(len(spelling) <= 1 for spelling in spellings)
-    spaced = alphabet is not None and not (by_character and any(map(str.isspace, spellings)))
+    by_character = not long_tokens and all(len(spelling) <= 1 for spelling in spellings)
+    spaced = long_tokens or (alphabet is not None and not (by_character and any(map(str.isspace, spellings))))
     read = None
     if by_character and set(map(type, given)) == {str}:
         read = _read_text("".join(given), alphabet, spellings)

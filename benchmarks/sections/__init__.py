@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.measuring import Bench, Row
-from benchmarks.sections import compiler, conditions, generation, interpreter, loading, proofs, weights
+from benchmarks.sections import compiler, conditions, generation, interpreter, languages, loading, proofs, weights
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "interpreter": interpreter.long_words,
@@ -15,6 +15,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "compiler": compiler.against_tracr,
     "generation": generation.busy_beaver,
     "proofs": proofs.chains,
+    "classes": languages.classes,
     "large": loading.large_programs,
     "startup": loading.startup,
 }

@@ -175,7 +175,10 @@ def dfa_of(verdicts: Bimachine, alphabet: tuple[Atom, ...]) -> Dfa:
     # State 2q + v pairs the left automaton's state q with the verdict v on the word so far.
     targets = (2 * last.left + accepts).tolist()
     states, table = explore(0, lambda state: targets[state // 2], Budget(2 * last.left.size))
-    accepting = np.array(states) % 2
+    return _minimised(table, np.array(states) % 2, alphabet)
+
+
+def _minimised(table: Codes, accepting: Codes, alphabet: tuple[Atom, ...]) -> Dfa:
     table, kept = minimise(table, accepting)
     return Dfa(alphabet, tuple(map(tuple, table.tolist())), frozenset(np.flatnonzero(accepting[kept]).tolist()))
 
@@ -186,4 +189,6 @@ def verdict_machine(table: Codes, accepting: list[bool]) -> Bimachine:
 
 def minimal(table: Codes, accepting: list[bool], alphabet: tuple[Atom, ...]) -> Dfa:
     """Of the non-empty words that any complete automaton accepts."""
-    return dfa_of(verdict_machine(table, accepting), alphabet)
+    # The new start is a copy of the old one that does not accept.
+    table, states = restarted(np.vstack([table, table[0]]), len(table))
+    return _minimised(table, np.array([*accepting, False], int)[states], alphabet)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from rasp.errors import Origin, RaspError, Source, Span, did_you_mean
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Key, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer, Token, walk
 from rasp.words import Atom
 
 
@@ -47,6 +47,22 @@ class Built:
         """
         return frozenset(walk([self.next.node], inputs=_handed_on) if self.next else ())
 
+    @cached_property
+    def names_long_tokens(self) -> bool:
+        """It is a `brasp` program with no alphabet that tests for a token of several characters, as `Q_req` does.
+
+        Its words are cut at spaces. Cut into letters, the word "req" would never hold that token.
+        """
+        if self.alphabet is not None or self.dialect != "brasp":
+            return False
+        nodes = walk(binding.node for binding in self.sequences.values())
+        tests = (node.args for node in nodes if isinstance(node, Apply) and node.op is Op.EQ)
+        return any(
+            _is_token(token) and isinstance(text, Const) and isinstance(text.value, str) and len(text.value) > 1
+            for sides in tests
+            for token, text in (sides, sides[::-1])
+        )
+
     def past_max_len(self, length: int, what: str = "the word has") -> RaspError | None:
         """The error for words of that length, if they are too long."""
         if self.max_len is None or length <= self.max_len:
@@ -69,6 +85,11 @@ class Built:
         if name not in self.sequences:
             raise RaspError(f"the program has no sequence `{name}`", hint=did_you_mean(str(name), self.sequences))
         return self.sequences[name]
+
+
+def _is_token(node: Node) -> bool:
+    """The token, or its text."""
+    return isinstance(node.args[0] if isinstance(node, Apply) and node.op is Op.STR else node, Token)
 
 
 def _handed_on(node: Node) -> tuple[Node, ...]:

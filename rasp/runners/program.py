@@ -17,7 +17,7 @@ from rasp.graph.nodes import Kind, Op
 from rasp.graph.values import Values
 from rasp.interpreter import Interpreter
 from rasp.runners.protocol import Runner, split
-from rasp.words import Atom, Word, Words
+from rasp.words import Atom, Word, Words, read_words
 
 
 class ProgramRunner(Runner):
@@ -49,6 +49,9 @@ class ProgramRunner(Runner):
     def gives_verdict(self) -> bool:
         node = self.output.node
         return node.kind is Kind.BOOL or self._values[node].is_boolean
+
+    def read(self, words: Iterable[Word]) -> Words:
+        return read_words(words, self.alphabet, self.built.names_long_tokens)
 
     def with_output(self, name: str | None) -> Self:
         if not isinstance(name, str | None):

@@ -137,3 +137,10 @@ def test_an_end_is_a_token_if_the_alphabet_has_it():
 def test_warnings(formula, doubt):
     with pytest.warns(UserWarning, match=doubt):
         ltl(formula)
+
+
+def test_long_atoms_are_not_cut_into_letters():
+    program = rasp.parse(ltl("G(req -> F ack)"))
+    words = ["req", "req ack", "ack req", "req idle ack", ["req", "idle"]]
+    assert [program.accepts(word) for word in words] == [False, True, False, True, False]
+    assert rasp.parse(ltl("G(a -> F b)")).accepts("acb")

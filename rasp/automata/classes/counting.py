@@ -115,7 +115,8 @@ class _Equations:
             self._users[unknown] |= users | {pivot}
 
     def _add(self, total: Combination, other: Combination, factor: int | Fraction) -> None:
-        self._work.spend(1 + len(other))
+        if other:
+            self._work.spend(1 + len(other))
         for unknown, coefficient in other.items():
             if result := total.get(unknown, 0) + factor * coefficient:
                 total[unknown] = result.numerator if result.denominator == 1 else result

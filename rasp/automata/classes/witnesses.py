@@ -50,7 +50,7 @@ class Witnesses:
         state, one, other = next(triple for triple in zip(states, *ends) if triple[1] != triple[2])
         return (
             f"{self._words(words)} are equally long and both permute the states {_listed(states)}, "
-            f"but the first takes {state} to {one} and the second takes it to {other}"
+            f"but from state {state} the first leads to {one} and the second to {other}"
         )
 
     def unsolvable(self, words: Sequence[Sequence[int]], states: Sequence[int]) -> str:

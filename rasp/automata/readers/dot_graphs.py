@@ -15,7 +15,7 @@ from typing import Any
 
 from rasp.errors import RaspError
 
-MAX_DOT_LENGTH = 500_000
+MAX_DOT_LENGTH = 250_000
 MAX_DOT_NESTING = 5  # pydot's time doubles with each pair of braces
 
 Attributes = dict[str, str]

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
-from lark import Token, Tree, v_args
+from lark import Token, Tree
 
 from rasp.alphabets import Alphabet, read_alphabet
 from rasp.automata.dfa import Dfa, minimal
@@ -116,10 +116,8 @@ class _Formula:
         return ~relations.all(self.parts) if self.negated else relations.all(self.parts)
 
 
-@v_args(inline=True)
 class _Translator(Reader[_Formula]):
     def __init__(self, source: Source, letters: dict[str, int], relations: Relations) -> None:
-        super().__init__(visit_tokens=False)
         self._source = source
         self._letters = letters
         self._relations = relations

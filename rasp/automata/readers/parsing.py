@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import warnings
 from functools import cache
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from lark import Lark, Token, Tree, UnexpectedInput
-from lark.exceptions import VisitError
-from lark.visitors import Transformer_NonRecursive
 
 from rasp.errors import RaspError, Source, Span
 from rasp.files import shipped_folder
@@ -67,11 +65,17 @@ def leaves(tree: Tree[Token], *kinds: str) -> list[Token]:
     return sorted(found, key=lambda token: token.start_pos or 0)
 
 
-class Reader(Transformer_NonRecursive[Token, Result]):
-    """Has a method for each rule. It goes from the leaves up without recursion, so any depth can be read."""
+class Reader(Generic[Result]):
+    """Has a method for each rule, which takes the results of the rule's parts."""
 
     def read(self, tree: Tree[Token]) -> Result:
-        try:
-            return self.transform(tree)
-        except VisitError as error:
-            raise error.orig_exc from None
+        """From the leaves up, and from left to right. Lark's transformers take twice as long, or else recurse."""
+        order, pending = [], [tree]
+        while pending:
+            order.append(node := pending.pop())
+            pending += [child for child in node.children if isinstance(child, Tree)]
+        results: dict[int, Result] = {}
+        for node in reversed(order):
+            parts = [results.pop(id(child)) if isinstance(child, Tree) else child for child in node.children]
+            results[id(node)] = getattr(self, node.data)(*parts)
+        return results[id(tree)]

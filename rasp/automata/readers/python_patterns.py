@@ -10,10 +10,10 @@ import re
 import warnings
 from dataclasses import replace
 
-from lark import Token, UnexpectedInput, v_args
+from lark import Token, UnexpectedInput
 
 from rasp.automata.expressions import Character, Choice, Expression, Repeat, Sequence, Symbol
-from rasp.automata.readers.parsing import Reader, leaves, parser
+from rasp.automata.readers.parsing import Reader, parser
 from rasp.errors import RaspError
 
 MAX_NESTING = 2_000
@@ -39,7 +39,7 @@ def read_python(pattern: str) -> Expression:
             tree = parser("python_pattern", "pattern", ignored).parse(pattern)
         except UnexpectedInput as error:
             raise _not_a_pattern(f"it cannot be read at position {error.pos_in_stream}") from None
-        flags = "".join(sorted(set("".join(leaves(tree, "FLAGS"))) & set("aims")))
+        flags = "".join(flag for flag in "aims" if any(flag in str(group) for group in tree.children[:-1]))
         return _Expressions(flags).read(tree)
 
 
@@ -73,10 +73,8 @@ def _code(text: str) -> int:
     return ord(text.encode().decode("unicode_escape") if is_named else text[-1])
 
 
-@v_args(inline=True)
 class _Expressions(Reader[Expression]):
     def __init__(self, flags: str) -> None:
-        super().__init__(visit_tokens=False)
         self._flags = flags
 
     def pattern(self, *parts: Expression) -> Expression:

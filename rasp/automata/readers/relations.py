@@ -107,6 +107,6 @@ class Relations:
         return self._minimal(table, [any(machine.accepting[state] for state in passed) for _, passed in states])
 
     def _minimal(self, table: Codes, accepting: list[bool]) -> Machine:
-        self._work.spend(table.size)
+        self._work.spend(3 * table.size)
         table, kept = minimise(table, np.array(accepting))
         return Machine(tuple(map(tuple, table.tolist())), tuple(accepting[state] for state in kept))

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from lark import Token, Tree, v_args
+from lark import Token, Tree
 
 from rasp.alphabets import Alphabet, read_alphabet
 from rasp.automata.readers.parsing import Reader, formula_source, leaves, parse, span_of, warn
@@ -129,12 +129,10 @@ def _written(*parts: str | _Formula, compound: bool = False) -> _Formula:
     return _Formula(tuple(pieces), compound)
 
 
-@v_args(inline=True)
 class _Writer(Reader[_Formula]):
     """Collects the definitions in `lines`, and one warning of each kind in `doubts`."""
 
     def __init__(self, source: Source, alphabet: tuple[Atom, ...] | None) -> None:
-        super().__init__(visit_tokens=False)
         self.source = source
         self.lines: list[str] = []
         self.doubts: dict[str, RaspError] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from lark import Token, v_args
+from lark import Token
 
 from rasp.automata.expressions import Character, Choice, Expression, Repeat, Sequence, Symbol
 from rasp.automata.readers.parsing import Reader, leaves, parse, span_of
@@ -26,10 +26,9 @@ def read_textbook(pattern: str) -> Expression:
                 first, rest = digits.groups()
                 hint = f"write ^{{{first}{rest}}} or ^{{{first}}}{rest}"
                 raise RaspError("digits are tokens here, so this power is ambiguous", span_of(power, source), hint)
-    return _Expressions(visit_tokens=False).read(tree)
+    return _Expressions().read(tree)
 
 
-@v_args(inline=True)
 class _Expressions(Reader[Expression]):
     def start(self, whole: Expression) -> Expression:
         return whole
