@@ -27,6 +27,9 @@ ATTENTIONS = {
     "order, max": "max j [True, spread(j) < spread(i)] spread(j) : -1",
     "order and equality": "mean [j > i, walk(j) == walk(i) and spread(j) >= spread(i)] spread(j)",
     "a value that reads i": "sum [j < i, walk(j) == walk(i)] (spread(j) - i)",
+    "by a score of j": "leftmost [j <= i by walk(j)] j : -1",
+    "by f(i)·g(j) + h(j)": "mean [j < i by walk(i) * walk(j) + spread(j)] j",
+    "by a score under which every key can win": "rightmost [j <= i by -(j - spread(i) % (i + 1)) ^ 2] walk(j) : 0",
     "all together": (
         'exists [j < i - 2] (not (spread(j) <= spread(i) or tokens(j) == "c") and walk(j) == walk(i) '
         'or j == i - 7 and tokens(i) == "a")'
@@ -48,7 +51,7 @@ def sources() -> dict[str, str]:
 
 
 def shapes(bench: Bench) -> Iterator[Row]:
-    """masks, offsets, one-sided tests, equalities and an order comparison, joined by and, or, not"""
+    """masks, offsets, one-sided tests, equalities and an order comparison, joined by and, or, not; scores"""
     length = bench.size(1_000_000)
     short, long = random_word(length // 10), random_word(length)
     growths = {}

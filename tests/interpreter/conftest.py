@@ -21,6 +21,7 @@ def every_path(request, monkeypatch):
         monkeypatch.setattr(arrays, "_BRANCH_FREE_FROM", 0)
         monkeypatch.setattr(evaluator, "_KEPT_UP_TO", 0)
         monkeypatch.setattr(evaluator, "_BY_CLASS_FROM", 1)
+        monkeypatch.setattr(evaluator, "_BEST_PAIRS_FROM", 0)
         monkeypatch.setattr(interpreter, "LONG_WORD", 0)
         monkeypatch.setattr(scans, "CARRY_FROM", 0)
         monkeypatch.setattr(scans, "_STRETCH", 4)

@@ -8,6 +8,8 @@ import pytest
 import rasp
 from rasp.graph.printer import print_program
 from rasp.interpreter import Evaluation
+from rasp.interpreter.decoding import memory
+from rasp.interpreter.pairs import ranges
 from tests.support.literal import literal_run
 
 SEEDS = range(int(os.environ.get("RASP_SEEDS", 60)))
@@ -77,6 +79,27 @@ def test_the_literal_evaluator_and_the_printer_agree():
         printed = print_program(built)
         assert literal_run(built, word) == rasp.parse(printed).run(word).tolist() == values(word), text
         assert (" by " in printed) != ("by i]" in text)
+
+
+@pytest.mark.parametrize("score", [*WHOLE_SCORES[:-1], *REAL_SCORES[:2], REAL_SCORES[3]])
+def test_a_product_form_never_looks_at_all_pairs(monkeypatch, score):
+    word, looked_at, blocks = random.Random(0).choices(range(7), k=1500), [], ranges.Ranges.blocks
+    monkeypatch.setattr(ranges.Ranges, "blocks", lambda self: looked_at.append(self.pairs) or blocks(self))
+    program = rasp.parse(f"{PREAMBLE}y(i) := leftmost [j < i, x(j) > -3 by {score}] j : -1")
+    found = program.run(word)
+    assert sum(looked_at) < len(word) ** 2 / 20
+    sums = program.run(word, output="w").tolist()
+    score_of = eval(f"lambda i, j: {score}", {"x": lambda j: word[j] - 3, "w": sums.__getitem__})
+    for i in range(50, len(word), 50):
+        assert found[i] == max((j for j in range(i) if word[j]), key=lambda j: score_of(i, j))
+
+
+def test_a_step_of_generation_tries_few_positions(monkeypatch):
+    tried, call = [], memory._Expression.__call__
+    monkeypatch.setattr(memory._Expression, "__call__", lambda *args: tried.append(1) or call(*args))
+    program = rasp.parse(f"{PREAMBLE}y(i) := (rightmost [j <= i by -(2 * j - i) ^ 2] j : 0) % 7\n@next y")
+    assert program.generate([0], steps=500) == [(i + 1) // 2 % 7 for i in range(500)]
+    assert len(tried) < 500 * 20
 
 
 def test_generation():

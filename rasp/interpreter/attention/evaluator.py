@@ -11,23 +11,25 @@ from collections.abc import Iterable
 import numpy as np
 
 from rasp.graph.conditions import formula, is_connective
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, TopScore
 from rasp.graph.operators import COMPARISONS
 from rasp.interpreter.attention.histograms import counts_from_histograms
 from rasp.interpreter.attention.reducers import reduce
 from rasp.interpreter.columns.arrays import Array, members
 from rasp.interpreter.columns.column import Column, choose, faults_where, tabled
 from rasp.interpreter.columns.ranks import comparable
+from rasp.interpreter.pairs.best_pairs import best_pairs
 from rasp.interpreter.pairs.formulas import is_operation, literal
 from rasp.interpreter.pairs.grid import Grid, suits_grid
 from rasp.interpreter.pairs.pair_sets import PairSet
 from rasp.interpreter.pairs.ranges import Ranges, cells
 from rasp.interpreter.pairs.scans import Scan, as_scan
-from rasp.interpreter.pairs.search import FEW_CLASSES, Need, candidates, select
+from rasp.interpreter.pairs.search import FEW_CLASSES, Need, candidates, select, select_among
 from rasp.interpreter.pairs.worksheet import Worksheet
 
 _KEPT_UP_TO = 1024  # tokens
 _BY_CLASS_FROM = 256  # tokens
+_BEST_PAIRS_FROM = 256  # tokens
 _TOTAL = frozenset({Op.EQ, Op.NE, Op.AND, Op.OR, Op.NOT, Op.IF, Op.TRUTH, Op.INDICATOR, Op.IN})
 _TOTAL_ON_NUMBERS = COMPARISONS | {Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX}
 
@@ -43,6 +45,7 @@ class AttentionEvaluator:
         # On a short word finding the pairs is most of the work, and programs use one selector many times.
         self._kept: dict[tuple[Node, Need], list[Ranges]] = {}
         self._failing: dict[Node, Node] = {}
+        self._best: dict[Node, list[Ranges]] = {}  # by top score, for the attentions that go on to read it
 
     def __call__(self, node: Attend) -> Column:
         sheet = self._sheet
@@ -52,6 +55,8 @@ class AttentionEvaluator:
                 self._grids[node.condition] = Grid(sheet, node.condition)
             pairs = grid = self._grids[node.condition]
             faults = grid.faults
+        elif best := self._best_pairs(node):
+            pairs, faults = best, self._faults(node.condition)
         else:
             pairs, faults = self.pairs(self._formulas.of(node.condition)), self._faults(node.condition)
         result, found = self._reduce(node, pairs)
@@ -61,6 +66,19 @@ class AttentionEvaluator:
         if found is not None:
             result = choose(found, result, sheet.columns[default])
         return result.with_faults(faults)
+
+    def _best_pairs(self, node: Attend) -> PairSet | None:
+        """For either half of an attention with `by`. The half that finds the top score finds the pairs for both."""
+        sheet, by = self._sheet, self._formulas.scored(node.condition)
+        if isinstance(node, TopScore) and sheet.layout.longest >= _BEST_PAIRS_FROM:
+            self._best = {top: found for top, found in self._best.items() if top in sheet.columns}
+            if (found := best_pairs(sheet, node)) is not None:
+                self._best[node] = found
+        top = self._formulas.top_score(node)
+        if top is None or top not in self._best:
+            return None
+        best, among = self._best[top], self._formulas.of(by.among if by and top is by.top else self._graph.true)
+        return PairSet(lambda need: select_among(sheet, best, among, need), self._size, self._size)
 
     def _faults(self, condition: Node) -> Array | None:
         failing = self._failing_formula(condition)
@@ -92,8 +110,8 @@ class AttentionEvaluator:
             return Column(counts, bound=sheet.layout.longest), None
         if node.reducer is Reducer.EXISTS:
             return Column(pairs.found()), None
-        if node.reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST):
-            last = node.reducer is Reducer.RIGHTMOST
+        if node.reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST) or node in self._best:
+            last = node.reducer is not Reducer.LEFTMOST  # all the best pairs hold the top score
             if isinstance(node.value, Key | Const):
                 return pairs.pick(sheet.at(node.value, None, None), last)
             chosen = pairs.end(last)
@@ -157,7 +175,9 @@ class AttentionEvaluator:
             spreads = compared.op in (Op.EQ, Op.NE) or comparable(columns[compared.key], columns[compared.query], True)
         else:
             spreads = signed is None or signed[0].shape.window is not None or atom in leaves
-        if spreads:
+        # Where `best_pairs` has taken a score, that has no fault at any pair.
+        is_sound_tie = any(top in self._best and atom.inputs == (top.inputs[1], top) for top in atom.inputs)
+        if spreads or is_sound_tie:
             return formulas.any_of(faulty) if faulty else self._graph.false
         return formulas.fault_test(atom) if faulty or not all(map(_never_fails, parts)) else self._graph.false
 

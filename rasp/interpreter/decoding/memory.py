@@ -1,7 +1,8 @@
 """What an attention keeps of earlier positions while a decoder generates.
 
 Positions are filed by their side of the condition's equalities. Within a file, those that the rest of the condition
-cannot tell apart share one summary. So a step costs as much as there are classes in one file, however long the word is.
+cannot tell apart form a class, and share one summary. So a step costs as much as there are classes in one file, however
+long the word is. Under a score `f(i) * g(j) + h(j)` each file also has a hull, which names the classes that can win.
 """
 
 from __future__ import annotations
@@ -12,8 +13,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from rasp.graph.conditions import MASKS, Window, conjuncts, formula, sort_by_shape
+from rasp.graph.conditions import MASKS, Conjunction, Window, conjuncts, formula, sort_by_shape
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, identity
+from rasp.graph.separation import ProductForm
+from rasp.interpreter.decoding.hull import UpperHull
 from rasp.interpreter.decoding.scalars import Failure, Summary, Value, outcome
 from rasp.interpreter.pairs.formulas import Formulas, Test, shape
 
@@ -77,7 +80,7 @@ class _Part:
 
     def __init__(self, formulas: Formulas, node: Attend, window: Window, inside: Node) -> None:
         self._reducer, self._window = node.reducer, window
-        parts = sort_by_shape({part: shape(part) for part in conjuncts(formulas.graph, inside)})
+        parts = _sorted_conjuncts(formulas, inside)
         self._equalities = [compared for compared in parts.comparisons.values() if compared.op is Op.EQ]
         rest = [*parts.rest, *(part for part, compared in parts.comparisons.items() if compared.op is not Op.EQ)]
         self._whole = _Expression(formulas, inside)
@@ -95,6 +98,8 @@ class _Part:
         self._late_value = node.reducer not in _PICKING and not isinstance(node.value, Key | Const)
         self._recent: deque[tuple[int, Snapshot]] = deque()
         self._files: dict[tuple[Any, ...], _Classes] = {}
+        self._form = _form_for_hulls(formulas, node)
+        self._hulls: dict[tuple[Any, ...], UpperHull] = {}
         self._doubtful: _Classes = {}  # positions with a fault or a NaN, which only the whole condition can judge
 
     def step(self, newest: Snapshot, now: Snapshot, position: int, summary: Summary) -> Failure | None:
@@ -132,8 +137,11 @@ class _Part:
             return
         if _any_fault(now, self._whole.at_i):
             yield self._whole, chain.from_iterable(file.values() for file in self._files.values())
-        elif file := self._files.get(tuple([now[compared.query] for compared in self._equalities])):
-            yield self._rest, reversed(file.values())
+        elif file := self._files.get(label := tuple([now[compared.query] for compared in self._equalities])):
+            if self._form and not isinstance(f := now[self._form.f], Failure):
+                yield self._rest, map(file.__getitem__, self._hulls[label].highest(int(f)))
+            else:
+                yield self._rest, reversed(file.values())
         if self._doubtful:
             yield self._whole, self._doubtful.values()
 
@@ -141,18 +149,37 @@ class _Part:
         if not self._key(now, j, position):
             return
         label = tuple([j[compared.key] for compared in self._equalities])
-        if _any_fault(j, self._whole.at_j) or any(value != value for value in label):
+        line: list[Any] = [j[self._form.g], j[self._form.h]] if self._form else []
+        if _any_fault(j, self._whole.at_j) or Failure in map(type, line) or any(value != value for value in label):
             classes, told = self._doubtful, self._whole.at_j
         else:
             classes, told = self._files.setdefault(label, {}), self._rest.at_j
         values = [j[read] for read in (told + self._value.at_j if self._late_value else told)]
         key = tuple([None if isinstance(value, Failure) else identity(value) for value in values])
+        if line and classes is not self._doubtful:
+            self._hulls.setdefault(label, UpperHull()).add(line[0], line[1], key)
         member, summary = classes.pop(key) if key in classes else (j, Summary(self._reducer))
         classes[key] = member, self._counted(summary, position, j, now)
 
     def _counted(self, summary: Summary, position: int, j: Snapshot, now: Snapshot) -> Summary:
         summary.add(j if self._reducer in _PICKING else self._late_value or self._value(now, j, position), position)
         return summary
+
+
+def _form_for_hulls(formulas: Formulas, node: Attend) -> ProductForm | None:
+    """The form of an integer score, if all of a file matches. If not, the best match may be off the hull."""
+    top = formulas.top_score(node)
+    if top is None or top.value.kind not in Kind.WHOLE:
+        return None
+    for _, inside in formulas.windows(formulas.of(top.condition)):
+        parts = _sorted_conjuncts(formulas, inside)
+        if parts.rest or any(compared.op is not Op.EQ for compared in parts.comparisons.values()):
+            return None
+    return formulas.product_form(top.value)
+
+
+def _sorted_conjuncts(formulas: Formulas, inside: Node) -> Conjunction:
+    return sort_by_shape({part: shape(part) for part in conjuncts(formulas.graph, inside)})
 
 
 def _any_fault(values: Snapshot, nodes: Iterable[Node]) -> bool:

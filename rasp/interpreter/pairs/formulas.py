@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 from rasp.graph.conditions import (
     Conjunction,
@@ -23,8 +23,10 @@ from rasp.graph.conditions import (
     sort_by_shape,
 )
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, walk_pairwise
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, TopScore, walk_pairwise
 from rasp.graph.operators import NEGATED
+from rasp.graph.scores import scored
+from rasp.graph.separation import ProductForm, product_form
 
 
 @dataclass(frozen=True, eq=False, slots=True, repr=False)
@@ -72,6 +74,8 @@ class Formulas:
         self.conjunction = cache(self._conjunction)
         self.branches = cache(self._branches)
         self.tests = cache(self._tests)
+        self.scored = cache(partial(scored, graph))
+        self.product_form = cache(self._product_form)
         self.parts = cache(lambda node: list(walk_pairwise(node)))
 
     def read(self, root: Node) -> list[Node]:
@@ -87,7 +91,25 @@ class Formulas:
         comparisons = filter(None, (test.shape.compared for test in self.tests(holds)))
         sides = [side for compared in comparisons for side in (compared.key, compared.query)]
         reads = [read for part in (*node.inputs, holds) for read in self.read(part)]
+        if top := self.top_score(node):
+            reads += self.score_inputs(top.value)
         return [*reads, *sides, self.graph.true, self.graph.false]
+
+    def top_score(self, node: Attend) -> TopScore | None:
+        """For either half of an attention with `by`."""
+        by = self.scored(node.condition)
+        return node if isinstance(node, TopScore) else by and by.top
+
+    def score_inputs(self, score: Node) -> list[Node]:
+        """The sequences that a search by the score's product form reads."""
+        if (form := self.product_form(score)) is None:
+            return []
+        factors = (read for term in form.terms for part in (term.row, term.key) for read in self.read(part))
+        return [form.f, form.g, form.h, *factors, *self.read(score)]
+
+    def _product_form(self, score: Node) -> ProductForm | None:
+        """None too for a score that reads only j, which needs no search of its own."""
+        return None if isinstance(score, Key) else product_form(self.graph, score, reals=True)
 
     def _test(self, atom: Node) -> Node:
         if isinstance(atom, Const):

@@ -7,7 +7,7 @@ cases. Any other test is tabulated over classes of positions where there are few
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from enum import Enum, auto
 
 import numpy as np
@@ -31,6 +31,7 @@ Work = Iterator[tuple[Ranges, Node]]
 
 class Need(Enum):
     SUM = auto()  # the signs of each pair add up to 1
+    ONCE = auto()  # each pair exactly once
     SET = auto()  # each pair at least once
     FIRST = auto()  # each row's first pair, and any of its others
     LAST = auto()
@@ -46,6 +47,12 @@ def select(sheet: Worksheet, formula: Node, need: Need) -> Iterator[Ranges]:
     search = _Search(sheet, need)
     for window, inside in sheet.formulas.windows(formula):
         yield from search.run(window_ranges(sheet, window), inside)
+
+
+def select_among(sheet: Worksheet, among: Iterable[Ranges], formula: Node, need: Need) -> Iterator[Ranges]:
+    search = _Search(sheet, need)
+    for ranges in among:
+        yield from search.run(ranges, formula)
 
 
 def candidates(sheet: Worksheet, formula: Node) -> Ranges:
@@ -158,7 +165,7 @@ class _Search:
                     yield part, self._graph.all_of(indexed)
                 return
         if compound:
-            overlapping = self._need is not Need.SUM and len(compound) == 1
+            overlapping = self._need not in (Need.SUM, Need.ONCE) and len(compound) == 1
             whole = self._graph.all_of([*parts.comparisons, *parts.rest])
             yield from ((ranges, case) for case in self._formulas.branches(whole, compound[0], overlapping))
         elif opaque:
