@@ -8,14 +8,17 @@ import numpy as np
 
 from rasp.alphabets import Alphabet
 from rasp.automata import Dfa
-from rasp.automata.tables import require_whole
+from rasp.automata.tables import MAX_STATES, require_whole
 from rasp.errors import RaspError
+from rasp.languages import to_dfa
 from rasp.program import Program, parse
 from rasp.proofs import verify
+from rasp.runners import runner_of
 from rasp.synthesis.recognisers import recogniser_source
 
 _DIALECTS = ("brasp", "crasp", "rasp")
-_WALKS, _WALK = 200, 256
+_WALKS, _WALK, _LONGEST_WALK = 100, 256, 1_024
+_SMALL_BUDGET = 300
 
 
 def synthesize(
@@ -30,16 +33,22 @@ def synthesize(
         raise RaspError(f"there is no dialect {dialect!r} to synthesize", hint=f"use one of {', '.join(_DIALECTS)}")
     if max_len is not None:
         require_whole(max_len, "max_len")
-    dfa = language if isinstance(language, Dfa) else language.to_dfa(alphabet=alphabet)
+    dfa = to_dfa(language, alphabet)
     program = parse(recogniser_source(dfa, dialect, max_len and int(max_len)))
-    _check(program, dfa, max_len)
+    _check(program, dfa)
     return program
 
 
-def _check(program: Program, dfa: Dfa, max_len: int | None) -> None:
-    """A proof where `verify` has one. Its search takes seconds, so walks through the automaton stand in for that."""
-    checked = verify(program, dfa, search_length=1)
-    if not checked.equal or not (checked.proved or _agrees_on_walks(program, dfa, min(max_len or _WALK, _WALK))):
+def _check(program: Program, dfa: Dfa) -> None:
+    """A proof where `verify` has one. Its search takes seconds, so walks through the automaton stand in for that.
+
+    A program that doubles looks far back, and its automaton grows exponentially, so it gets only a small budget.
+    """
+    max_len = runner_of(program).built.max_len
+    checked = verify(program, dfa, search_length=1, max_states=_SMALL_BUDGET if max_len else MAX_STATES)
+    if not checked.equal or not (
+        checked.proved or _agrees_on_walks(program, dfa, min(max_len or _WALK, _LONGEST_WALK))
+    ):
         raise RaspError("the synthesized program differs from the language, which is a bug in rasp")
 
 

@@ -24,6 +24,7 @@ from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal, determines
 from rasp.words import Atom
 
 _LONGEST_FORMULA, _MOST_BRANCHES, _MOST_ROWS = 16, 4, 16
+_WIDEST_TESTED = 64
 _ORDERS = {Op.GE: np.greater_equal, Op.GT: np.greater, Op.LE: np.less_equal, Op.LT: np.less}
 
 
@@ -39,7 +40,7 @@ class Expresser:
         codes = np.unique(target[target != ANY]).tolist() or [0]
         if len(codes) == 1:
             return Signal(self.draft.graph.const(values[codes[0]]), np.full(target.shape, codes[0]), values)
-        plain = [signal for signal in self.signals if signal.role is not Role.SUMMARY]
+        plain = [signal for signal in self.signals if signal.role not in (Role.SUMMARY, Role.MOVE)]
         if len(plain) == len(self.signals):
             written = self._written(plain, target, values, math.inf)
             assert written
@@ -50,7 +51,7 @@ class Expresser:
         summaries = sorted(
             set(self.signals) - set(plain), key=lambda signal: (_width(signal), self.signals.index(signal))
         )
-        for summary in summaries:
+        for summary in (summary for summary in summaries if _width(summary) <= _WIDEST_TESTED):
             if written := self._written([plain[0], summary], target, values, _LONGEST_FORMULA):
                 return written
         if table := self.tabulate(target, values):

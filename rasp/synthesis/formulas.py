@@ -102,6 +102,7 @@ class _Search:
         }
         self._fitted: dict[tuple[Signal, tuple[int, ...]], tuple[Test, Test]] = {}
         self._values = {signal: values for signal, values in self._values.items() if len(values) > 1}
+        self._settled = {signal: sum(values.values()) for signal, values in self._values.items()}
         tests = [test for signal in self._values for test in self._simple_tests(signal)]
         tests += self._paired_tests()
         tests = sorted([*tests, *(test.negated() for test in tests)], key=lambda test: test.cost)
@@ -112,7 +113,7 @@ class _Search:
         passed = sum(values[code] for code in codes)
         listed = len(codes) if signal.values is None else min(len(codes), len(values) - len(codes))
         cost = 1 if len(codes) == 1 else 0.5 + listed * (0.8 if signal.values is None else 0.3)
-        return Test(cost, passed, sum(values.values()) ^ passed, Op.EQ, signal, tuple(codes))
+        return Test(cost, passed, self._settled[signal] ^ passed, Op.EQ, signal, tuple(codes))
 
     def _simple_tests(self, signal: Signal) -> Iterator[Test]:
         codes = list(self._values[signal])
@@ -128,7 +129,7 @@ class _Search:
         finite = finite[:1] + finite[1:][-_PAIRED_SIGNALS:]
         for one, other in combinations(finite, 2):
             ones, others = self._values[one], self._values[other]
-            settled = sum(ones.values()) & sum(others.values())
+            settled = self._settled[one] & self._settled[other]
             if one.is_boolean or other.is_boolean:
                 flag, rest = (other, one) if other.is_boolean else (one, other)
                 right = self._among(flag, [1])

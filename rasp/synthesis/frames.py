@@ -75,7 +75,7 @@ class Frames:
     def _is_faithful(self, possible: Sequence[States], situation: int, letter: int) -> bool:
         before, target = possible[situation], self._moves[situation][letter]
         image = self._machine.image(before, letter)
-        return image.bit_count() == before.bit_count() > 1 and image == possible[target]
+        return target >= 0 and image.bit_count() == before.bit_count() > 1 and image == possible[target]
 
     def _target(self, move: Move) -> int:
         return int(self._moves[move[0]][move[1]])

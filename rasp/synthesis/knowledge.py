@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from rasp.automata.tables import Codes, minimise, number_rows
 from rasp.errors import RaspError
 from rasp.synthesis.machine import Machine, States, members
-from rasp.synthesis.signals import Signal
+from rasp.synthesis.signals import Role, Signal
 
 _WORDS_TRIED = 60
+_LETTERS_AFFORDED = 12  # with more letters, the limit on situations falls in proportion
 
 Situation = TypeVar("Situation", bound=Hashable)
 
@@ -27,7 +28,7 @@ class TooLarge(RaspError):
 @dataclass(frozen=True)
 class Knowledge:
     """Situation 0 is the start, and each is entered from an earlier one. `moves[situation, letter]` is -1 where the
-    letter leads every possible state to a sink.
+    letter leads every possible state to a sink, or has a hint that cannot occur there.
     """
 
     machine: Machine
@@ -43,6 +44,11 @@ class Knowledge:
 
     def __len__(self) -> int:
         return len(self.moves)
+
+    @property
+    def has_hints(self) -> bool:
+        """Whether its letters say more than the token. The first signal is then the plain letter of each."""
+        return any(signal.role is Role.MOVE for signal in self.signals)
 
     def suffices(self) -> bool:
         rivals = self.machine.rivals
@@ -63,8 +69,9 @@ class Knowledge:
         """
         moves = self.moves.tolist()
 
-        def step(pair: tuple[int, int], letter: int) -> tuple[int, int]:
-            return moves[pair[0]][letter], following(pair[0], letter, pair[1])
+        def step(pair: tuple[int, int], letter: int) -> tuple[int, int] | None:
+            target = moves[pair[0]][letter]
+            return (target, following(pair[0], letter, pair[1])) if target >= 0 else None
 
         knowledge, pairs = explored(self.machine, (0, first), step, self.most)
         origins, held = np.array(pairs).T
@@ -118,7 +125,7 @@ class Knowledge:
 
 
 def explored(
-    machine: Machine, start: Situation, step: Callable[[Situation, int], Situation], most: int
+    machine: Machine, start: Situation, step: Callable[[Situation, int], Situation | None], most: int
 ) -> tuple[Knowledge, list[Situation]]:
     """Runs the machine beside another automaton, and keeps the situations that arise before it falls into a sink."""
     possible: dict[Situation, States] = {start: 1}
@@ -127,21 +134,21 @@ def explored(
         round_, pending = pending, {}
         for situation in round_:
             for letter in machine.letters:
-                if image := machine.image(possible[situation], letter):
-                    target = step(situation, letter)
-                    if image & ~(known := possible.get(target, 0)):
-                        possible[target], pending[target] = known | image, None
-        if len(possible) > most:
-            raise TooLarge(f"the program would have to tell over {most:,} situations apart")
+                image = machine.image(possible[situation], letter)
+                target = step(situation, letter) if image else None
+                if target is not None and image & ~(known := possible.get(target, 0)):
+                    possible[target], pending[target] = known | image, None
+        if len(possible) * max(1, len(machine.letters) / _LETTERS_AFFORDED) > most:
+            raise TooLarge(
+                f"the program would need tables of over {most:,} rows, or {most * _LETTERS_AFFORDED:,} entries"
+            )
     situations, numbers, moves = [start], {start: 0}, []
     for situation in situations:
         for letter in machine.letters:
-            if not machine.image(possible[situation], letter):
-                moves.append(-1)
-                continue
-            if (target := step(situation, letter)) not in numbers:
+            target = step(situation, letter) if machine.image(possible[situation], letter) else None
+            if target is not None and target not in numbers:
                 numbers[target] = len(situations)
                 situations.append(target)
-            moves.append(numbers[target])
+            moves.append(-1 if target is None else numbers[target])
     table = np.array(moves).reshape(len(situations), -1)
     return Knowledge(machine, table, [possible[situation] for situation in situations], most=most), situations

@@ -19,6 +19,7 @@ from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.frames import Frames
 from rasp.synthesis.knowledge import Knowledge
 from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal
+from rasp.synthesis.summaries import ROOMY
 from rasp.synthesis.wording import Wording, listed, narrowing
 from rasp.words import Atom, show
 
@@ -159,12 +160,15 @@ def _offers(expresser: Expresser, count: int) -> Iterator[tuple[Signal, int | No
     for signal in signals if count <= 2 else ():
         yield from ((signal, code) for code in range(min(len(signal.values or ()), _FEW_VALUES)))
     for signal in signals:
-        if 2 < len(signal.values or ()) <= max(_FEW_VALUES, 2 * count):
+        # Spare values multiply the situations, which only a small program can afford.
+        if 2 < len(signal.values or ()) <= (max(_FEW_VALUES, 2 * count) if len(signal.cells) <= ROOMY else count):
             yield signal, None
 
 
 def _described(wording: Wording, knowledge: Knowledge, memory: Signal, stem: str) -> tuple[str, str]:
     """A name and a comment, from a short word that brings about each value."""
+    if knowledge.has_hints:
+        return "mode", "What the latest move that sets it has shown."
     held = memory.cells[:, 0]
     codes = sorted(set(held[knowledge.moves[knowledge.moves >= 0]].tolist()))
     words = {code: knowledge.cause(held == code) for code in codes[:_VALUES_DESCRIBED]}

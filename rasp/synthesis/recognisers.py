@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from rasp.automata import Dfa
 from rasp.automata.classes import Classification, classify
@@ -51,7 +52,7 @@ def recogniser_source(dfa: Dfa, dialect: str | None, max_len: int | None) -> str
             return _counting_source(dfa)
         if form := next((form for form in Form if getattr(found, form.name.lower())), None):
             return _cascade_source(dfa, form, found.r_trivial)
-        why = f"the language has no program of constant depth, unless TC0 = NC1: {found.reasons['solvable']}"
+        why = f"the language has no program of constant depth, unless TC0 = NC1: {found.reason('solvable')}"
         heading = "This language is NC1-complete, so the depth grows with the logarithm of the longest word."
     except (TooLarge, Undecided) as error:
         if dialect in ("brasp", "crasp"):
@@ -67,7 +68,7 @@ def _require(found: Classification, dialect: str) -> None:
     name = "crasp" if dialect == "crasp" else "star_free"
     if not getattr(found, name):
         hint = "leave out the dialect, for the weakest form that holds the language"
-        raise RaspError(f"the language has no {dialect} program: {found.reasons[name]}", hint=hint)
+        raise RaspError(f"the language has no {dialect} program: {found.reason(name)}", hint=hint)
 
 
 def _counting_source(dfa: Dfa) -> str:
@@ -104,7 +105,9 @@ def _candidates(recogniser: Recogniser, form: Form, r_trivial: bool) -> list[tup
             draft = Draft()
             letter = letter_signal(draft, recogniser.tokens)
             try:
-                cascades = [Cascade(draft, letter, part, rounding, limits) for part in parts]
+                cascades = [
+                    Cascade(draft, letter, part, rounding, replace(limits, may_hint=part is machine)) for part in parts
+                ]
                 known = [cascade.knowledge for cascade in cascades]
                 knowledge = side_by_side(machine, known, limits.situations) if len(parts) > 1 else known[0]
                 made.append((draft, verdict(draft, recogniser, knowledge, fetches=True)))

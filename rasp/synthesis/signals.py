@@ -28,6 +28,7 @@ class Role(Enum):
     REMAINDER = auto()  # of a count or of the position
     INCLUSIVE = auto()  # the twin of another signal, with the mask j <= i
     SUMMARY = auto()  # a number for the whole situation
+    MOVE = auto()  # the letter with a hint
 
 
 @dataclass(frozen=True, eq=False)

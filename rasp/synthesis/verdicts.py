@@ -21,7 +21,8 @@ _FEW_SITUATIONS = 100
 def verdict(draft: Draft, recogniser: Recogniser, knowledge: Knowledge, *, fetches: bool) -> Node:
     """The knowledge suffices. Without `fetches`, the only attentions added are `exists` and `forall`."""
     states = [next(members(states)) for states in knowledge.possible]
-    moves, accepts = recogniser.moves[states], recogniser.accepts[states]
+    cases = np.ix_(states, knowledge.signals[0].cells[0])
+    moves, accepts = recogniser.moves[cases], recogniser.accepts[cases]
     earlier = [signal for signal in knowledge.signals if signal.role is not Role.INCLUSIVE]
     twins = [signal for signal in knowledge.signals if signal.role is Role.INCLUSIVE]
     pools = [earlier]
