@@ -84,6 +84,16 @@ def test_graphviz_takes_long_labels(tokens):
     assert subprocess.run(["dot", "-Tsvg"], input=dfa.to_dot().encode(), capture_output=True).returncode == 0
 
 
+def test_a_drawing_that_graphviz_has_laid_out():
+    require_program("dot")
+    assert automaton(subprocess.check_output(["dot", "-Tdot"], input=ENDS_IN_AB.to_dot(), text=True)) == ENDS_IN_AB
+
+
+def test_only_the_first_visit_to_the_start_of_mona_reads_nothing():
+    text = "digraph MONA_DFA { 1 [shape=doublecircle]; init -> 0; 0 -> 1 [label=X]; 1 -> 0 [label=X] }"
+    assert automaton(text) == regex("(..)*", "01").to_dfa()
+
+
 def test_an_alphabet_settles_what_is_ambiguous():
     assert automaton(jflap((0, "a, b", 2)), alphabet="ab") == regex(".", "ab").to_dfa()
     assert automaton(jflap((0, "a,b", 2)), alphabet="ab,").shortest_word() == ["a", ",", "b"]
@@ -112,6 +122,7 @@ def test_an_alphabet_settles_what_is_ambiguous():
         ('{"stack_symbols": []}', "pushdown automaton"),
         ('{"transitions": {"p": {"a": "p", "a": "q"}}}', "`a` twice"),
         (" ", "empty"),
+        ("// a comment\n{}", "not valid JSON"),
     ],
     ids=lambda text: text[-20:],
 )

@@ -65,7 +65,7 @@ def check_random_texts(seed, count):
         try:
             ours = regex(pattern, syntax="python")
         except RaspError as error:
-            assert re.match("patterns cannot have (possessive|back-ref)", error.message), pattern
+            assert re.match("patterns cannot have (possessive|back-ref|word bound)", error.message), pattern
             continue
         assert [ours.accepts(list(word)) for word in words] == [bool(theirs.fullmatch(word)) for word in words], pattern
         compared += 1

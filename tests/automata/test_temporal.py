@@ -82,6 +82,7 @@ def test_past_formulas_are_read_at_the_end_and_others_at_the_start(formula, patt
 
 
 def test_any_token_can_be_quoted():
+    assert rasp.parse(ltl("F '\"'", 'a"')).accepts('a"')
     assert rasp.parse(ltl("'(' U \"G{}\"", ["(", "G{}"])).accepts(["(", "G{}"])
 
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from rasp.automata.classes.groups import Group
-from rasp.automata.classes.permutations import is_identity, power
+from rasp.automata.classes.groups import Group, Loop
+from rasp.automata.classes.permutations import Permutation, is_identity, power
 from rasp.automata.tables import Budget
 
 
@@ -37,7 +37,8 @@ def rival_words(group: Group, budget: Budget) -> tuple[list[int], list[int]]:
     be equal to it or end the search.
     """
     loops = sorted(group.loops, key=lambda loop: (len(loop.word), loop.word))
-    products = {0: (np.arange(len(group.states)), loops[0])}  # by length: the permutation, and the last loop
+    # For each length, the permutation and the last loop of a product.
+    products: dict[int, tuple[Permutation, Loop]] = {0: (np.arange(len(group.states)), loops[0])}
 
     def spelled(length: int) -> list[int]:
         parts = []

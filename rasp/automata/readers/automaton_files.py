@@ -19,7 +19,9 @@ from rasp.words import Atom
 AUTOMATON_SUFFIXES = (".json", ".jff", ".dot", ".gv")
 MAX_FILE_LENGTH = 50_000_000
 
-_DOT_START = re.compile(r"\s*(?://|/\*|#|(?:strict\s+)?(?:di)?graph\b(?!\.))", re.IGNORECASE)
+_DOT_START = re.compile(
+    r"(?:\s|(?://|#)[^\n]*|/\*.*?\*/)*+(?:strict\s+)?(?:di)?graph\b(?!\.)", re.IGNORECASE | re.DOTALL
+)
 
 
 def automaton(data: Any, max_states: int = MAX_STATES, *, alphabet: Alphabet | None = None) -> Dfa:

@@ -44,9 +44,8 @@ def dot_diagram(text: str, alphabet: tuple[Atom, ...] | None) -> Diagram:
             labelled += [(p, edge.get("label", ""), q) for p, q in ways.get(edge.get("dir", ""), [(source, target)])]
     if graph.name == "MONA_DFA" and all(re.fullmatch(r"[01X][01X ,\n]*", label) for _, label, _ in labelled):
         # MONA's first move reads no position of the word.
-        diagram.moves = [
-            (p, "" if p in diagram.starts else bits, q) for p, label, q in labelled for bits in _bits(label)
-        ]
+        diagram.starts = [q for p, _, q in labelled if p in diagram.starts]
+        diagram.moves = [(p, bits, q) for p, label, q in labelled for bits in _bits(label)]
         return diagram
     tokens = set(map(str, alphabet or ()))
     moves = [(p, token, q) for p, label, q in labelled for token in _tokens(label, tokens, f"{p} -> {q}")]

@@ -17,7 +17,7 @@ _OTHER_MACHINES = {
     **dict.fromkeys(["tape_symbols", "tape_alphabet"], TURING_MACHINE),
     **dict.fromkeys(["output_symbols", "output_alphabet"], TRANSDUCER),
 }
-_Collection = list | tuple | set | frozenset
+_COLLECTIONS = (list, tuple, set, frozenset)
 
 
 def read_json(text: str | bytes) -> Any:
@@ -51,17 +51,17 @@ def json_diagram(data: Any, alphabet: tuple[Atom, ...] | None) -> Diagram:
     own = read_alphabet([symbol for symbol in symbols if symbol != ""] if isinstance(symbols, list) else symbols)
     if not isinstance(transitions, Mapping) or not all(isinstance(row, Mapping) for row in transitions.values()):
         raise RaspError("the automaton's `transitions` must map each state to a dict from tokens to states")
-    if not isinstance(final, _Collection):
+    if not isinstance(final, _COLLECTIONS):
         raise RaspError("the automaton's `final_states` must be a list of states")
     listed = field("states")
-    known = set(map(str, [*transitions, *(listed if isinstance(listed, _Collection) else ())]))
+    known = set(map(str, [*transitions, *(listed if isinstance(listed, _COLLECTIONS) else ())]))
 
     def states(value: object) -> list[str]:
         """A collection is several states, unless it is the name of one, as after a product or subset construction."""
         if isinstance(value, Mapping):
             raise not_finite(f"{PUSHDOWN} or {TRANSDUCER}", f"a transition leads to {value}, which is not a state")
         several = isinstance(value, list | set | frozenset) and str(value) not in known
-        return list(map(str, value if isinstance(value, _Collection) and several else [value]))
+        return list(map(str, value if isinstance(value, _COLLECTIONS) and several else [value]))
 
     diagram, tokens = Diagram(alphabet or own, [*states(start)], set(map(str, final))), set(map(str, own))
     for state, row in transitions.items():
@@ -73,7 +73,7 @@ def json_diagram(data: Any, alphabet: tuple[Atom, ...] | None) -> Diagram:
     if (
         unknown := {*diagram.starts, *diagram.accepting, *used}
         - known
-        - (set() if isinstance(listed, _Collection) else used)
+        - (set() if isinstance(listed, _COLLECTIONS) else used)
     ):
         raise RaspError(f"the automaton has no state `{min(map(str, unknown))}`")
     return diagram

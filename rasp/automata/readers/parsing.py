@@ -60,22 +60,27 @@ def span_of(token: Token, source: Source) -> Span:
 
 def leaves(tree: Tree[Token], *kinds: str) -> list[Token]:
     """The tokens of those kinds, in the order of the text."""
-    children = (child for node in tree.iter_subtrees_topdown() for child in node.children)
+    children = (child for node in _bottom_up(tree) for child in node.children)
     found = [child for child in children if isinstance(child, Token) and child.type in kinds]
     return sorted(found, key=lambda token: token.start_pos or 0)
+
+
+def _bottom_up(tree: Tree[Token]) -> list[Tree[Token]]:
+    """Each node after its parts, and those from left to right."""
+    order, pending = [], [tree]
+    while pending:
+        order.append(node := pending.pop())
+        pending += [child for child in node.children if isinstance(child, Tree)]
+    return order[::-1]
 
 
 class Reader(Generic[Result]):
     """Has a method for each rule, which takes the results of the rule's parts."""
 
     def read(self, tree: Tree[Token]) -> Result:
-        """From the leaves up, and from left to right. Lark's transformers take twice as long, or else recurse."""
-        order, pending = [], [tree]
-        while pending:
-            order.append(node := pending.pop())
-            pending += [child for child in node.children if isinstance(child, Tree)]
+        """Lark's own transformers are slower, and most recurse, which would limit the depth of a formula."""
         results: dict[int, Result] = {}
-        for node in reversed(order):
+        for node in _bottom_up(tree):
             parts = [results.pop(id(child)) if isinstance(child, Tree) else child for child in node.children]
             results[id(node)] = getattr(self, node.data)(*parts)
         return results[id(tree)]

@@ -13,13 +13,14 @@ from dataclasses import replace
 from lark import Token, UnexpectedInput
 
 from rasp.automata.expressions import Character, Choice, Expression, Repeat, Sequence, Symbol
-from rasp.automata.readers.parsing import Reader, parser
+from rasp.automata.readers.parsing import Reader, leaves, parser
 from rasp.errors import RaspError
 
 MAX_NESTING = 2_000
 
 _VERBOSE = re.compile(r"(?:\(\?[aimsu]+\)|\(\?#(?:\\.|[^\\)])*\))*\(\?[aimsu]*x", re.DOTALL)
 _ANCHORS = {"^": Symbol.START, "A": Symbol.START, "$": Symbol.END_OR_LAST_NEWLINE, "Z": Symbol.END, "z": Symbol.END}
+_MEMBERS = ("MEMBER", "CHARACTER_RANGE", "CATEGORY")
 _COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
 _REFUSED = {
     r"\\[bB]": "word boundaries",
@@ -115,11 +116,10 @@ class _Expressions(Reader[Expression]):
         if text[1] == "^":
             return Character(test, None)
         ranges = set()
-        for member in parser("python_pattern", "members").parse(text[1:-1]).children:
-            assert isinstance(member, Token)
+        for member in leaves(parser("python_pattern", "members").parse(text[1:-1]), *_MEMBERS):
             if member.type == "CATEGORY":
                 return Character(test, None)
-            # The dash of a range is the first that neither starts the member nor is escaped.
+            # A range is cut at the dash after its first character, which may itself be a dash or an escape.
             ends = re.fullmatch(r"(\\N\{.*?\}|\\.\w*|.)-(.+)", member, re.DOTALL) if member.type != "MEMBER" else None
             ranges.add((_code(ends[1]), _code(ends[2])) if ends else (_code(member), _code(member)))
         return Character(test, tuple(sorted(ranges)), required=len(ranges) == 1 and member.type == "MEMBER")

@@ -90,15 +90,16 @@ def _token_text(token: Token) -> str:
 
 def _two_kinds_of_next(tree: Tree[Token], source: Source) -> list[RaspError]:
     operators = leaves(tree, "UNARY")
-    if "X" not in operators or not any("[!]" in operator for operator in operators):
+    bare = [operator for operator in operators if operator == "X"]
+    if not bare or not any("[!]" in operator for operator in operators):
         return []
     message = "X is the strong next here, as X[!] is, but tools that write X[!] mean the weak one by X"
-    return [RaspError(message, span_of(operators[operators.index("X")], source), "write WX for the weak next")]
+    return [RaspError(message, span_of(bare[0], source), "write WX for the weak next")]
 
 
 def _literal(token: Atom) -> str:
-    if isinstance(token, str) and any(character in token for character in '"\r\n'):
-        raise RaspError(f"a program cannot spell the token {token!r}: its strings hold no double quote or line end")
+    if isinstance(token, str) and ("\r" in token or "\n" in token or {"'", '"'} <= set(token)):
+        raise RaspError(f"a program cannot spell the token {token!r}: a string holds no line end, nor both quotes")
     return show(token)
 
 
