@@ -137,10 +137,11 @@ class _Counting:
         neighbours = [np.flatnonzero(row).tolist() for row in self._confused[np.ix_(region, region)]]
         blocks = {region[place]: k for k, block in enumerate(components(neighbours)) for place in block}
         moves = ((p, letter, q) for p in sorted(region) for letter, q in enumerate(self._machine.moves[p]))
-        found = counting_round([move for move in moves if move[2] in blocks], dict(sorted(blocks.items())))
+        inner = [move for move in moves if move[2] in blocks]
+        found = counting_round(inner, dict(sorted(blocks.items())))
         if not found.basis:
             return []
-        edges = {(blocks[p], letter): (p, q) for p, letter, q in sorted(found.edges, reverse=True)}
+        edges = {(blocks[p], letter): (p, q) for p, letter, q in reversed(inner)}
         rows = [
             np.array([*(v[q] - v[p] for p, q in edges.values()), *(v[state] - v[0] for state in region)], object)
             for v in found.basis

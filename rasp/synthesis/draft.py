@@ -20,8 +20,8 @@ from rasp.words import Atom
 # Sizes count tests, such as `Q_a(i)` or `depth(i) >= 0`.
 _INLINE_TESTS, _TESTS_PER_LINE = 2, 7
 
-# What a reader pays for an attention, and for an entry of a table, where a test costs 1.
-_ATTENTION_PRICE, _ENTRY_PRICE = 3.0, 0.3
+# What a reader pays for an attention, for one that is only `exists`, and for an entry of a table, where a test costs 1.
+_ATTENTION_PRICE, _EXISTS_PRICE, _ENTRY_PRICE = 3.0, 1.8, 0.3
 
 # A name is not final until the program is printed, since equal names are numbered then.
 OWNER = "\0"
@@ -183,7 +183,7 @@ def price(burden: Iterable[Node]) -> float:
     total = 0.0
     for node in burden:
         if isinstance(node, Attend):
-            total += _ATTENTION_PRICE
+            total += _EXISTS_PRICE if node.reducer is Reducer.EXISTS else _ATTENTION_PRICE
         elif isinstance(node, Apply) and node.op is Op.LOOKUP and node.table:
             total += 1 + _ENTRY_PRICE * (node.table.size or len(node.table.entries))
     return total
