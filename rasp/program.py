@@ -103,11 +103,6 @@ class Program:
     def alphabet(self) -> tuple[Atom, ...] | None:
         return self._built.alphabet
 
-    @property
-    def source(self) -> str:
-        """The program's text."""
-        return self._built.source.text
-
     def run(self, word: Word, output: str | None = None) -> NDArray[Any]:
         """One value per position. It never generates."""
         return self.run_batch([word], output)[0]

@@ -21,11 +21,17 @@ MOST_FILES = 20  # besides __init__.py
 NAMED_TUPLE = {"_asdict", "_fields", "_make", "_replace"}  # public, despite their names
 
 
+def read(text):
+    """The nodes that the rules below look at."""
+    kinds = ast.Import | ast.ImportFrom | ast.Call | ast.Attribute | ast.Name | ast.FunctionDef | ast.ClassDef
+    return [node for node in ast.walk(ast.parse(text)) if isinstance(node, kinds)]
+
+
 class Code:
     """Source files by their paths, such as ("rasp", "graph", "nodes") and ("rasp", "graph", "__init__")."""
 
     def __init__(self, texts):
-        self.nodes = {tuple(path.split("/")): list(ast.walk(ast.parse(text))) for path, text in texts.items()}
+        self.nodes = {tuple(path.split("/")): read(text) for path, text in texts.items()}
         self.folders = sorted({path[:size] for path in self.nodes for size in range(1, len(path))})
         self.imports = {path: set(filter(None, map(self._file, self._imported(path)))) for path in self.nodes}
 
@@ -93,7 +99,7 @@ def name_defined(node):
 
 
 def is_own_object(node):
-    return isinstance(node, ast.Name | ast.Call) and ast.unparse(node) in ("self", "cls", "super()")
+    return getattr(getattr(node, "func", node), "id", "") in ("self", "cls", "super")
 
 
 def names_reached(node, package):
@@ -144,7 +150,7 @@ def test_a_folder_can_be_read_at_a_glance(folder):
 
 
 def test_nothing_reaches_into_the_private_members_of_another_package(code):
-    assert [reach for reach in code.private_reaches() if not reach.startswith("rasp/automata/patterns")] == []
+    assert list(code.private_reaches()) == []
 
 
 def test_only_the_shell_prints(code):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet
+from rasp.automata import find_alphabet
 from rasp.automata.tables import MAX_STATES, Undecided, require_whole
 from rasp.errors import RaspError, within_memory
 from rasp.proofs.by_automata import AutomataProver
@@ -30,8 +31,8 @@ def verify(
 ) -> Verification:
     """Compares two programs, models, patterns or automata.
 
-    `output` names the sequence to take from each program. `alphabet` is needed where neither has one, or theirs
-    differ. `max_states` bounds the automata; `search_length` and `seed` apply to the search that may stand in.
+    `output` names the sequence to take from each program. `alphabet` is needed where theirs differ, or a program has
+    none. `max_states` bounds the automata; `search_length` and `seed` apply to the search that may stand in.
     """
     budget = WorkBudget(max_states)
     require_whole(search_length, "search_length")
@@ -39,6 +40,8 @@ def verify(
     sides = comparand_of(a, b, output), comparand_of(b, a, output)
     if output is not None and all(side.kind != "program" for side in sides):
         raise RaspError("`output` picks a program's sequence, and neither side is a program")
+    if alphabet is None and not any(side.alphabet for side in sides):
+        alphabet = find_alphabet([a, b])
     comparison = Comparison(sides, _common_alphabet(sides, alphabet), one_pass=output is not None)
     try:
         return _decided(comparison, AutomataProver(comparison, budget))

@@ -50,6 +50,10 @@ class Parser(argparse.ArgumentParser):
             "--alphabet", nargs="+", metavar="TOKEN", action=_Alphabet, help="the tokens: a b c, or a,b,c, or abc"
         )
 
+    def dialect(self) -> None:
+        help = "of the program that is written for a language; default: the weakest that holds it"
+        self.add_argument("--dialect", choices=["brasp", "crasp", "rasp"], help=help)
+
     def max_states(self) -> None:
         self.number("--max-states", "the most states that an automaton on the way may have")
 

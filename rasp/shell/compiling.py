@@ -11,6 +11,7 @@ from rasp.shell.display.reports import explanation_report, model_report
 from rasp.shell.display.terminal import Progress, note, say, say_all
 
 if TYPE_CHECKING:
+    from rasp.automata import Dfa
     from rasp.model import Model
     from rasp.program import Program
 
@@ -20,21 +21,19 @@ def compiler_options(parser: Parser) -> None:
     parser.add_argument("--attention", choices=["hard", "softmax"], default="hard", help="default: hard")
     parser.number("--max-len", "the longest word to guarantee; default: as long as possible")
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float64", help="default: float64")
-    parser.alphabet()
     parser.flag("--explain", help="say which line each head, feed-forward block and residual dimension serves")
-    parser.flag("--verify", help="prove the weights equal to the program, or else search for a difference")
-    parser.max_states()
+    parser.flag("--verify", help="prove the weights equal to what was given, or else search for a difference")
 
 
-def present(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
-    """Reports on the model, and explains, verifies and saves it as asked. False if it differs from the program."""
+def present(model: Model, meant: Program | Dfa, output: str | None, options: Namespace) -> bool:
+    """Reports on a model, then explains, verifies and saves it as asked. False if it is not what was `meant`."""
     from rasp.runners import runner_of
 
     weights = runner_of(model).weights
     say_all(model_report(weights))
     if options.explain:
         say_all(explanation_report(weights))
-    if options.verify and not _verify(program, model, output, options):
+    if options.verify and not _verify(model, meant, output, options):
         note("the model differs from its program, so it was not written: this is a bug in rasp")
         return False
     if options.destination is not None:
@@ -43,15 +42,17 @@ def present(program: Program, model: Model, output: str | None, options: Namespa
     return True
 
 
-def _verify(program: Program, model: Model, output: str | None, options: Namespace) -> bool:
+def _verify(model: Model, meant: Program | Dfa, output: str | None, options: Namespace) -> bool:
     from rasp import proofs
     from rasp.program import Program
     from rasp.runners import runner_of
     from rasp.shell.display.counterexamples import counterexample_traces
 
-    # The program takes the model's alphabet, because --alphabet may add tokens that the program does not declare.
-    program = Program(replace(runner_of(program).with_output(output).built, alphabet=model.alphabet))
+    if isinstance(meant, Program):
+        # The program takes the model's alphabet, because --alphabet may add tokens that it does not declare.
+        meant = Program(replace(runner_of(meant).with_output(output).built, alphabet=model.alphabet))
     with Progress("verifying"):
-        result = proofs.verify(program, model, **given(options, "max_states"))
-    say(str(result), *counterexample_traces(result, (program, model), ("the program", "the model")))
+        result = proofs.verify(meant, model, **given(options, "max_states"))
+    title = "the program" if isinstance(meant, Program) else "the language"
+    say(str(result), *counterexample_traces(result, (meant, model), (title, "the model")))
     return result.equal

@@ -1,54 +1,202 @@
-"""Reads a language from an argument."""
+"""The one reader of languages on the command line.
+
+An argument comes in: a file, or the text of a pattern, a formula, an automaton or a program. A `Language` goes out, of
+which a command asks the form that it works on: an automaton, a program, or something for `verify`. A pattern or a
+formula declares no tokens, so all of a command's languages are read together and share one alphabet.
+"""
 
 from __future__ import annotations
 
 import os
+import re
 from argparse import Namespace
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
-from rasp import automata
+import rasp
 from rasp.errors import RaspError
-from rasp.model import Model
-from rasp.program import Program
-from rasp.shell.arguments import given
-from rasp.shell.display.terminal import Progress
-from rasp.shell.paths import open_either, suffix
-from rasp.syntax import read_source
+from rasp.shell.arguments import at_most_one, given
+from rasp.shell.display.tables import cell
+from rasp.shell.display.terminal import Progress, note
+from rasp.shell.language_options import Named, named_languages
+from rasp.shell.paths import checked_program, is_model, open_either, protect, suffix
 
-Comparable = Program | Model | automata.Regex | automata.Dfa
+if TYPE_CHECKING:
+    from rasp.automata import Dfa
+    from rasp.program import Program
 
-_PATTERN = "re:"
+_PATTERN_PREFIX = "re:"
+_NOTATION_OF_SUFFIX = {
+    **dict.fromkeys([".rasp", ".safetensors"], "program"),
+    **dict.fromkeys([".json", ".jff", ".dot", ".gv"], "automaton"),
+    **dict.fromkeys([".ltl", ".ltlf"], "ltl"),
+    **dict.fromkeys([".fo", ".fol"], "logic"),
+    ".regex": "pattern",
+}
 
 
-def open_comparable(text: str) -> Comparable:
-    """What names a file, or looks as if it were meant to, is a file. Anything else is a regular expression."""
-    if text.startswith(_PATTERN):
-        return automata.regex(text.removeprefix(_PATTERN))
-    if suffix(text) == ".json":
-        return automata.automaton(read_source(text).text)
+@dataclass
+class Language:
+    title: str  # as it was typed
+    notation: str  # one of `NOTATIONS`, or "model"
+    value: Any  # a Regex, a Dfa, a Program or a Model. A temporal formula is the Program that it translates to.
+    options: Namespace
+    is_guessed: bool = False  # it was taken for a pattern only because no file has that name
+
+    @cached_property
+    def automaton(self) -> Dfa:
+        if self.notation == "model":
+            hint = "`rasp verify` compares a model with any of them"
+            raise RaspError(
+                f"{self.title} is a model file, and this takes a program, a pattern or an automaton", hint=hint
+            )
+        names = ["alphabet", "max_states", *["output"] * (self.notation == "program")]
+        try:
+            with Progress("building the automaton"):
+                automaton: Dfa = self.value.to_dfa(**given(self.options, *names))
+        except RaspError as error:
+            if self.is_guessed and re.fullmatch(r"[\w-]+\.\w+", self.title):
+                error.hint = "; ".join(filter(None, [f"there is no file {self.title}, so it is a pattern", error.hint]))
+            raise
+        return automaton
+
+    @property
+    def comparable(self) -> Any:
+        """For `verify`. A formula stands for its verdicts alone, not for its program's value at each position."""
+        return self.automaton if self.notation == "ltl" else self.value
+
+    def program(self, dialect: str | None = None, max_len: int | None = None) -> Program:
+        """A program as it was given, and for any other language one that recognises it."""
+        if self.notation == "model":
+            raise RaspError(f"{self.title} is a model file, and this takes a program", hint="give the .rasp file")
+        if self.notation == "program" and dialect:
+            raise RaspError(f"--dialect chooses the form of a new program, and {self.title} is one already")
+        if self.notation in ("program", "ltl") and not dialect:
+            program: Program = self.value
+            return program
+        if self.is_guessed:
+            note(f"{self.title} is read as a pattern over {' '.join(map(cell, self.automaton.alphabet))}")
+        return self.synthesized(dialect, max_len)
+
+    def synthesized(self, dialect: str | None, max_len: int | None) -> Program:
+        automaton = self.automaton
+        with Progress("synthesizing"):
+            return rasp.synthesize(automaton, dialect, max_len)
+
+
+def read_language(options: Namespace, writes_program: bool = False) -> Language:
+    return read_languages(options, 1, writes_program)[0]
+
+
+def read_languages(options: Namespace, count: int, writes_program: bool = False) -> list[Language]:
+    """It also refuses a -o that would overwrite one of them, or any program unless the command `writes_program`."""
+    named = named_languages(options, count)
+    protect(getattr(options, "destination", None), *(text for _, text in named), programs=not writes_program)
+    languages = [_read(argument, options) for argument in named]
+    notations = {language.notation for language in languages}
+    for flag, notation in {"textbook": "pattern", "python": "pattern", "at": "ltl"}.items():
+        if getattr(options, flag) and notation not in notations:
+            raise RaspError(
+                f"--{flag} is for {'a pattern' if notation == 'pattern' else 'a temporal formula'}, and none is given"
+            )
+    if options.output is not None and not notations & {"program", "model"}:
+        raise RaspError(f"--output picks a program's sequence, and {named[0].text} is not a program")
+    if notations & {"pattern", "ltl", "logic"}:
+        _settle_alphabet(languages, options)
+    return languages
+
+
+def _read(argument: Named, options: Namespace) -> Language:
+    """A formula stays unread until the alphabet is known."""
+    from rasp.syntax import read_source, text_source
+
+    title = argument.text
+    notation, in_file = _identify(argument)
+    if notation == "program":
+        if in_file:
+            return Language(title, "model" if is_model(title) else notation, open_either(title), options)
+        return Language("the program", notation, checked_program(text_source(title, "<program>")), options)
+    if notation == "automaton":
+        return Language(title if in_file else "the automaton", notation, _automaton(title, in_file, options), options)
+    text = read_source(title).text if in_file else title
+    if notation != "pattern":
+        from rasp.automata import Formula
+
+        return Language(title, notation, Formula(text, "ltl" if notation == "ltl" else "logic"), options)
+    syntax = at_most_one(options, "textbook", "python")
+    if in_file:
+        text = _only_line(text, title)
+    elif argument.notation is None and text.startswith(_PATTERN_PREFIX):
+        text, syntax = text.removeprefix(_PATTERN_PREFIX), syntax or "python"
+    is_guessed = argument.notation is None and text == title
+    return Language(title, notation, rasp.regex(text, syntax=syntax), options, is_guessed)
+
+
+def _identify(argument: Named) -> tuple[str, bool]:
+    """The notation, and whether the argument is a path: it is if it names a file, or looks as if it were meant to."""
+    notation, text = argument
     exists = os.path.exists(text) and not os.path.isdir(text)
+    if notation is not None:
+        return notation, exists or suffix(text) in (".txt", *_NOTATION_OF_SUFFIX)
+    if text.startswith(_PATTERN_PREFIX):
+        return "pattern", False
     # Only a forward slash marks a folder: on Windows the pattern \d+ is also a path from the drive's root.
     in_folder = os.path.isdir(text[: text.rfind("/") + 1])
-    if exists or suffix(text) in (".rasp", ".safetensors") or in_folder:
-        return open_either(text)
+    if exists or in_folder or suffix(text) in _NOTATION_OF_SUFFIX:
+        return "program" if is_model(text) else _NOTATION_OF_SUFFIX.get(suffix(text), "program"), True
     if os.path.isfile(f"{text}.rasp"):
-        raise RaspError(f"there is no file {text}", hint=f"write {text}.rasp, or {_PATTERN}{text} for the pattern")
-    return automata.regex(text)
+        hint = f"write {text}.rasp, or {_PATTERN_PREFIX}{text} for the pattern"
+        raise RaspError(f"there is no file {text}", hint=hint)
+    return "pattern", False
 
 
-def open_automaton(options: Namespace) -> automata.Dfa:
-    language = open_comparable(options.language)
-    if isinstance(language, Model):
-        raise RaspError(
-            f"{options.language} is a model file, and this takes a program, a pattern or an automaton",
-            hint="`rasp verify` compares a model with any of them",
-        )
-    with Progress("building the automaton"):
-        if isinstance(language, Program):
-            return language.to_dfa(**given(options, "output", "alphabet", "max_states"))
-        if options.output is not None:
-            raise RaspError(f"--output picks a program's sequence, and {options.language} is not a program")
-        if isinstance(language, automata.Regex):
-            return language.to_dfa(**given(options, "alphabet", "max_states"))
-    if options.alphabet is not None:
-        raise RaspError("an automaton has its own alphabet", hint="leave out --alphabet")
-    return language
+def _automaton(text: str, in_file: bool, options: Namespace) -> Dfa:
+    read = partial(rasp.load_automaton if in_file else rasp.automaton, text, **given(options, "max_states"))
+    if options.alphabet and suffix(text) == ".json":
+        # The file declares its tokens. Asking for fewer keeps the words over those, as it does for a program.
+        automaton: Dfa = read()
+        if set(options.alphabet) <= set(map(str, automaton.alphabet)):
+            return automaton
+    automaton = read(alphabet=options.alphabet)
+    return automaton
+
+
+def _only_line(text: str, path: str) -> str:
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    if len(lines) != 1:
+        raise RaspError(f"{path} has {len(lines):,} lines of text, and a pattern's file has one")
+    return lines[0]
+
+
+def _settle_alphabet(languages: list[Language], options: Namespace) -> None:
+    """Finds the alphabet as the Python functions do, and reads each formula over it."""
+    from rasp.automata import find_alphabet
+    from rasp.syntax import text_source
+
+    declared = options.alphabet or next(filter(None, (language.value.alphabet for language in languages)), None)
+    alphabet = find_alphabet([language.value for language in languages], options.alphabet)
+    if alphabet and not declared:
+        options.alphabet = alphabet
+        if len(languages) > 1:
+            note(f"over the tokens that they name: {' '.join(map(cell, alphabet))}")
+    for language in languages:
+        if language.notation == "logic":
+            with Progress("building the automaton"):
+                language.value = rasp.logic(language.value.text, alphabet, **given(options, "max_states"))
+        elif language.notation == "ltl":
+            # Only a declared alphabet settles whether `last` is a token. Without one, the formula warns of it.
+            source = rasp.ltl(language.value.text, declared, at=options.at)
+            language.value = checked_program(text_source(source, "<formula>"))
+        elif language.is_guessed and len(languages) > 1 and declared:
+            _require_over(language, declared)
+
+
+def _require_over(pattern: Language, alphabet: Any) -> None:
+    """A mistyped file name reads as a pattern over other tokens, and must not count as a difference."""
+    try:
+        pattern.value.check(tuple(alphabet))
+    except RaspError as error:
+        text = pattern.title
+        hint = f"there is no file {text}, so it was read as a pattern; {_PATTERN_PREFIX}{text} compares it all the same"
+        raise RaspError(error.message, hint=hint) from None

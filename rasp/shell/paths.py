@@ -44,13 +44,17 @@ def read_program(path: str) -> Source:
 
 
 def open_program(path: str) -> Program:
+    if is_model(path):
+        raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
+    return checked_program(read_program(path))
+
+
+def checked_program(source: Source) -> Program:
     from rasp.program import checked
     from rasp.runners import runner_of
 
-    if is_model(path):
-        raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
     with Progress("reading the program"):
-        program = checked(read_program(path))
+        program = checked(source)
     for warning in runner_of(program).built.warnings:
         warn(warning)
     return program
@@ -96,13 +100,15 @@ def suffix(path: str | None) -> str:
     return os.path.splitext(path or "")[1].lower()
 
 
-def protect(destination: str | None, *sources: str | None) -> None:
-    """Refuses a destination that is one of the command's inputs, or an existing .rasp program."""
+def protect(destination: str | None, *sources: str | None, programs: bool = True) -> None:
+    """Refuses a destination that is one of the command's inputs and, with `programs`, any existing .rasp program."""
     for source in filter(None, sources):
         with suppress(OSError):
             if destination and os.path.isfile(source) and os.path.samefile(source, destination):
                 raise RaspError(f"-o would overwrite {source}, which this command reads", hint="choose another name")
-    if destination and suffix(destination) == ".rasp" and os.path.isfile(destination) and not is_model(destination):
+    if not programs or not destination:
+        return
+    if suffix(destination) == ".rasp" and os.path.isfile(destination) and not is_model(destination):
         raise RaspError(f"-o would overwrite the program {destination}", hint="choose another name")
 
 

@@ -14,7 +14,7 @@ from importlib import import_module
 from rasp.errors import RaspError, did_you_mean
 from rasp.shell.arguments import Parser
 from rasp.shell.cli.commands import COMMANDS
-from rasp.shell.display.terminal import DONE, FAILED, complain, note
+from rasp.shell.display.terminal import DONE, FAILED, complain, note, warnings_as_remarks
 
 # As a shell reports a program that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -51,7 +51,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _status_of(argv: list[str]) -> int:
     try:
-        return _run_command(argv) or DONE
+        with warnings_as_remarks():
+            return _run_command(argv) or DONE
     except SystemExit as leaving:  # argparse, after --help
         return int(leaving.code or DONE)
     except RaspError as error:

@@ -7,7 +7,9 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, NoReturn, TextIO
 
 from rasp.errors import RaspError
@@ -71,6 +73,21 @@ def complain(error: RaspError, stream: TextIO | None = None) -> None:
 
 def warn(warning: RaspError, stream: TextIO | None = None) -> None:
     _diagnose("warning", CAUTION, warning, stream or sys.stderr)
+
+
+@contextmanager
+def warnings_as_remarks() -> Iterator[None]:
+    """Prints what the Python functions warn of as rasp's own warnings, each once and with no Python file name."""
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            warn(RaspError(str(message)))
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show
+        yield
 
 
 def _diagnose(title: str, colour: str, error: RaspError, stream: TextIO) -> None:

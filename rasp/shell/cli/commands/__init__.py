@@ -8,9 +8,11 @@ exit status, or None when all went well. A file imports numpy and the language o
 COMMANDS = {
     "run": "Run a program or a model on words; with no word, run a program as a script",
     "check": "Check a program, and report its dialect, depth and what follows",
-    "compile": "Compile a program to transformer weights",
+    "compile": "Compile a program or a regular language to transformer weights",
     "generate": "Let a decoder write its chain of thought",
     "verify": "Prove two things equal at every length, or find a counterexample",
+    "classify": "Say which kinds of transformer can recognise a regular language",
+    "synthesize": "Write a program that recognises a regular language",
     "dfa": "Print the minimal automaton of a language",
     "star-free": "Say whether masked hard attention can recognise a language",
     "ltl": "Translate a formula of linear temporal logic to a brasp program",

@@ -8,17 +8,18 @@ from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, at_most_one
 from rasp.shell.display.tables import aligned, json_line
 from rasp.shell.display.terminal import Progress
-from rasp.shell.paths import deliver, open_program, protect, suffix
+from rasp.shell.language_options import add_language_options
+from rasp.shell.languages import read_language
+from rasp.shell.paths import deliver, suffix
 
 _LENGTHS = (4, 8, 16, 32)
 _FORMS = {".dot": "dot", ".gv": "dot", ".v": "verilog", ".sv": "verilog", ".json": "json", ".jsonl": "json"}
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("program", "a brasp or crasp program")
+    add_language_options(parser)
+    parser.dialect()
     parser.number("--length", "the words' lengths; default: 4 8 16 32", nargs="+")
-    parser.output()
-    parser.alphabet()
     parser.flag("--dot", help="print the circuit for Graphviz")
     parser.flag("--verilog", help="print the circuit as a Verilog module")
     parser.flag("--json", help="print a line of JSON per length")
@@ -30,8 +31,7 @@ def run(options: Namespace) -> None:
     lengths = options.length or _LENGTHS
     if form in ("dot", "verilog") and len(lengths) != 1:
         raise RaspError("a circuit is for words of one length", hint="choose it, as in --length 8")
-    protect(options.destination, options.program)
-    program = open_program(options.program)
+    program = read_language(options).program(options.dialect, max(lengths))
     rows = []
     with Progress("building") as progress:
         for length in lengths:

@@ -7,21 +7,24 @@ from argparse import Namespace
 from rasp.shell.arguments import Parser
 from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.terminal import DIFFERENT, DONE, Progress, note
-from rasp.shell.paths import open_program, protect
+from rasp.shell.language_options import add_language_options
+from rasp.shell.languages import read_language
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("program", "a .rasp file")
-    parser.output()
+    add_language_options(parser)
+    parser.dialect()
     compiler_options(parser)
 
 
 def run(options: Namespace) -> int:
-    protect(options.destination, options.program)
-    program = open_program(options.program)
+    language = read_language(options)
+    program = language.program(options.dialect, options.max_len)
     with Progress("compiling"):
         model = program.compile(options.attention, options.max_len, options.dtype, options.alphabet, options.output)
-    if not present(program, model, options.output, options):
+    # Weights for a language are held to that language itself, not to the program that was written on the way.
+    meant = program if program is language.value else language.automaton
+    if not present(model, meant, options.output, options):
         return DIFFERENT
     if options.destination is None:
         note("nothing was written: -o MODEL saves the model")

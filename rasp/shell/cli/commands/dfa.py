@@ -6,26 +6,22 @@ from argparse import Namespace
 
 from rasp.shell.arguments import Parser, at_most_one
 from rasp.shell.display.tables import counted, quoted_word
-from rasp.shell.paths import deliver, protect, suffix
+from rasp.shell.language_options import add_language_options
+from rasp.shell.languages import read_language
+from rasp.shell.paths import deliver, suffix
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("language", "a brasp program, a regular expression, or an automaton in a .json file")
-    parser.output()
-    parser.alphabet()
-    parser.max_states()
+    add_language_options(parser)
     parser.flag("--json", help="print JSON")
     parser.flag("--dot", help="print it for Graphviz")
     parser.destination("write it to a file; .json and .dot choose the format")
 
 
 def run(options: Namespace) -> None:
-    from rasp.shell.languages import open_automaton
-
     by_name = {".json": "json", ".dot": "dot", ".gv": "dot"}.get(suffix(options.destination))
     form = at_most_one(options, "json", "dot") or by_name
-    protect(options.destination, options.language)
-    automaton = open_automaton(options)
+    automaton = read_language(options).automaton
     if form is not None:
         return deliver(automaton.to_json() if form == "json" else automaton.to_dot(), options.destination)
     word = automaton.shortest_word()

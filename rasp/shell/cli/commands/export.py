@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, given
 from rasp.shell.display.terminal import Progress, say
-from rasp.shell.paths import open_either, protect, suffix
+from rasp.shell.language_options import add_language_options
+from rasp.shell.languages import read_language
+from rasp.shell.paths import suffix
 
 if TYPE_CHECKING:
     from rasp.model import Model
@@ -17,29 +19,25 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("file", "a model file, or a program to compile for the target")
+    add_language_options(parser)
+    parser.dialect()
     parser.destination("the folder (huggingface) or file (onnx) to write", "PATH", required=True)
     parser.add_argument(
         "--to", choices=["huggingface", "onnx"], help="default: onnx if PATH ends in .onnx, else huggingface"
     )
     parser.number("--max-len", "the longest word that the export takes")
-    parser.output()
-    parser.alphabet()
 
 
 def run(options: Namespace) -> None:
-    from rasp.model import Model
-
     target = options.to or ("onnx" if suffix(options.destination) == ".onnx" else "huggingface")
-    protect(options.destination, options.file)
-    opened = open_either(options.file)
+    language = read_language(options)
     with Progress("exporting"):
-        if isinstance(opened, Model):
+        if language.notation == "model":
             if options.alphabet is not None:
                 raise RaspError("--alphabet is for a program, and a model file has its own")
-            model = opened
+            model = language.value
         else:
-            model = _compiled(opened, target, options)
+            model = _compiled(language.program(options.dialect, options.max_len), target, options)
         model.export(options.destination, target, **given(options, "output", "max_len"))
     say(f"wrote {options.destination}")
 

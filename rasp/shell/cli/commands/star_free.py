@@ -8,20 +8,17 @@ from dataclasses import asdict
 from rasp.shell.arguments import Parser, given
 from rasp.shell.display.tables import cell, json_line, quoted_word
 from rasp.shell.display.terminal import Progress, say
+from rasp.shell.language_options import add_language_options
+from rasp.shell.languages import read_language
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("language", "a brasp program, a regular expression, or an automaton in a .json file")
-    parser.output()
-    parser.alphabet()
-    parser.max_states()
+    add_language_options(parser)
     parser.flag("--json", help="print JSON")
 
 
 def run(options: Namespace) -> None:
-    from rasp.shell.languages import open_automaton
-
-    automaton = open_automaton(options)
+    automaton = read_language(options).automaton
     with Progress("looking for a cycle"):
         cycle = automaton.cycle(**given(options, "max_states"))
     over = f"over {' '.join(map(cell, automaton.alphabet))}"

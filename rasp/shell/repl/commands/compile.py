@@ -29,6 +29,8 @@ _TRIAL_LENGTH = 32  # the max_len of a model that needs one
 def add_arguments(parser: Parser) -> None:
     add_name_and_word(parser)
     compiler_options(parser)
+    parser.alphabet()
+    parser.max_states()
     parser.precision()
 
 
@@ -38,7 +40,7 @@ def run(workspace: Workspace, options: Namespace) -> None:
     if options.destination and os.path.isfile(options.destination) and not is_model(options.destination):
         raise RaspError(f"{options.destination} exists, and is not a model file", hint="choose another name")
     model = _model(program, word, options)
-    present(program, model, None, options)
+    present(model, program, None, options)
     weights = runner_of(model).in_fixed_point(options.precision, options.integer_bits)
     (tokens,) = weights.tokens([word])
     expected, found = program.run(tokens), weights.run([tokens])[0]
