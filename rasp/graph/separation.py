@@ -115,9 +115,13 @@ def branches(graph: Graph, root: Node, keep_whole: NodeTest = lambda _: False) -
         return []
     choice = choices[0]
     return [
-        (guard, graph.substitute(root, {choice: branch}.get))
+        (guard, graph.substitute(root, partial(_replacing, choice, branch)))
         for guard, branch in zip(_guards(graph, choice), choice.args[-2:])
     ]
+
+
+def _replacing(old: Node, new: Node, node: Node) -> Node | None:
+    return new if node is old else None
 
 
 def _guards(graph: Graph, choice: Apply) -> tuple[Node, Node]:

@@ -1,14 +1,19 @@
-"""What values each node can take, on any word. Sound: it may name values that never occur, and misses none."""
+"""What values each node can take, on any word. Sound: it may name values that never occur, and misses none.
+
+Nodes are taken inputs first. While the arguments have few values, the operator is simply tried on all of them. Past
+that, only ranges are carried on. A function of the token alone is tabulated by token, so `x - x` is known to be 0.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 from itertools import product
 
 from rasp.graph.bounds import COUNTS, LENGTH, POSITIONS, UNIT, ZERO, Range
+from rasp.graph.facts import Facts, of_arithmetic, of_mean, of_sum
+from rasp.graph.guards import Guards, guards_of, reads_any
 from rasp.graph.nodes import (
     KIND_OF_TYPE,
     Apply,
@@ -27,28 +32,11 @@ from rasp.graph.nodes import (
 from rasp.graph.operators import Fault, evaluate
 from rasp.words import Atom
 
+__all__ = ["MAX_LISTED_VALUES", "Facts", "Values", "in_order", "outcome"]
+
 MAX_LISTED_VALUES = 4096
 _MAX_COMBINATIONS = 1 << 16
-_EXACT_INTEGERS = 1 << 53
-_LONGEST_WORD = 1 << 40  # far more than fits in memory
-_FLOAT_GRID = 1 << 64
-_FLOAT_SLACK = Range.between(1 - Fraction(1, 1 << 50), 1 + Fraction(1, 1 << 50))
-_SUM_SLACK = Range.between(1 - Fraction(1, 1 << 20), 1 + Fraction(1, 1 << 20))
-
-
-@dataclass(frozen=True, slots=True)
-class Facts:
-    kind: Kind
-    range: Range = Range()  # of the values that are numbers
-    finite: bool = False  # the values come from a finite set that does not depend on the length
-    values: tuple[Atom, ...] | None = None  # that set, if it is known and small enough to list
-    by_token: tuple[Atom | None, ...] | None = None  # for a function of the token: per symbol, None for a fault
-    may_be_nan: bool = False  # `range` is about the other values, and `values` is then None
-
-    @property
-    def is_boolean(self) -> bool:
-        """A number that can only be 0 or 1 may stand for a Boolean."""
-        return self.values is not None and set(self.values) <= {0, 1}
+_GUARD_DEPTH = 4  # operators between a branch and what its guard tests
 
 
 def in_order(values: Iterable[Atom]) -> list[Atom]:
@@ -111,38 +99,62 @@ class Values:
         if node.kind is Kind.BOOL and node.op in (Op.AND, Op.OR):
             return _BOOLEAN
         if node.op is Op.IF:
-            return self._either(args[1], args[2])
+            return self._chosen(node, [], _GUARD_DEPTH)
         lists = [arg.values for arg in args if arg.values is not None]
         gapless = node.op in (Op.ADD, Op.SUB) and all(map(_is_gapless, args))  # then the range says it all
         if len(lists) == len(args) and math.prod(map(len, lists)) <= _MAX_COMBINATIONS and not gapless:
             return self._listed(outcome(node, row) for row in product(*lists))
         if node.op is Op.LOOKUP and node.table is not None:
             return self._listed(node.table.entries.values())
-        kind = _narrow_kind(node, args)
-        if Kind.FLOAT in kind and node.op not in (Op.MIN, Op.MAX, Op.NEG):
-            span = _after_rounding(_arithmetic(node.op, list(map(_as_floats, args))))
-        else:
-            span = _arithmetic(node.op, args)
-        nan = Kind.FLOAT in kind and _may_give_nan(node.op, args)
-        return self._ranged(kind, span, all(arg.finite for arg in args), nan)
+        return self._completed(of_arithmetic(node, args))
+
+    def _chosen(self, node: Apply, guards: Guards, depth: int) -> Facts:
+        """Of an `if`. Each branch counts only with the values that it has where it is taken."""
+        branches = (
+            self._facts[branch]
+            if isinstance(branch, Const)
+            else self._guarded(branch, [*guards, *guards_of(node.args[0], taken)], depth)
+            for branch, taken in zip(node.args[1:], (True, False))
+        )
+        return self._either(*branches)
+
+    def _guarded(self, node: Node, guards: Guards, depth: int) -> Facts:
+        """Its facts where the guards hold, worked out again from those of the nodes that they test."""
+        facts = self._facts[node]
+        tested = {guard.subject for guard in guards}
+        if depth and isinstance(node, Apply) and any(reads_any(arg, tested, depth - 1) for arg in node.args):
+            if node.op is Op.IF:
+                again = self._chosen(node, guards, depth - 1)
+            else:
+                again = self._applied(node, [self._guarded(arg, guards, depth - 1) for arg in node.args])
+            # The node's own facts may know what this pass forgets, such as that two arguments go together.
+            if facts.values is None or (again.values is not None and len(again.values) < len(facts.values)):
+                facts = again if again.values is not None else replace(again, range=again.range & facts.range)
+        for guard in guards:
+            if guard.subject is node:
+                facts = self._completed(guard.narrowed(facts, self._facts.__getitem__))
+        return facts
 
     def _attended(self, node: Attend) -> Facts:
         value, default = self._facts[node.value], self._facts[node.default]
         everything = isinstance(node.condition, Const) and bool(node.condition.value)
         counts = LENGTH if everything else COUNTS
-        whole = value.kind & Kind.NUMBER in Kind.WHOLE
-        span = value.range if whole else (value.range | value.range * _SUM_SLACK).rounded_out(_FLOAT_GRID)
-        nan = value.may_be_nan or _may_be_infinite(value)  # infinities of both signs add up to a NaN
         match node.reducer:
             case Reducer.EXISTS:
                 return _BOOLEAN
             case Reducer.COUNT:
                 return Facts(Kind.INT, counts)
             case Reducer.SUM:
-                return self._ranged(Kind.INT if whole else Kind.INT | Kind.FLOAT, span * counts, may_be_nan=nan)
+                return self._completed(of_sum(value, counts))
             case Reducer.MEAN if value.kind & Kind.NUMBER:
-                value = Facts(value.kind | Kind.FLOAT, _as_floats(value).range if whole else span, may_be_nan=nan)
+                value = of_mean(value)
         return replace(value, by_token=None) if everything else self._either(value, default)
+
+    def _completed(self, facts: Facts) -> Facts:
+        """With the range that its values give, or else the values that its range gives."""
+        if facts.values is not None:
+            return self._listed(facts.values)
+        return self._ranged(facts.kind, facts.range, facts.finite, facts.may_be_nan)
 
     def _listed(self, values: Iterable[Atom | None]) -> Facts:
         typed = {identity(value): value for value in values if value is not None}
@@ -185,106 +197,3 @@ def outcome(node: Apply, args: Sequence[Atom | None]) -> Atom | None:
         return evaluate(node.op, known, node.table)
     except Fault:
         return None
-
-
-def _narrow_kind(node: Apply, args: list[Facts]) -> Kind:
-    """The node's own kind knows neither the alphabet nor the sign of an exponent."""
-    closed = node.op in (Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.MOD, Op.NEG, Op.MIN, Op.MAX) or (
-        node.op is Op.POW and args[1].range.up_to(math.inf)[0] >= 0
-    )
-    if closed and all(arg.kind in Kind.WHOLE for arg in args):
-        return node.kind & Kind.WHOLE
-    return node.kind & Kind.NUMBER if closed and all(arg.kind in Kind.NUMBER for arg in args) else node.kind
-
-
-def _after_rounding(span: Range) -> Range:
-    return (span | span * _FLOAT_SLACK).rounded_out(_FLOAT_GRID)
-
-
-def _as_floats(facts: Facts) -> Facts:
-    """An integer is rounded before it meets a float, so (2^53 + 1) - 2.0^53 is 0."""
-    low, high = facts.range.up_to(_LONGEST_WORD)
-    exact = Kind.INT not in facts.kind or max(-low, high) <= _EXACT_INTEGERS
-    return facts if exact else replace(facts, range=_after_rounding(facts.range))
-
-
-def _may_be_infinite(facts: Facts) -> bool:
-    if facts.values is not None:
-        return math.inf in facts.values or -math.inf in facts.values
-    return Kind.FLOAT in facts.kind and facts.range.degree == math.inf
-
-
-def _may_give_nan(op: Op, args: list[Facts]) -> bool:
-    """As do inf - inf, inf * 0, inf % 2 and float("nan")."""
-    if op in (Op.MIN, Op.MAX, Op.NEG):
-        return args[-1].may_be_nan
-    if any(arg.may_be_nan for arg in args):
-        return True
-    if op in (Op.FLOAT, Op.POW):
-        return Kind.STR in args[0].kind
-    left, right = map(_may_be_infinite, args)
-    return (left or right) if op is Op.MUL else left if op in (Op.MOD, Op.FLOORDIV) else left and right
-
-
-def _arithmetic(op: Op, args: list[Facts]) -> Range:
-    left, right = args[0].range, args[-1].range
-    match op:
-        case Op.ADD:
-            return left + right
-        case Op.SUB:
-            return left - right
-        case Op.NEG:
-            return -left
-        case Op.MUL:
-            return left * right
-        case Op.MIN | Op.MAX if args[0].may_be_nan:  # then the result is the second argument
-            return right | (left.minimum(right) if op is Op.MIN else left.maximum(right))
-        case Op.MIN:
-            return left.minimum(right)
-        case Op.MAX:
-            return left.maximum(right)
-        case Op.INDICATOR:
-            return UNIT
-        case Op.ROUND | Op.INT if args[0].kind in Kind.NUMBER:
-            return left.rounded_out()
-        case Op.FLOAT if args[0].kind in Kind.NUMBER:
-            return left
-        case Op.DIV | Op.FLOORDIV:
-            quotient = left * _reciprocal(args[1])
-            return quotient.rounded_out() if op is Op.FLOORDIV else quotient
-        case Op.MOD:
-            return _remainder(args[0], args[1])
-        case Op.POW:
-            return _power(args[0], args[1])
-    return Range()
-
-
-def _reciprocal(divisor: Facts) -> Range:
-    low, high = divisor.range.up_to(math.inf)
-    if divisor.values is not None and divisor.range.degree == 0:
-        inverses = [1 / Fraction(value) for value in divisor.values if value and not isinstance(value, str)]
-        return Range.between(min(inverses, default=0), max(inverses, default=0))
-    if divisor.kind in Kind.WHOLE:
-        return Range.between(-1 if low < 0 else 0, 1 if high > 0 else 0)
-    return Range.between(0, 1 / Fraction(low)) if low > 0 else Range()
-
-
-def _remainder(dividend: Facts, divisor: Facts) -> Range:
-    span = divisor.range | ZERO
-    if dividend.kind in Kind.WHOLE and divisor.kind in Kind.WHOLE:
-        span = Range((span + Range.between(1, 1)).low, (span - Range.between(1, 1)).high) | ZERO
-    return span
-
-
-def _power(base: Facts, exponent: Facts) -> Range:
-    if base.values is not None and set(base.values) <= {-1, 0, 1} and exponent.kind in Kind.WHOLE:
-        return Range.between(-1, 1)
-    if exponent.values is None or not all(value in range(9) for value in exponent.values):
-        return Range()
-    powers = [Range.between(1, 1)]
-    for _ in range(8):
-        powers.append(powers[-1] * base.range)
-    span = ZERO
-    for value in exponent.values:
-        span |= powers[int(value)]
-    return span

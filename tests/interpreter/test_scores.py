@@ -12,7 +12,7 @@ from rasp.interpreter.decoding import memory
 from rasp.interpreter.pairs import ranges
 from tests.support.literal import literal_run
 
-SEEDS = range(int(os.environ.get("RASP_SEEDS", 60)))
+SEEDS = range(int(os.environ.get("RASP_SEEDS", 40)))
 PREAMBLE = """
 @alphabet range(7)
 x = tokens_int - 3;

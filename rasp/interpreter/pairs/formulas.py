@@ -98,7 +98,7 @@ class Formulas:
     def top_score(self, node: Attend) -> TopScore | None:
         """For either half of an attention with `by`."""
         by = self.scored(node.condition)
-        return node if isinstance(node, TopScore) else by and by.top
+        return node if isinstance(node, TopScore) else by.top if by else None
 
     def score_inputs(self, score: Node) -> list[Node]:
         """The sequences that a search by the score's product form reads."""
