@@ -115,10 +115,7 @@ def names_reached(node, package):
 
 FILES = {path.relative_to(ROOT).with_suffix("").as_posix(): path for path in (ROOT / "rasp").rglob("*.py")}
 FOLDERS = sorted({tuple(name.split("/")[:-1]) for name in FILES})
-NOT_COVERED = [("rasp", "compiler")]
-each_folder = pytest.mark.parametrize(
-    "folder", [folder for folder in FOLDERS if folder not in NOT_COVERED], ids="/".join
-)
+each_folder = pytest.mark.parametrize("folder", FOLDERS, ids="/".join)
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable
 
-from rasp.errors import RaspError
+from rasp.compiler.target import Refusal
 
 _RUNGS = [*range(1, 100), *(digits * 10**power for power in range(1, 16) for digits in range(10, 100))]
 
@@ -19,16 +19,7 @@ def rounded_up(length: int) -> int:
 
 
 def longest(attempt: Callable[[int], object], at_least: int = 0, below: float = float("inf")) -> int:
-    """The greatest length whose attempt is not refused, or 0. It is known not to be refused at `at_least`."""
-
-    def refused(length: int) -> bool:
-        try:
-            attempt(length)
-        except RaspError:
-            return True
-        return False
-
-    first_refused = bisect_left(
-        _RUNGS, True, bisect_left(_RUNGS, at_least + 1), bisect_left(_RUNGS, below), key=refused
-    )
+    """The greatest length whose attempt does not give a refusal, or 0. It is known to give none at `at_least`."""
+    first, last = bisect_left(_RUNGS, at_least + 1), bisect_left(_RUNGS, below)
+    first_refused = bisect_left(_RUNGS, True, first, last, key=lambda length: isinstance(attempt(length), Refusal))
     return _RUNGS[first_refused - 1] if first_refused else 0

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from rasp.errors import Origin, RaspError
+from rasp.compiler.provenance import Purpose
+from rasp.errors import RaspError
 from rasp.graph.values import MAX_LISTED_VALUES
 from rasp.transformer.floats import FloatFormat
 from rasp.words import Atom
@@ -14,34 +15,24 @@ MAX_POSITION_TABLE = 1 << 21
 MAX_PARAMETERS = 100_000_000
 
 
-@dataclass(frozen=True)
-class Site:
-    """The part of the program that some weights serve."""
-
-    name: str
-    label: str
-    origin: Origin | None = None
-    written: bool = True  # the label is a name or an expression of the program, and not of a step on the way to one
-
-    def step(self, role: str = "part") -> Site:
-        """For something on the way to this part, whose values are not the part's own."""
-        return replace(self, label=f"{self.label.removesuffix(' (part)')} ({role})", written=False)
+class Refusal(RaspError):
+    """The program has no construction for this target. Another length may do, so a stage returns it as its result."""
 
 
-class TooLong(RaspError):
+class TooLong(Refusal):
     """The dtype cannot keep a construction exact at this length."""
 
 
-class TooLarge(RaspError):
+class TooLarge(Refusal):
     """A table would pass its limit."""
 
 
-class NeedsLength(RaspError):
+class NeedsLength(Refusal):
     """A construction grows with the length, and no length was stated."""
 
 
-class NeedsStart(Exception):
-    """A construction needs a start token, and the attempt had none."""
+class NeedsStart:
+    """What lowering returns when a construction needs a start token, and the target has none."""
 
 
 @dataclass(frozen=True)
@@ -53,25 +44,26 @@ class Target:
     length: float  # an int, or infinity
     length_stated: bool = False
     start: bool = False
+    exact_reals: bool = False  # an output with finitely many real values is read as symbols, as `brasp` promises
     most_listed: int = MAX_LISTED_VALUES  # a sequence with more values is a number, and not a table
 
-    def require_length(self, site: Site) -> None:
+    def require_length(self, purpose: Purpose) -> None:
         if not self.length_stated:
             raise NeedsLength(
-                f"`{site.name}` needs a table that grows with the length of the word",
-                site.origin,
+                f"`{purpose.name}` needs a table that grows with the length of the word",
+                purpose.origin,
                 hint="state a max_len, as in --max-len 64",
             )
 
-    def too_long(self, site: Site, what: str) -> TooLong:
-        return TooLong(f"{self.floats.name} cannot keep {what} of `{site.name}` exact", site.origin)
+    def too_long(self, purpose: Purpose, what: str) -> TooLong:
+        return TooLong(f"{self.floats.name} cannot keep {what} of `{purpose.name}` exact", purpose.origin)
 
 
-def limit_table(cells: float, site: Site, limit: int = MAX_TABLE_CELLS) -> None:
+def limit_table(cells: float, purpose: Purpose, limit: int = MAX_TABLE_CELLS) -> None:
     if cells > limit:
         size = f"{int(cells):,}" if cells < 1e18 else "unboundedly many"
         raise TooLarge(
-            f"`{site.name}` needs a table of {size} entries, and the limit is {limit:,}",
-            site.origin,
+            f"`{purpose.name}` needs a table of {size} entries, and the limit is {limit:,}",
+            purpose.origin,
             hint="combine fewer sequences at once, or first narrow them with `round`, `min`, `max` or `%`",
         )

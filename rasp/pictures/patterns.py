@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from rasp.compiler.sites import sites
+from rasp.compiler.provenance import purposes
 from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Node, Reducer, walk
@@ -96,7 +96,7 @@ def nearest(roots: Iterable[Node], named: Container[Node]) -> list[Node]:
 
 def program_patterns(built: Built, wanted: Sequence[Binding], evaluation: Evaluation) -> dict[Node, Pattern]:
     """The pattern of every attention that the wanted sequences need, each after those that it reads."""
-    owners = sites(built, wanted)
+    owners = purposes(built, wanted)
     nodes = (node for node in walk(binding.node for binding in wanted) if isinstance(node, Attend))
     return {node: _of_node(node, owners[node].name, evaluation) for node in nodes}
 

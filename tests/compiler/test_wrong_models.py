@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import rasp
-from rasp.compiler import neurons, readouts
+from rasp.compiler.gadgets import neurons
+from rasp.compiler.lower import readouts
 from rasp.compiler.safety_net import WrongModel
 from tests.support.cases import cases
 

@@ -1,0 +1,5 @@
+"""Stage 3: the register form in, the header and tensors of a model file out."""
+
+from rasp.compiler.emit.tensors import emit
+
+__all__ = ["emit"]

@@ -1,0 +1,66 @@
+"""Which name and which place in the user's file each node serves. Labels, explanations and refusals come from this.
+
+A label must be true. So a node bears a bare name only if the program leaves that name bound to it, and a quotation only
+if the quoted expression came to that very node.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rasp.errors import Origin
+from rasp.graph.built import Binding, Built
+from rasp.graph.nodes import Node, Op, walk
+
+_LONGEST_QUOTE = 40
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """The part of the program that some weights serve."""
+
+    name: str
+    label: str
+    origin: Origin | None = None
+    written: bool = True  # the label is a name or an expression of the program, and not of a step on the way to one
+
+    @property
+    def is_named(self) -> bool:
+        return self.label == self.name
+
+    def step(self, role: str = "part") -> Purpose:
+        """For something on the way to this part, whose values are not the part's own."""
+        return replace(self, label=f"{self.label.removesuffix(' (part)')} ({role})", written=False)
+
+
+def purposes(built: Built, outputs: Sequence[Binding]) -> dict[Node, Purpose]:
+    """A node belongs to the first definition, outside the standard library, that needs it."""
+    tokens = Purpose("tokens", "tokens")
+    found = {built.graph.token: tokens, built.graph.position: Purpose("position", "i")}
+    found[built.graph.apply(Op.STR, built.graph.token)] = tokens
+    own = [binding for binding in built.bindings if not binding.origin.span.source.library]
+    # What a function computes is better known by the name that its result is given at the top level.
+    names = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *own, *outputs])}
+    library_names = {binding.node: binding.name for binding in built.bindings if binding.origin.span.source.library}
+    final = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *outputs])}
+    labels = {binding.node: _local_label(binding) for binding in reversed(own)} | final
+    for binding in [*own, *outputs]:
+        for node in walk([binding.node], found):
+            name, quoted = names[binding.node], built.expressions.get(node)
+            if node in labels:
+                label = labels[node]
+            elif node in library_names:
+                label = f"{name}: {library_names[node]} (library)"
+            elif quoted and quoted.end - quoted.start <= _LONGEST_QUOTE:
+                label = f"{name}: {' '.join(quoted.text.split())}"
+            else:
+                label = ""
+            origin = node.origin if node.origin and node.origin.user_span else binding.origin
+            found[node] = Purpose(names.get(node, name), label or f"{name} (part)", origin, written=bool(label))
+    return found
+
+
+def _local_label(binding: Binding) -> str:
+    """For a name inside a function, or one that is bound again later. The bare name may be another sequence's."""
+    return f"{binding.name} (line {binding.origin.span.line})"

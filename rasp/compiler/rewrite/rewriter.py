@@ -1,0 +1,159 @@
+"""Rewrites a program's graph into the head form, a node at a time, inputs first.
+
+Operators go to the simplifier, and comparisons of reals become integer work. An attention is cut into cases, and each
+case becomes what one head can do: fetch a value, or count.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from rasp.compiler.ir.forms import HeadForm
+from rasp.compiler.ir.simplify import Simplifier
+from rasp.compiler.provenance import Purpose
+from rasp.compiler.rewrite.compare_reals import RealComparisons
+from rasp.compiler.rewrite.conditions import Cases
+from rasp.compiler.rewrite.count import Counting
+from rasp.compiler.rewrite.fetch import Fetching
+from rasp.compiler.rewrite.ratios import Ratios
+from rasp.compiler.rewrite.real_sums import RealSums
+from rasp.compiler.rewrite.select import Selecting
+from rasp.compiler.rewrite.value_types import ValueTypes
+from rasp.compiler.samples import Samples
+from rasp.compiler.target import Refusal, Target
+from rasp.graph.conditions import MASKS, reach
+from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Op, Reducer, walk
+from rasp.graph.values import Values
+from rasp.transformer.masks import Mask
+from rasp.words import TokenSet
+
+
+def rewrite(samples: Samples, target: Target, purposes: Mapping[Node, Purpose], written: Values) -> HeadForm | Refusal:
+    """Of the program that `samples` runs. `purposes` and `written` describe its nodes as they were written."""
+    simplifier = Simplifier(samples.built.graph, target)
+    try:
+        return _Rewriter(samples, simplifier, written).head_form(purposes)
+    except Refusal as refusal:
+        return refusal
+    except RecursionError:
+        purpose = simplifier.purpose
+        return Refusal(f"`{purpose.name}` has too many parts to compile", purpose.origin, "name some of them")
+    except OverflowError:  # a constant that is past every float
+        return target.too_long(simplifier.purpose, "the values")
+
+
+class _Rewriter:
+    def __init__(self, samples: Samples, simplifier: Simplifier, written: Values) -> None:
+        self._samples = samples
+        self._roots = [binding.node for binding in (samples.output, samples.built.next) if binding]
+        self._written = written
+        self._simplifier = simplifier
+        self._graph = simplifier.graph
+        self._done: dict[Node, Node] = {}
+        self._cases = cases = Cases(simplifier)
+        fetching = Fetching(simplifier, cases)
+        self._counting = Counting(simplifier, cases, fetching)
+        self._selecting = Selecting(simplifier, cases, fetching, self._counting)
+        ratios = Ratios(simplifier, fetching, self._counting)
+        self._comparisons = RealComparisons(simplifier, ratios)
+        self._real_sums = RealSums(simplifier, cases, fetching, self._counting, self._selecting, ratios)
+        self._types = ValueTypes(simplifier, written, self._done, self._roots, self._fetched)
+
+    def head_form(self, purposes: Mapping[Node, Purpose]) -> HeadForm:
+        simplifier, done, sums, decoder = self._simplifier, self._done, self._real_sums, self._samples.built.next
+        for node in walk(self._roots):
+            simplifier.purpose = purposes[node]
+            done[node] = self._node(node, [done[part] for part in node.inputs])
+            simplifier.attribute(done[node], purposes[node])
+        output = done[self._roots[0]]
+        token, token_of = (
+            self._types.tokens(decoder.node, TokenSet(simplifier.target.alphabet)) if decoder else (None, {})
+        )
+        real = simplifier.values[output].kind in Kind.NUMBER and not simplifier.is_exact(output)
+        # An output that is 0 on every sample has no size to measure an error against, so it has to be exact.
+        approximate = real and self._samples.largest_output(simplifier.target.length) > 0
+        sums.expand([output] if real else [], [*([] if approximate else [output]), *([token] if token else [])])
+        sources = [(purposes[node], rewritten) for node, rewritten in done.items()]
+        purpose, facts = purposes[self._roots[0]], self._written[self._roots[0]]
+        return HeadForm(
+            simplifier, output, purpose, facts, token, token_of, sums.quotients, sums.approximations, sources
+        )
+
+    def _node(self, node: Node, inputs: list[Node]) -> Node:
+        simplifier = self._simplifier
+        if isinstance(node, Key):
+            return self._graph.key(inputs[0])
+        if isinstance(node, Attend):
+            value = self._types.summand(node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else inputs[1]
+            return simplifier.folded(self._attention(node.reducer, self._condition(node), value, inputs[2]))
+        if not isinstance(node, Apply):
+            return node
+        if node.op is Op.IF:
+            for branch, other in ((1, 2), (2, 1)):
+                if self._written[node.args[branch]].values == ():  # it is always a fault
+                    return inputs[other]
+        return (
+            self._types.operator(node)
+            or self._comparisons.rewritten(node.op, inputs, node.table)
+            or simplifier.apply(node.op, *inputs, table=node.table)
+        )
+
+    def _condition(self, node: Attend) -> Node:
+        condition = self._done[node.condition]
+        if reach(self._graph, node.condition).last <= 0 < reach(self._graph, condition).last:
+            # `j == i // 2` shows that j is not after i, and its rewriting may not. The mask keeps the head causal.
+            return self._graph.all_of([condition, *self._cases.window(MASKS[Mask.UP_TO])])
+        return condition
+
+    def _fetched(self, node: Attend, value: Node, default: Node) -> Node:
+        """Another value from the position that the attention takes. Of equal extremes, that is the last."""
+        condition = self._condition(node)
+        if node.reducer in (Reducer.MAX, Reducer.MIN):
+            extreme = self._simplifier.apply(Op.EQ, self._done[node.value], self._done[node])
+            condition = self._graph.all_of([condition, extreme])
+        reducer = Reducer.LEFTMOST if node.reducer is Reducer.LEFTMOST else Reducer.RIGHTMOST
+        return self._selecting.outermost(reducer, condition, value, default)
+
+    def _attention(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
+        selecting = self._selecting
+        match reducer:
+            case Reducer.EXISTS:
+                return selecting.exists(condition)
+            case Reducer.COUNT:
+                return self._counting.count(condition)
+            case Reducer.LEFTMOST | Reducer.RIGHTMOST:
+                return selecting.outermost(reducer, condition, value, default)
+            case Reducer.MAX | Reducer.MIN:
+                return selecting.extreme(reducer, condition, value, default)
+        if value.kind is Kind.NONE:  # any match is a fault
+            return default
+        cases = self._cases.of(condition)
+        unique = len(cases) <= 1 and all(map(self._cases.is_unique, cases))
+        if unique or (reducer is Reducer.MEAN and self._is_own_mean(value)):
+            return selecting.any_match(condition, value, default)
+        if self._simplifier.values[value].kind not in Kind.NUMBER:
+            raise Refusal(
+                f"cannot compile the {reducer} of values that may be strings or numbers",
+                self._simplifier.purpose.origin,
+                hint="take one of them with `leftmost`, or give earlier aggregates a default of the same type",
+            )
+        if reducer is Reducer.SUM and value.kind in Kind.WHOLE:
+            total = self._counting.sum(condition, value)
+        else:
+            total = self._graph.attend(reducer, condition, value)
+        if default is self._graph.const(0):
+            return total
+        return self._simplifier.apply(Op.IF, selecting.exists(condition), total, default)
+
+    def _is_own_mean(self, value: Node) -> bool:
+        """Whether every match holds the same value, so that the mean is the value at any one of them.
+
+        That is so for an integer read at i, and for one constant. It is so for strings too: two matches are a fault.
+        """
+        facts = self._simplifier.values[value]
+        if Kind.INT in facts.kind and max(map(abs, self._simplifier.bounds(value))) > 2**53:
+            return False  # a mean of several is a float, which rounds it
+        if facts.kind is Kind.STR or (not value.pairwise and facts.kind in Kind.WHOLE):
+            return True
+        numbers = {number for number in facts.values or () if not isinstance(number, str)}
+        return len(numbers) == 1 and facts.kind & Kind.NUMBER in Kind.WHOLE
