@@ -23,7 +23,7 @@ from rasp.synthesis.memories import Rounding, remember, tiling
 from rasp.synthesis.remainders import Remainder, remainders
 from rasp.synthesis.signals import BOOLEANS, Role, Signal
 from rasp.synthesis.summaries import ROOMY, condensed, summarised
-from rasp.synthesis.tallies import Tally, tally_of
+from rasp.synthesis.tallies import Tally, modular_tally
 from rasp.synthesis.wording import Wording, narrowing
 
 MAX_DEPTH = 100
@@ -84,13 +84,10 @@ class Cascade:
         tallies = []
         for remainder in wanted:
             steps = np.ones_like(self.knowledge.moves) if remainder.steps is None else remainder.steps[places]
-            # Adding m - 1 is taking 1 away.
-            steps = np.where(2 * steps > remainder.modulus, steps - remainder.modulus, steps)
-            tallies.append(tally_of(self._draft, self.knowledge.signals, steps))
+            tallies.append(modular_tally(self._draft, self.knowledge.signals, steps, remainder.modulus))
         situations = np.arange(len(self.knowledge))
         for remainder, tally in zip(wanted, tallies):
-            tally = Tally({weight: condition.at(situations) for weight, condition in tally.conditions.items()})
-            situations = situations[self._add_counter(tally, remainder.modulus)]
+            situations = situations[self._add_counter(tally.at(situations), remainder.modulus)]
 
     def _add_counter(self, tally: Tally, modulus: int) -> Codes:
         """Gives the old situation of each new one."""

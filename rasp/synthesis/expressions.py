@@ -23,7 +23,7 @@ from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal, determines
 from rasp.words import Atom
 
-_LONGEST_FORMULA, _MOST_BRANCHES, _MOST_ROWS = 16, 4, 16
+_LONGEST_FORMULA, _MOST_BRANCHES, _MOST_ROWS = 15, 4, 16
 _WIDEST_TESTED = 64
 _ORDERS = {Op.GE: np.greater_equal, Op.GT: np.greater, Op.LE: np.less_equal, Op.LT: np.less}
 

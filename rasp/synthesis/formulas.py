@@ -28,7 +28,7 @@ _PAIRED_SIGNALS, _PAIRED_VALUES = 12, 4
 # Tests of one kind differ a little in cost, so that `Q_b(i)` is chosen over `not Q_a(i)`.
 _NEGATION, _CHOICE = 0.05, 1.6
 # Brackets within brackets are harder to read than a long flat line.
-_NESTING = 1.25
+_NESTING = 1.35
 
 
 @dataclass(eq=False, slots=True)

@@ -1,4 +1,4 @@
-"""Sums of a weight over the past, as combinations of counts."""
+"""Sums of a weight over the past: as combinations of counts, or as one `sum` where there are many weights."""
 
 from __future__ import annotations
 
@@ -14,20 +14,31 @@ from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.signals import ANY, Signal
 from rasp.synthesis.wording import Wording
 
+_MOST_COUNTS = 4
+
 
 @dataclass(frozen=True)
 class Tally:
-    """`conditions[weight]` holds at the positions that add that weight."""
+    """`conditions[weight]` holds at the positions that add that weight. Or else `amount` is the weight itself."""
 
     conditions: Mapping[int, Signal]
+    amount: Signal | None = None
+
+    def at(self, situations: Codes) -> Tally:
+        conditions = {weight: condition.at(situations) for weight, condition in self.conditions.items()}
+        return Tally(conditions, self.amount and self.amount.at(situations))
 
     @property
     def steps(self) -> Codes:
         """What each case adds."""
+        if self.amount:
+            return self.amount.cells
         cells = np.array([condition.cells for condition in self.conditions.values()])
         return np.where((cells == ANY).any(axis=0), ANY, np.tensordot(list(self.conditions), cells, 1))
 
     def total(self, draft: Draft, *, inclusive: bool) -> Node:
+        if self.amount:
+            return draft.past(Reducer.SUM, draft.graph.true, self.amount.node, inclusive=inclusive)
         total = None
         for weight, condition in self.conditions.items():
             count = draft.past(Reducer.COUNT, condition.node, inclusive=inclusive)
@@ -57,10 +68,19 @@ class Tally:
         return (name and -1 in letters and wording.name(f"{name}_minus", letters[-1], fallback)) or name or fallback
 
     def name_conditions(self, draft: Draft, counter: Node) -> None:
+        if self.amount:
+            draft.named(self.amount.node, f"step_of_{OWNER}", f"What this position adds to `{OWNER}`.", True, counter)
         for weight, condition in self.conditions.items():
             verb, change = ("raises", f"add {weight} to") if weight > 0 else ("lowers", f"take {-weight} from")
             label = f"{verb}_{OWNER}" if abs(weight) == 1 else f"{verb}_{OWNER}_by_{abs(weight)}"
             draft.named(condition.node, label, f"The positions that {change} `{OWNER}`.", optional=True, owner=counter)
+
+
+def modular_tally(draft: Draft, signals: Sequence[Signal], steps: Codes, modulus: int) -> Tally:
+    if len(set(steps.ravel().tolist()) - {0, ANY}) > _MOST_COUNTS:
+        return Tally({}, Expresser(draft, signals).express(steps, tuple(range(modulus))))
+    # Adding m - 1 is taking 1 away.
+    return tally_of(draft, signals, np.where(2 * steps > modulus, steps - modulus, steps))
 
 
 def tally_of(draft: Draft, signals: Sequence[Signal], steps: Codes) -> Tally:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
 import numpy as np
 
 from rasp.automata.tables import Codes
-from rasp.graph.nodes import Apply, Attend, Const, Node, Op, Position, Reducer
+from rasp.graph.nodes import Apply, Attend, Const, Node, Op, Position, Reducer, walk
 from rasp.synthesis.draft import Draft
 from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.knowledge import Knowledge
@@ -68,7 +69,9 @@ class _Verdict:
         if alive and wins:
             draft.named(alive, "alive", "Every token so far was allowed.")
             wins = draft.apply(Op.AND, wins, alive)
-        result = draft.apply(Op.AND, self._final(final), alive or True)
+        result = self._final(final)
+        if alive and not set(_conjuncts(alive)).issubset(_consequences(draft, result)):
+            result = draft.apply(Op.AND, result, alive)
         if wins and not (inclusive and _never_falls(wins)):
             wins = draft.past(Reducer.EXISTS, wins, inclusive=inclusive)
         return draft.apply(Op.OR, result, wins or False)
@@ -80,6 +83,22 @@ class _Verdict:
         node = Expresser(self._draft, self._signals, self._paid).express(target.astype(np.int64)).node
         self._paid |= self._draft.burden(node)
         return self._draft.named(node, name, comment, optional=True)
+
+
+def _conjuncts(node: Node) -> list[Node]:
+    parts = walk([node], inputs=lambda part: part.args if _is_and(part) else ())
+    return [part for part in parts if not _is_and(part)]
+
+
+def _is_and(node: Node) -> TypeGuard[Apply]:
+    return isinstance(node, Apply) and node.op is Op.AND
+
+
+def _consequences(draft: Draft, node: Node) -> set[Node]:
+    """Some of them: `count == 3` needs no `count <= 3` beside it."""
+    parts = _conjuncts(node)
+    equalities = (part for part in parts if isinstance(part, Apply) and part.op is Op.EQ)
+    return {*parts, *(draft.apply(Op.LE, *part.args) for part in equalities)}
 
 
 def _never_falls(node: Node, rising: bool = True) -> bool:

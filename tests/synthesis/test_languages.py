@@ -1,12 +1,15 @@
 import json
-import random
 import re
+import string
+from pathlib import Path
 
 import pytest
 
 import rasp
+from rasp.synthesis.recognisers import recogniser_source
 from tests.support.cases import FOLDER
 from tests.support.languages import bounded_dyck_pattern, from_effects
+from tests.synthesis.support import assert_follows, assert_reads_well, dialect_line
 
 CASES = list(map(json.loads, (FOLDER / "languages.jsonl").read_text("utf-8").splitlines()))
 
@@ -15,37 +18,6 @@ def automaton_of(case):
     return (
         rasp.regex(case["regex"], case["alphabet"]).to_dfa() if "regex" in case else rasp.automaton(case["automaton"])
     )
-
-
-def assert_follows(runner, dfa, length=24):
-    """At every position of walks that mostly keep out of sinks, against the table in plain Python."""
-    rng, words, expected = random.Random(0), [], []
-    for _ in range(30):
-        state, word, verdicts = 0, [], []
-        for _ in range(length):
-            row = dfa.transitions[state]
-            onward = [letter for letter, target in enumerate(row) if set(dfa.transitions[target]) != {target}]
-            letter = rng.choice(onward) if onward and rng.random() < 0.95 else rng.randrange(len(row))
-            state = row[letter]
-            word.append(dfa.alphabet[letter])
-            verdicts.append(state in dfa.accepting)
-        words.append(word)
-        expected.append(verdicts)
-    assert [values.tolist() for values in runner.run_batch(words)] == expected
-
-
-def assert_reads_well(source):
-    lines = source.splitlines()
-    defined = [(place, line.partition("(")[0]) for place, line in enumerate(lines) if re.match(r"\w+\(i\) :=", line)]
-    assert defined[-1][1] == "accept"
-    code = "\n".join(line for line in lines if not line.startswith("#"))
-    for place, name in defined:
-        assert lines[place - 1].startswith("# "), f"{name} has no comment"
-        assert name == "accept" or len(re.findall(rf"\b{name}\(", code)) > 1, f"{name} is unused"
-
-
-def dialect_line(program):
-    return re.search("^@dialect (.*)", program.source, re.MULTILINE)[1]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("regex", "automaton"))
@@ -84,3 +56,92 @@ def test_refusals_name_their_cause():
         rasp.synthesize(s5, max_len=0)
     with pytest.raises(rasp.RaspError, match="no dialect 'RASP'"):
         rasp.synthesize(s5, "RASP")
+    with pytest.raises(rasp.RaspError, match="a language is a program"):
+        rasp.synthesize("(ab)*")
+    long_cycle = from_effects([[*range(1, 60), 0], [1, 0, *range(2, 60)]], [0])
+    with pytest.raises(rasp.RaspError, match="doubling follows at most 48 states"):
+        rasp.synthesize(long_cycle, max_len=8)
+
+
+def test_a_wrong_program_is_never_returned(monkeypatch):
+    """Neither where a proof finds the difference, nor where only the walks can."""
+    parity = rasp.regex("b*(ab*ab*)*", "ab")
+    for verdict in (
+        "count [j <= i] Q_a(j) == 0",
+        "count [j <= i] Q_a(j) * i < 40 and (count [j <= i] Q_a(j)) % 2 == 0",
+    ):
+        text = f'@alphabet "a", "b"\naccept(i) := {verdict}'
+        monkeypatch.setattr("rasp.synthesis.driver.recogniser_source", lambda *_, text=text: text)
+        with pytest.raises(rasp.RaspError, match="differs from the language"):
+            rasp.synthesize(parity)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "alphabet", "dialect", "depth"),
+    [
+        (".*", "ab", None, 0),
+        ("[^ab]", "ab", None, 0),
+        ("a", "ab", "crasp", 1),
+        ("a.*", "ab", None, 1),
+        ("ab.*|b", "ab", "crasp", 3),
+        (".*a....", "ab", None, 4),
+        ("(b*a){20}b*", "ab", "crasp", 1),
+        (".*(a.*b|b.*a).*", "abc", None, 1),
+        (".*cat.*", string.ascii_lowercase, None, 3),
+        ("([a-m][n-z]|[0-9]+-)*", string.ascii_lowercase + string.digits + "-", None, 2),
+        (r"""("[^"]*"|'\n|\(#\))*""", "\"'\n#()", None, 4),
+    ],
+)
+def test_edge_languages_and_awkward_tokens(pattern, alphabet, dialect, depth):
+    dfa = rasp.regex(pattern, alphabet).to_dfa()
+    program = rasp.synthesize(dfa, dialect)
+    assert program.info.depth <= depth
+    assert_follows(program, dfa)
+    assert_reads_well(program.source)
+
+
+def test_tokens_that_are_numbers_keep_their_type():
+    rows = {state: {digit: (state + digit) % 7 for digit in range(-3, 4)} for state in range(7)}
+    dfa = rasp.automaton(
+        {"input_symbols": [*range(-3, 4)], "transitions": rows, "initial_state": 0, "final_states": [0]}
+    )
+    program = rasp.synthesize(dfa)
+    assert program.alphabet == tuple(range(-3, 4))
+    assert program.info.depth == 1
+    assert_follows(program, dfa)
+    assert_follows(program.compile(), dfa)
+
+
+def test_a_pattern_in_ac0_gives_proved_weights():
+    pattern = rasp.regex("(bb((cabaab)*)*|aac)*", "abc")
+    assert rasp.verify(pattern, rasp.synthesize(pattern).compile()).proved
+
+
+@pytest.mark.parametrize("max_len", [1, 5])
+def test_doubling_reaches_its_stated_length(max_len):
+    dfa = from_effects([[1, 2, 3, 4, 0, 5], [1, 0, 2, 3, 4, 5], [0, 0, 2, 3, 5, 5]], [0, 3])
+    program = rasp.synthesize(dfa, max_len=max_len)
+    assert 2 ** (program.info.depth - 1) < max_len <= 2**program.info.depth
+    assert_follows(program, dfa, max_len)
+    assert_follows(program.compile(), dfa, max_len)
+    with pytest.raises(rasp.RaspError, match="@max_len"):
+        program.run("a" * (max_len + 1))
+
+
+def test_so_many_situations_that_letters_take_hints():
+    dfa = from_effects([[1, 0, 3, 2, 3], [2, 1, 3, 4, 2]], [0, 3])
+    source = recogniser_source(dfa, None, None)
+    assert "move(i) :=" in source
+    assert_follows(rasp.parse(source), dfa, 60)
+
+
+def test_the_manual_gives_the_depths():
+    root = Path(__file__).parents[2]
+    rows = re.findall(r"^\| `(\w+)` \| (\d+) \| (\w+)", (root / "docs/languages.md").read_text("utf-8"), re.MULTILINE)
+    assert {name for name, _, _ in rows} == {path.stem for path in (root / "examples/languages").iterdir()}
+    for name, by_hand, synthesized in rows:
+        program = rasp.load(root / f"examples/languages/{name}.rasp")
+        assert program.info.depth == int(by_hand)
+        if synthesized != "None":
+            made = rasp.synthesize(program, "crasp" if name.endswith("_crasp") else None)
+            assert made.info.depth == int(synthesized), name
