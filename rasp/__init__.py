@@ -10,7 +10,7 @@ if _TYPE_CHECKING:
     from rasp.automata import automaton, load_automaton, logic, ltl, regex
     from rasp.languages import classify
     from rasp.model import Model, load_model
-    from rasp.program import Program, load, parse
+    from rasp.program import Program, decompile, load, parse
     from rasp.proofs import verify
     from rasp.synthesis import synthesize
 
@@ -21,6 +21,7 @@ __all__ = [
     "RaspError",
     "automaton",
     "classify",
+    "decompile",
     "load",
     "load_automaton",
     "load_model",
@@ -35,7 +36,7 @@ __all__ = [
 # Imported at first use, so that a command pays only for the parts that it needs.
 _HOMES = {
     **dict.fromkeys(["Model", "load_model"], "rasp.model"),
-    **dict.fromkeys(["Program", "load", "parse"], "rasp.program"),
+    **dict.fromkeys(["Program", "decompile", "load", "parse"], "rasp.program"),
     **dict.fromkeys(["automaton", "load_automaton", "logic", "ltl", "regex"], "rasp.automata"),
     "classify": "rasp.languages",
     "synthesize": "rasp.synthesis",

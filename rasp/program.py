@@ -44,6 +44,19 @@ def parse(source: str) -> Program:
     return _announced(checked(text_source(source)))
 
 
+@within_memory
+def decompile(model: Model) -> Program:
+    """A program that equals the model, read off its tensors alone. It declares any limit on the length."""
+    from rasp.decompiler import source_of
+    from rasp.proofs import reachable_values
+    from rasp.runners import Runnable, runner_of
+    from rasp.runners.model import ModelRunner
+
+    if not (isinstance(model, Runnable) and isinstance(runner := runner_of(model), ModelRunner)):
+        raise RaspError(f"`decompile` takes a model, not {type(model).__name__}", hint="`load_model` opens a file")
+    return parse(source_of(runner.weights, reachable_values))
+
+
 def checked(source: Source) -> Program:
     from rasp.builder import build
 

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
+from rasp.decompiler.rounding import ROUNDING_SHARE
 from rasp.errors import RaspError
 from rasp.proofs.comparands import Comparand, Outputs, Tokens
-from rasp.proofs.finite_state.weights_machine import ROUNDING_SHARE
 from rasp.proofs.results import Difference
 from rasp.proofs.word_search import Flags, Letters, Trial
 from rasp.words import Words

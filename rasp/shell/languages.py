@@ -46,15 +46,13 @@ class Language:
 
     @cached_property
     def automaton(self) -> Dfa:
-        if self.notation == "model":
-            hint = "`rasp verify` compares a model with any of them"
-            raise RaspError(
-                f"{self.title} is a model file, and this takes a program, a pattern or an automaton", hint=hint
-            )
+        from rasp.languages import to_dfa
+
+        build = self.value.to_dfa if self.notation == "program" else partial(to_dfa, self.value)
         names = ["alphabet", "max_states", *["output"] * (self.notation == "program")]
         try:
             with Progress("building the automaton"):
-                automaton: Dfa = self.value.to_dfa(**given(self.options, *names))
+                automaton: Dfa = build(**given(self.options, *names))
         except RaspError as error:
             if self.is_guessed and re.fullmatch(r"[\w-]+\.\w+", self.title):
                 error.hint = "; ".join(filter(None, [f"there is no file {self.title}, so it is a pattern", error.hint]))

@@ -4,7 +4,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from rasp.proofs.finite_state.rounding import Rounded
+from rasp.decompiler.rounding import Rounded
 
 
 def every_result(xs, weights):

@@ -7,7 +7,7 @@ finite-state if nothing vague reaches the output. So `count >= 2` is, and so is 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import Any
@@ -60,6 +60,11 @@ def program_machine(built: Built, binding: Binding, alphabet: Sequence[Atom], bu
     )
 
 
+def reachable_values(built: Built) -> Callable[[Sequence[Node]], Sequence[tuple[Atom, ...]]]:
+    """For a `brasp` program that is still growing: the values that some of its sequences take together."""
+    return partial(_Translation(built, built.graph.true, built.alphabet or ()).together, WorkBudget())
+
+
 class _Translation:
     def __init__(self, built: Built, root: Node, alphabet: Sequence[Atom]) -> None:
         graph = built.graph.copy()
@@ -81,6 +86,15 @@ class _Translation:
             exempt = isinstance(node, Token) or node in self._may_mix
             self._machines[node] = machine if exempt else self._unmixed(node, machine)
         return self._machines[self._root] if _is_exact(self._machines[self._root]) else None
+
+    def together(self, budget: WorkBudget, nodes: Sequence[Node]) -> Sequence[tuple[Atom, ...]]:
+        """Each new node is the root in its turn."""
+        for node in nodes:
+            self._root = node
+            vars(self).pop("_precisions", None)
+            if node not in self._machines and not self.attempt(budget, _MARGINS[0]):
+                raise Undecided("no finite automaton was found")
+        return self._join(*(self._machines[node] for node in nodes)).values
 
     @property
     def largest_size(self) -> int:

@@ -7,53 +7,28 @@ the dimensions that its weights read, and is skipped where nothing later reads w
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rasp.automata.bimachine import Bimachine
 from rasp.automata.tables import Codes, Undecided
+from rasp.decompiler.flow import Flags, Sizes, live_dimensions, reads, require_no_norm
+from rasp.decompiler.rounding import Floats, Rounded, decided, ranks_of, scores_of
 from rasp.graph.conditions import MASKS
 from rasp.proofs.finite_state.attention import PLACES, Offers
 from rasp.proofs.finite_state.piecewise import Piecewise, attend, join
-from rasp.proofs.finite_state.rounding import Floats, Rounded
 from rasp.proofs.work_budget import WorkBudget
-from rasp.transformer.floats import format_of
 from rasp.transformer.weights import FeedForward, Head, Layer, Readout, Weights
 
-# The share of the tolerance on a real output that the order of summation may use up.
-ROUNDING_SHARE = 1 / 16
-
-Flags = NDArray[np.bool_]
 Stream = dict[int, Piecewise]
 
 
 def weights_machine(weights: Weights, readout: Readout, letters: list[int], budget: WorkBudget) -> Piecewise:
     """Over the tokens with those rows in the embedding. Raises `Undecided` unless it is certain of every value."""
-    if weights.norms:
-        raise Undecided("the model has a layer norm, whose rounding no proof follows")
+    require_no_norm(weights)
     with np.errstate(all="ignore"):  # overflow is looked for, and reported as such
         return _Pass(weights, letters, budget).machine(readout)
-
-
-def _reads(weights: Floats, columns: Flags | Codes | slice = slice(None)) -> Flags:
-    return np.asarray(weights[:, columns].any(axis=1))
-
-
-def _live(layers: Sequence[Layer], read: Flags) -> list[Flags]:
-    """The dimensions that matter before the heads and before the feed-forward block of each layer, and last."""
-    live = [read]
-    for layer in reversed(layers):
-        ffn = layer.ffn
-        live.append(live[-1] | _reads(ffn.W_in, _reads(ffn.W_out, live[-1])) if ffn else live[-1])
-        before = live[-1]
-        for head in layer.heads:
-            if (fetched := _reads(head.W_O, live[-1])).any():
-                before = before | _reads(head.W_Q) | _reads(head.W_K) | _reads(head.W_V, fetched)
-        live.append(before)
-    return live[::-1]
 
 
 class _Pass:
@@ -65,20 +40,19 @@ class _Pass:
 
     def machine(self, readout: Readout) -> Piecewise:
         weights = self._weights
-        live = _live(weights.layers, _reads(readout.W))
+        live = live_dimensions(weights.layers, reads(readout.W))
         self._require_finite_state(live)
         stream = {dimension: self._embedded(dimension) for dimension in np.flatnonzero(live[0]).tolist()}
-        sizes = np.abs(self._embedding).max(axis=0) + np.abs(weights.W_pos).sum(axis=0, dtype=float)
+        sizes = Sizes(weights, self._embedding)
         for layer, attended, fed in zip(weights.layers, live[1::2], live[2::2]):
-            sizes = self._sizes_after_heads(layer, sizes)
-            stream, sizes = self._kept(stream, self._attended(layer, stream, attended), sizes)
+            sizes.pass_heads(layer)
+            self._write(stream, self._attended(layer, stream, attended), sizes)
             if ffn := layer.ffn:
-                hidden = self._bounded(sizes @ np.abs(ffn.W_in) + np.abs(ffn.b_in))
-                sizes = self._bounded(sizes + hidden @ np.abs(ffn.W_out) + np.abs(ffn.b_out))
-                stream, sizes = self._kept(stream, self._fed_forward(ffn, stream, fed), sizes)
-        self._bounded(self._bounded(sizes) @ np.abs(readout.W) + np.abs(readout.b))
+                sizes.pass_block(ffn)
+                self._write(stream, self._fed_forward(ffn, stream, fed), sizes)
+        sizes.pass_readout(readout)
         joint, logits = self._projected(stream, readout.W)
-        machine = joint.relabelled(_decided(logits + Rounded.exactly(readout.b), readout))
+        machine = joint.relabelled(decided(logits + Rounded.exactly(readout.b), readout))
         if not weights.bos:
             return machine
         # So far the start token has been the last letter of the alphabet, and free to stand anywhere.
@@ -93,25 +67,10 @@ class _Pass:
         if weights.table is not None or any(feature.get("power") for feature in weights.header["positions"]):
             raise Undecided("the model's position encoding is not periodic")
 
-    def _bounded(self, sizes: Floats) -> Floats:
-        """An infinity would spread even through zero weights, so the skipped steps must stay finite too."""
-        if not np.all(sizes < np.finfo(self._dtype).max / 4):
-            raise Undecided("the model computes with numbers so large that they may overflow")
-        return sizes
-
-    def _sizes_after_heads(self, layer: Layer, sizes: Floats) -> Floats:
-        after = self._bounded(sizes)
-        for head in layer.heads:
-            queries, keys, values = (self._bounded(sizes @ np.abs(part)) for part in (head.W_Q, head.W_K, head.W_V))
-            self._bounded(queries @ keys)
-            after = after + values @ np.abs(head.W_O)
-        return self._bounded(after)
-
-    def _kept(self, stream: Stream, written: Stream, sizes: Floats) -> tuple[Stream, Floats]:
-        sizes = sizes.copy()
+    def _write(self, stream: Stream, written: Stream, sizes: Sizes) -> None:
+        stream.update(written)
         for dimension, machine in written.items():
-            sizes[dimension] = max(abs(middle) + radius for middle, radius in machine.values)
-        return stream | written, sizes
+            sizes.know(dimension, max(abs(middle) + radius for middle, radius in machine.values))
 
     def _embedded(self, dimension: int) -> Piecewise:
         rows = zip(self._weights.header["positions"], self._weights.W_pos[:, dimension])
@@ -130,7 +89,7 @@ class _Pass:
         return joint, Rounded(pairs[:, :, 0].astype(self._dtype), pairs[:, :, 1])
 
     def _projected(self, stream: Stream, weights: Floats) -> tuple[Piecewise, Rounded]:
-        read = _reads(weights)
+        read = reads(weights)
         joint, x = self._gather(stream[dimension] for dimension in np.flatnonzero(read).tolist())
         return joint, x @ weights[read]
 
@@ -138,7 +97,7 @@ class _Pass:
         """The dimensions that the layer's heads change."""
         heads = []
         for head in layer.heads:
-            if columns := np.flatnonzero(_reads(head.W_O, live)).tolist():
+            if columns := np.flatnonzero(reads(head.W_O, live)).tolist():
                 heads.append((head.W_O, self._fetched(head, stream, columns)))
         written = {}
         for dimension in np.flatnonzero(live & np.any([out.any(axis=0) for out, _ in heads], axis=0)).tolist():
@@ -147,20 +106,16 @@ class _Pass:
             joint, x = self._gather([*read, stream[dimension]])
             update, first = Rounded.exactly(np.zeros(1, self._dtype)), 0
             for out, _, rows in sources:
-                update += _columns(x, np.arange(len(rows)) + first) @ out[rows, dimension : dimension + 1]
+                update += x.columns(np.arange(len(rows)) + first) @ out[rows, dimension : dimension + 1]
                 first += len(rows)
-            written[dimension] = _with_values(joint, _columns(x, [-1]) + update)
+            written[dimension] = _with_values(joint, x.columns([-1]) + update)
         return written
 
     def _ranked(self, head: Head, stream: Stream) -> tuple[Piecewise, Piecewise, Codes]:
         """The head's queries and keys, and the rank of each key under each query, from 1."""
         (queries, q), (keys, k) = self._projected(stream, head.W_Q), self._projected(stream, head.W_K)
         self._budget.sizes.allow(cells=4 * len(queries.values) * len(keys.values))
-        products = q @ k.middle.T
-        if products.radius.any() or (q.magnitude @ k.radius.T).any():
-            raise Undecided("the rounding of the model's attention scores depends on the order of summation")
-        scores = products.middle / head.W_Q.shape[1] ** 0.5
-        return queries, keys, np.array([np.unique(row, return_inverse=True)[1] + 1 for row in scores])
+        return queries, keys, ranks_of(scores_of(q, k))
 
     def _fetched(self, head: Head, stream: Stream, columns: list[int]) -> Stream:
         """What the head brings back in each of those columns of its values."""
@@ -185,7 +140,7 @@ class _Pass:
         written = {}
         for dimension in np.flatnonzero(live & (w_out.any(axis=0) | (b_out != 0))).tolist():
             neurons = np.flatnonzero(w_out[:, dimension])
-            read = _reads(w_in, neurons)
+            read = reads(w_in, neurons)
             if read.tobytes() not in gathered:
                 gathered[read.tobytes()] = self._gather(stream[other] for other in np.flatnonzero(read).tolist())
             inputs, x = gathered[read.tobytes()]
@@ -193,36 +148,9 @@ class _Pass:
             hidden = (x @ w_in[read][:, neurons] + Rounded.exactly(b_in[neurons])).relu()
             update = hidden @ w_out[neurons, dimension : dimension + 1] + Rounded.exactly(b_out[[dimension]])
             joint, x = self._gather([stream[dimension], _with_values(inputs, update)])
-            written[dimension] = _with_values(joint, _columns(x, [0]) + _columns(x, [1]))
+            written[dimension] = _with_values(joint, x.columns([0]) + x.columns([1]))
         return written
-
-
-def _columns(numbers: Rounded, columns: Codes | list[int]) -> Rounded:
-    return Rounded(numbers.middle[:, columns], numbers.radius[:, columns])
 
 
 def _with_values(machine: Piecewise, column: Rounded) -> Piecewise:
     return machine.relabelled(zip(column.middle[:, 0].tolist(), column.radius[:, 0].tolist()))
-
-
-def _decided(logits: Rounded, readout: Readout) -> list[Any]:
-    """The output for each row, provided that rounding cannot change it."""
-    middle, radius = logits.middle.astype(float), logits.radius
-    low, high = middle - radius, middle + radius
-    match readout.kind:
-        case "symbol":
-            best = middle.argmax(axis=1)
-            worst_case = np.where(np.arange(middle.shape[1]) == best[:, None], low, high)
-            certain = worst_case.argmax(axis=1) == best
-            outputs = [readout.labels[label] for label in best]
-        case "boolean":
-            certain, outputs = (low >= 0) == (high >= 0), (middle[:, 0] >= 0).tolist()
-        case "integer":
-            certain = (np.rint(low) == np.rint(high)) & (logits.magnitude < 2.0**63)
-            outputs = [round(value) for value in middle[:, 0].tolist()]
-        case _:
-            certain = radius <= ROUNDING_SHARE * format_of(logits.middle.dtype).tolerance * np.abs(middle).clip(1)
-            outputs = middle[:, 0].tolist()
-    if not certain.all():
-        raise Undecided("the model's output depends on how its sums are rounded")
-    return outputs

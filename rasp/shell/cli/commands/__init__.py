@@ -13,6 +13,7 @@ COMMANDS = {
     "verify": "Prove two things equal at every length, or find a counterexample",
     "classify": "Say which kinds of transformer can recognise a regular language",
     "synthesize": "Write a program that recognises a regular language",
+    "decompile": "Read a program off a model's tensors",
     "dfa": "Print the minimal automaton of a language",
     "star-free": "Say whether masked hard attention can recognise a language",
     "ltl": "Translate a formula of linear temporal logic to a brasp program",

@@ -15,9 +15,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rasp.automata.tables import Undecided
+from rasp.automata.tables import Codes, Undecided
+from rasp.transformer.floats import format_of
+from rasp.transformer.weights import Readout
 
 Floats = NDArray[np.floating[Any]]
+
+# The share of the tolerance on a real output that the order of summation may use up.
+ROUNDING_SHARE = 1 / 16
 
 # Every order is tried for a few short sums, such as those that one edited weight has made inexact.
 _TRIED_TERMS = 4
@@ -37,6 +42,9 @@ class Rounded:
     @property
     def magnitude(self) -> Floats:
         return np.abs(self.middle) + self.radius
+
+    def columns(self, chosen: Codes | list[int]) -> Rounded:
+        return Rounded(self.middle[:, chosen], self.radius[:, chosen])
 
     def __add__(self, other: Rounded) -> Rounded:
         """One addition has one order."""
@@ -69,8 +77,50 @@ class Rounded:
                 pairs = zip(self.middle[row].tolist(), weights[:, column].tolist())
                 products = tuple(sorted(Fraction(x) * Fraction(w) for x, w in pairs if x and w))
                 settled[row, column] = len({_nearest(total, bits) for total in _sums(products, bits)}) == 1
-        rounding = 2 * (len(weights) + 2) * limits.eps * total
+        rounding = worst_rounding(len(weights), total, weights.dtype)
         return Rounded(self.middle @ weights, np.where(settled & (inherited == 0), 0, inherited + rounding))
+
+
+def worst_rounding(terms: int, mass: Any, dtype: np.dtype[Any]) -> Any:
+    """Of a sum of so many products, whose absolute values add up to `mass`."""
+    return 2 * (terms + 2) * float(np.finfo(dtype).eps) * mass
+
+
+def scores_of(queries: Rounded, keys: Rounded) -> Floats:
+    """A row for each query, provided that every order of summation gives the same."""
+    products = queries @ keys.middle.T
+    if products.radius.any() or (queries.magnitude @ keys.radius.T).any():
+        raise Undecided("the rounding of the model's attention scores depends on the order of summation")
+    scores: Floats = products.middle / keys.middle.shape[1] ** 0.5
+    return scores
+
+
+def ranks_of(scores: Floats) -> Codes:
+    """The rank of each key under each query, from 1."""
+    return np.array([np.unique(row, return_inverse=True)[1] + 1 for row in scores])
+
+
+def decided(logits: Rounded, readout: Readout) -> list[Any]:
+    """The output for each row, provided that rounding cannot change it."""
+    middle, radius = logits.middle.astype(float), logits.radius
+    low, high = middle - radius, middle + radius
+    match readout.kind:
+        case "symbol":
+            best = middle.argmax(axis=1)
+            worst_case = np.where(np.arange(middle.shape[1]) == best[:, None], low, high)
+            certain = worst_case.argmax(axis=1) == best
+            outputs = [readout.labels[label] for label in best]
+        case "boolean":
+            certain, outputs = (low >= 0) == (high >= 0), (middle[:, 0] >= 0).tolist()
+        case "integer":
+            certain = (np.rint(low) == np.rint(high)) & (logits.magnitude < 2.0**63)
+            outputs = [round(value) for value in middle[:, 0].tolist()]
+        case _:
+            certain = radius <= ROUNDING_SHARE * format_of(logits.middle.dtype).tolerance * np.abs(middle).clip(1)
+            outputs = middle[:, 0].tolist()
+    if not certain.all():
+        raise Undecided("the model's output depends on how its sums are rounded")
+    return outputs
 
 
 @lru_cache(_TRIED_SUMS)
