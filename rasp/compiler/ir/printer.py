@@ -150,8 +150,8 @@ def _sum(terms: Iterable[tuple[str, float]]) -> str:
         f"{'-' if weight < 0 else '+'} {name if abs(weight) == 1 else f'{abs(weight)}*{name}'}"
         for name, weight in terms
     )
-    text = " ".join(signed)
-    return text.removeprefix("+ ") if not text.startswith("-") else f"-{text[2:]}" if text else "0*one"
+    text = " ".join(signed) or "0*one"
+    return f"-{text[2:]}" if text.startswith("-") else text.removeprefix("+ ")
 
 
 def print_constructions(form: RegisterForm) -> str:

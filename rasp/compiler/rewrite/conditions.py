@@ -12,7 +12,6 @@ from dataclasses import replace
 
 from rasp.compiler.ir.heads import HeadRule, OneHead
 from rasp.compiler.ir.simplify import Simplifier
-from rasp.compiler.rewrite.split_values import branches, replaced
 from rasp.graph.conditions import (
     MASKS,
     Comparison,
@@ -29,6 +28,7 @@ from rasp.graph.conditions import (
 )
 from rasp.graph.linear import linear
 from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
+from rasp.graph.separation import branches
 from rasp.transformer.masks import Mask
 
 _MAX_CASES = 256
@@ -230,9 +230,9 @@ class Cases:
                     for holds in (True, False)
                 ]
             for atom in atoms:
-                if parts := branches(self._simplifier, atom):
+                if parts := branches(graph, atom, self._simplifier.listed):
                     whole = self.node(case)
-                    return [graph.all_of([guard, replaced(graph, whole, atom, part)]) for guard, part in parts]
+                    return [graph.all_of([guard, graph.substitute(whole, {atom: part}.get)]) for guard, part in parts]
         return []
 
     def _has_own_construction(self, atom: Node) -> bool:

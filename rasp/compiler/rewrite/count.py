@@ -7,15 +7,16 @@ A head counts under a mask that looks back, or under none. Any other count is a 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.rewrite.conditions import Cases
 from rasp.compiler.rewrite.fetch import Fetching
-from rasp.compiler.rewrite.split_values import distributed
 from rasp.graph.bounds import COUNTS
 from rasp.graph.conditions import MASKS, Condition, Window
-from rasp.graph.nodes import Node, Op, Reducer
+from rasp.graph.nodes import Apply, Kind, Node, Op, Reducer
+from rasp.graph.separation import Term, branches, terms
 from rasp.transformer.masks import Mask
 
 _NEAR = 8
@@ -106,7 +107,7 @@ class Counting:
         facts = simplifier.values[value]
         if not value.pairwise:
             return simplifier.apply(Op.MUL, value, self.count(condition))
-        total = None if simplifier.listed(value) else distributed(simplifier, condition, value, self.sum)
+        total = None if simplifier.listed(value) else self.by_terms(condition, value, self.sum)
         if total is None:
             total = simplifier.sum(
                 simplifier.apply(Op.MUL, weight, self.count(self._graph.all_of([condition, test])))
@@ -114,6 +115,30 @@ class Counting:
                 if weight
             )
         return simplifier.narrowed(total, facts.range * COUNTS)
+
+    def by_terms(self, condition: Node, value: Node, total: Callable[[Node, Node], Node]) -> Node | None:
+        """The sum of a value that reads both i and j, from the `total` of each part. None if it has no parts.
+
+        The sum of `x(j) * y(i) + 1` is `y(i)` times the sum of `x(j)`, plus a count.
+        """
+        simplifier, graph = self._simplifier, self._graph
+        found = terms(graph, value, reals=value.kind not in Kind.WHOLE, keep_whole=simplifier.listed)
+        if found is None:  # too many to take at once
+            if isinstance(value, Apply) and value.op in (Op.ADD, Op.SUB):
+                return simplifier.apply(value.op, *(total(condition, part) for part in value.args))
+            found = [Term(guard, graph.const(1), part) for guard, part in branches(graph, value, simplifier.listed)]
+        if not found or any(term.key is value for term in found):
+            return None
+        nonzero = (term for term in found if term.row is not graph.const(0))
+        return simplifier.sum(
+            self._times(total(graph.all_of([condition, guard]), key), row) for guard, row, key in nonzero
+        )
+
+    def _times(self, total: Node, row: Node) -> Node:
+        """A factor `1 / x` becomes a division by x, so that a sum of integers over an integer stays one quotient."""
+        if isinstance(row, Apply) and row.op is Op.DIV and row.args[0] is self._graph.const(1):
+            return self._simplifier.apply(Op.DIV, total, row.args[1])
+        return self._simplifier.apply(Op.MUL, total, row)
 
     def _weighted_tests(self, value: Node) -> list[tuple[int, Node]]:
         """Booleans that give the value, when each is multiplied by its weight and all are added."""

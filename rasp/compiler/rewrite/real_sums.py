@@ -18,7 +18,6 @@ from rasp.compiler.rewrite.count import Counting
 from rasp.compiler.rewrite.fetch import Fetching
 from rasp.compiler.rewrite.ratios import Grade, Ratios
 from rasp.compiler.rewrite.select import Selecting
-from rasp.compiler.rewrite.split_values import distributed
 from rasp.graph.conditions import Condition
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 
@@ -50,10 +49,13 @@ class RealSums:
         exact = list(exact)
 
         def approximate_inputs(node: Node) -> Sequence[Node]:
-            if not (parts := self._approximate_parts(node)):
+            parts = self._approximate_parts(node)
+            if not parts:
                 exact.append(node)
-            elif node not in self.approximations:
-                exact.extend(part for part in node.inputs if sequence_of(part) not in parts)
+            elif isinstance(node, OneHead):  # it chooses its position exactly, even by the value that it carries
+                exact.extend(filter(None, (node.condition, node.rule.rank)))
+            elif isinstance(node, Apply) and node.op in (Op.MUL, Op.DIV) and parts == [node.args[0]]:
+                exact.append(node.args[1])
             return parts
 
         for _ in walk(approximate, inputs=approximate_inputs):
@@ -96,12 +98,7 @@ class RealSums:
         if ratio := self._ratios.of(node):
             self.approximations[node] = Approximation(simplifier.apply(Op.DIV, ratio.top, ratio.bottom), ratio.error)
             return [self.approximations[node].node]
-        return [left] if left is not right else self._also_exact(left)
-
-    def _also_exact(self, node: Node) -> Sequence[Node]:
-        for _ in walk([node], inputs=self._exact_inputs):
-            pass
-        return [node]
+        return [left]
 
     def _serve(self, node: Node) -> None:
         """New nodes serve the line of this one, or else the line of the node that it was made for."""
@@ -153,6 +150,6 @@ class RealSums:
             return simplifier.sum(
                 simplifier.apply(Op.MUL, choice, self._counting.count(test)) for choice, test in tests
             )
-        if total := distributed(simplifier, condition, value, self._real_sum):
+        if total := self._counting.by_terms(condition, value, self._real_sum):
             return total
         return simplifier.sum(part for _, part in self._fetching.at_each_offset(condition, value))

@@ -15,11 +15,11 @@ from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.rewrite.conditions import Cases, enclosing_mask
 from rasp.compiler.rewrite.count import Counting
 from rasp.compiler.rewrite.fetch import Fetching
-from rasp.compiler.rewrite.split_values import branches
 from rasp.graph.bounds import POSITIONS, Range
 from rasp.graph.conditions import MASKS, Comparison, Condition, Window, conjuncts, split
 from rasp.graph.linear import Linear, linear
 from rasp.graph.nodes import Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.separation import branches
 from rasp.graph.values import in_order
 from rasp.transformer.masks import Mask
 
@@ -146,7 +146,7 @@ class Selecting:
                 extreme = self.extreme(reducer, condition, keys.node(graph), graph.const(0))
                 moved = simplifier.apply(Op.ADD, extreme, terms.plus(keys, -1).node(graph))
                 return simplifier.apply(Op.IF, self.exists(condition), moved, default)
-        if parts := branches(simplifier, value):
+        if parts := branches(graph, value, simplifier.listed):
             guarded = [(graph.all_of([condition, guard]), part) for guard, part in parts]
             found = [(self.exists(test), self.extreme(reducer, test, part, graph.const(0))) for test, part in guarded]
             return self._best(reducer, found, default)

@@ -86,14 +86,20 @@ class ValueTypes:
 
     def _may_round(self, node: Apply) -> bool:
         """Whether floats and integers may give different results."""
-        sizes = [self._largest(arg) for arg in node.args]
+        args = [self._rewritten[arg] for arg in node.args]
+        sizes = [self._largest(*pair) for pair in zip(node.args, args)]
         if node.op is Op.POW:
             return sizes[0] > 1 and not math.log2(sizes[0]) * max(sizes[1], 1) < math.log2(_EXACT_INTEGERS)
-        return max(sizes if node.op is Op.DIV else [*sizes, self._largest(node)]) >= _EXACT_INTEGERS
+        if node.op is not Op.DIV:
+            sizes.append(self._largest(node, self._graph.apply(node.op, *args)))
+        return max(sizes) >= _EXACT_INTEGERS
 
-    def _largest(self, node: Node) -> float:
-        low, high = self._written[node].range.up_to(self._simplifier.target.length)
-        return float(max(-low, high))
+    def _largest(self, written: Node, rewritten: Node) -> float:
+        """Either may have the better bound: `round(1 / mean)` has none until it is rewritten as a count."""
+        spans = (self._written[written].range, self._simplifier.values[rewritten].range)
+        return min(
+            float(max(-low, high)) for low, high in (span.up_to(self._simplifier.target.length) for span in spans)
+        )
 
     def _float_if_written_so(self, node: Node) -> Node:
         value = self._rewritten[node]
@@ -150,7 +156,9 @@ class ValueTypes:
             case Apply(op=Op.SUB):
                 return inherited[0]
             case Apply(op=Op.DIV, args=(top, bottom)) if (top.kind | bottom.kind) in Kind.WHOLE:
-                return lows[1] < 0 or (lows[0] < 0 and self._largest(bottom) >= _EXACT_INTEGERS)
+                return lows[1] < 0 or (
+                    lows[0] < 0 and self._largest(bottom, self._rewritten[bottom]) >= _EXACT_INTEGERS
+                )
             case Apply(op=Op.IF | Op.MIN | Op.MAX) | Key():
                 return any(inherited)
             case Attend(reducer=reducer, value=value) if reducer is not Reducer.MEAN or value.kind in Kind.WHOLE:
