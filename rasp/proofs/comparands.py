@@ -18,9 +18,13 @@ from rasp.alphabets import choose_alphabet
 from rasp.automata.dfa import Dfa, verdict_machine
 from rasp.automata.patterns import Regex
 from rasp.automata.tables import Codes
+from rasp.checker import describe
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Kind, Op, walk
+from rasp.graph.values import Values
+from rasp.proofs.counters.encoding import Encoded, Encoder
+from rasp.proofs.counters.program_terms import program_terms
 from rasp.proofs.finite_state.piecewise import Piecewise
 from rasp.proofs.finite_state.program_machine import program_machine
 from rasp.proofs.finite_state.weights_machine import weights_machine
@@ -41,6 +45,7 @@ class Comparand(ABC):
     kind: str
     alphabet: Tokens | None
     cost: int  # roughly, in nanoseconds per token
+    counts = False  # it is a program that may need unbounded memory
     boolean = True
     gives_verdict = True  # it is Boolean, or else always 0 or 1
     halt: frozenset[str] | None = None  # of a decoder
@@ -54,6 +59,15 @@ class Comparand(ABC):
     @abstractmethod
     def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         """Raises `Undecided` where there is none."""
+
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded | None:
+        """The output over counters, if the side is a program. Raises `Undecided` if that program has none."""
+        return None
+
+    @property
+    def written(self) -> frozenset[str]:
+        """The tokens that a decoder may generate, as far as that is known."""
+        return self.halt or frozenset()
 
     @abstractmethod
     def run(self, output: str, words: Words) -> Outputs: ...
@@ -72,6 +86,7 @@ class RunnerComparand(Comparand, Generic[_R]):
     def __init__(self, runner: _R) -> None:
         self.kind, self.alphabet, self.max_len = runner.kind, runner.alphabet, runner.max_len
         self.gives_verdict = runner.gives_verdict
+        self.runner = runner
         self._runners = {"output": runner}
         if runner.halt is not None:
             self.halt = frozenset(map(token_text, runner.halt))
@@ -92,7 +107,9 @@ class ProgramComparand(RunnerComparand[ProgramRunner]):
             as_text = replace(built.next, node=built.graph.apply(Op.STR, built.next.node))
             self._runners["next"] = ProgramRunner(replace(built, output=as_text))
         self.boolean = built.select(None).node.kind is Kind.BOOL
-        self.cost = 20 * sum(1 for _ in walk(runner.output.node for runner in self._runners.values()))
+        roots = [runner.output.node for runner in self._runners.values()]
+        self.cost = 20 * sum(1 for _ in walk(roots))
+        self.counts = describe(built, *roots).dialect != "brasp"
 
     def name(self, output: str) -> str:
         return self._runners[output].name
@@ -100,6 +117,14 @@ class ProgramComparand(RunnerComparand[ProgramRunner]):
     def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         runner = self._runners[output]
         return program_machine(runner.built, runner.output, self._own(tokens), budget)
+
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded:
+        runner = self._runners[output]
+        return program_terms(runner.built, runner.output, self._own(tokens), encoder)
+
+    @property
+    def written(self) -> frozenset[str]:
+        return frozenset(map(token_text, Values(self.alphabet)[self._runners["next"].output.node].values or ()))
 
 
 class ModelComparand(RunnerComparand[ModelRunner]):
@@ -117,6 +142,10 @@ class ModelComparand(RunnerComparand[ModelRunner]):
         runner = self._runners[output]
         machine = weights_machine(runner.weights, runner.readout, self._letters(tokens).tolist(), budget)
         return machine.map(token_text) if output == "next" else machine
+
+    @property
+    def written(self) -> frozenset[str]:
+        return frozenset(map(token_text, self._runners["next"].readout.labels))
 
 
 class PatternComparand(Comparand):

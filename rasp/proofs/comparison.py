@@ -7,6 +7,7 @@ about faults or about the tolerance on reals.
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from enum import Enum, auto
 from fractions import Fraction
 from itertools import chain
@@ -31,13 +32,22 @@ class Outcome(Enum):
     SKIPPED = auto()
 
 
+def _give_verdicts(sides: Sequence[Comparand]) -> bool:
+    return any(side.boolean for side in sides) and all(side.gives_verdict for side in sides)
+
+
+def follows_generation(sides: Sequence[Comparand]) -> bool:
+    """Two decoders that halt alike are compared step by step, and any other decoder by its verdict."""
+    return sides[0].halt != sides[1].halt and _give_verdicts(sides)
+
+
 class Comparison:
     def __init__(self, sides: tuple[Comparand, Comparand], tokens: Tokens, one_pass: bool) -> None:
         self.sides = sides
         self.tokens = tokens
         kinds = {side.kind for side in sides}
         halts = [side.halt for side in sides if side.halt is not None and not one_pass]
-        boolean = any(side.boolean for side in sides) and all(side.gives_verdict for side in sides)
+        boolean = _give_verdicts(sides)
         self.outputs = ("output", "next") if len(halts) == 2 else ("output",)
         self.positions = kinds == {"program", "model"} or not boolean or len(halts) == 2
         # `run` and `accepts` fail at a fault anywhere in the word. Generation reads only the last position.
@@ -47,15 +57,11 @@ class Comparison:
         self._relative = any(side.tolerance for side in sides)
         self.tolerance = max(_EXACT_TOLERANCE, *(side.tolerance for side in sides))
         self.max_len = min((side.max_len for side in sides if side.max_len is not None), default=None)
+        self.cost = len(self.outputs) * sum(side.cost for side in sides) + 100  # about nanoseconds for each token
         if "pattern" in kinds and not boolean:
             raise RaspError("a pattern gives verdicts, and the output that it is compared with is not Boolean")
         if len(set(halts)) == 2:
             raise RaspError("the two decoders halt on different tokens")
-        if halts and not self.positions:
-            raise RaspError(
-                "a decoder's verdict comes after generation, which verify does not follow",
-                hint="compare it with another decoder, or name an output to compare one pass",
-            )
 
     def outcome(self, one: Any, other: Any) -> Outcome:
         """For a proof, which sees one position alone and leaves room for a model's rounding. None is a fault."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from rasp.alphabets import spelled
 from rasp.proofs.word_search import Searched
-from rasp.words import Atom
+from rasp.words import Atom, show_some
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Verification:
     limited_by: str = "model"  # or "program": whose limit that is
     skipped: list[Atom] | None = None  # a word that could not be compared, if there is one
     all_skipped: bool = False
+    generated: bool = False  # a decoder's verdict was taken after its chain of thought
     tolerance: float | None = None  # to which reals agree, in a proof that met reals that are not identical
 
     @property
@@ -68,13 +69,16 @@ class Verification:
 
     def _lines(self) -> Iterator[str]:
         compared = "(compared every position)" if self.compared == "positions" else "(compared verdicts)"
+        if self.generated:
+            compared = "(compared verdicts, after generation)"
+        trouble = "a program has a fault" + (" or a decoder runs out of steps" if self.generated else "")
         if (word := self.counterexample) is not None:
             kind = "a shortest counterexample" if self.shortest else "a counterexample, perhaps not the shortest,"
             yield f"different {compared}: {kind} has length {len(word):,}: {self._written(word)}"
             return
         if self.all_skipped:
             tried = " that was tried" if self.searched else ""
-            yield f"nothing was compared: a program has a fault on every word{tried}"
+            yield f"nothing was compared: {trouble} on every word{tried}"
             return
         if (looked := self.searched) is None:
             limit = f" up to the {self.limited_by}'s max_len of {self.max_len:,}" if self.max_len else ""
@@ -82,12 +86,15 @@ class Verification:
         else:
             longer = f", and others up to length {looked.longest:,}" if looked.longest > looked.all_up_to else ""
             reach = f"all up to length {looked.all_up_to:,}{longer}"
-            yield f"no difference found {compared} in {looked.words:,} words: {reach}"
+            vectors = f" and {looked.vectors:,} counter vectors" if looked.vectors else ""
+            yield f"no difference found {compared} in {looked.words:,} words{vectors}: {reach}"
             yield f"searched because {self.reason}"
+        if self.generated:
+            yield f"the prompts were made of {show_some(self.alphabet)}"
         if self.tolerance:
             yield f"reals agree to {self.tolerance:g}, not exactly"
         if self.skipped:
-            yield f"words on which a program has a fault were skipped, such as {self._written(self.skipped)}"
+            yield f"words on which {trouble} were skipped, such as {self._written(self.skipped)}"
         yield "the empty word is left out"
 
     def _written(self, word: list[Atom]) -> str:

@@ -1,21 +1,31 @@
-"""Decides whether two things are equal at every length where a prover can, and otherwise searches."""
+"""Decides whether two things are equal at every length where a prover can, and otherwise searches.
+
+Automata come first, since they always decide what they can hold. Counters come next. Running words is the last resort.
+"""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from rasp.alphabets import Alphabet, choose_alphabet, read_alphabet
-from rasp.automata import find_alphabet
+from rasp.alphabets import Alphabet
 from rasp.automata.tables import MAX_STATES, Undecided, require_whole
 from rasp.errors import RaspError, within_memory
-from rasp.proofs.by_automata import AutomataProver
-from rasp.proofs.comparands import Comparand, Tokens, comparand_of
-from rasp.proofs.comparison import Comparison, Outcome
+from rasp.generation import Steps
+from rasp.proofs.after_generation import GenerationComparison
+from rasp.proofs.by_automata import AutomataProver, SideMachines
+from rasp.proofs.by_counters import CounterProver
+from rasp.proofs.common_alphabet import common_alphabet, prompt_alphabet
+from rasp.proofs.comparands import comparand_of
+from rasp.proofs.comparison import Comparison, Outcome, follows_generation
+from rasp.proofs.counters.reachability import Unsettled
 from rasp.proofs.results import Verification
 from rasp.proofs.word_search import MAX_SEARCH_LENGTH, Letters, WordSearch
 from rasp.proofs.work_budget import WorkBudget
-from rasp.words import Atom, show_some, token_text
+from rasp.words import Atom
+
+_FIRST_TRY = 1 / 200, 1000  # its share of the work, and its states
 
 
 @within_memory
@@ -28,11 +38,13 @@ def verify(
     max_states: int = MAX_STATES,
     search_length: int = MAX_SEARCH_LENGTH,
     seed: int = 0,
+    steps: Steps | None = None,
 ) -> Verification:
     """Compares two programs, models, patterns or automata.
 
     `output` names the sequence to take from each program. `alphabet` is needed where theirs differ, or a program has
-    none. `max_states` bounds the automata; `search_length` and `seed` apply to the search that may stand in.
+    none. `max_states` bounds the provers; `search_length` and `seed` apply to the search that may stand in.
+    `steps` bounds a decoder's chain of thought, where its verdict is compared.
     """
     budget = WorkBudget(max_states)
     require_whole(search_length, "search_length")
@@ -40,16 +52,44 @@ def verify(
     sides = comparand_of(a, b, output), comparand_of(b, a, output)
     if output is not None and all(side.kind != "program" for side in sides):
         raise RaspError("`output` picks a program's sequence, and neither side is a program")
-    if alphabet is None and not any(side.alphabet for side in sides):
-        alphabet = find_alphabet([a, b])
-    comparison = Comparison(sides, _common_alphabet(sides, alphabet), one_pass=output is not None)
+    comparison: Comparison
+    if output is None and follows_generation(sides):
+        comparison = GenerationComparison(sides, prompt_alphabet(sides, (a, b), alphabet), steps)
+        stop = Undecided("a decoder's verdict comes after generation, which no proof follows")
+        return replace(_searched(comparison, stop, search_length, int(seed)), generated=True)
+    comparison = Comparison(sides, common_alphabet(sides, (a, b), alphabet), one_pass=output is not None)
     try:
-        return _decided(comparison, AutomataProver(comparison, budget))
+        return _by_any_prover(comparison, budget, search_length)
     except Undecided as error:
-        return _searched(comparison, error.message, search_length, int(seed))
+        return _searched(comparison, error, search_length, int(seed))
 
 
-def _decided(comparison: Comparison, prover: AutomataProver) -> Verification:
+def _by_any_prover(comparison: Comparison, budget: WorkBudget, search_length: int) -> Verification:
+    machines = SideMachines(comparison, budget)
+    counts = any(side.counts for side in comparison.sides)
+    # The automaton of a program that counts may well not exist, so it gets its full budget only after the counters.
+    first = SideMachines(comparison, budget.share(*_FIRST_TRY)) if counts else machines
+    # Running the very shortest words costs next to nothing. It spares the slower provers, and is a net under them all.
+    limit = comparison.max_len or MAX_SEARCH_LENGTH
+    short = WordSearch(comparison.trial, len(comparison.tokens), comparison.cost, limit, seed=0).quick()
+    try:
+        result = _decided(comparison, AutomataProver(first))
+        return _result(comparison, short) if short and result.equal else result
+    except Undecided as error:
+        reason = error
+    if short:
+        return _result(comparison, short)
+    try:
+        return _decided(comparison, CounterProver(machines, search_length))
+    except Undecided as error:
+        reason = error if counts or isinstance(error, Unsettled) else reason
+    if counts:
+        with suppress(Undecided):
+            return _decided(comparison, AutomataProver(machines))
+    raise reason
+
+
+def _decided(comparison: Comparison, prover: AutomataProver | CounterProver) -> Verification:
     limit = comparison.max_len
 
     def within_limit(word: Letters | None) -> Letters | None:
@@ -58,28 +98,35 @@ def _decided(comparison: Comparison, prover: AutomataProver) -> Verification:
     difference = prover.shortest({Outcome.DIFFERENT})
     if word := within_limit(difference):
         if not comparison.trial([word]).differ[0]:
-            raise Undecided("a real output is too near the edge of the tolerance for a proof")
+            raise Undecided("the difference that the prover found does not show when both sides are run")
         return _result(comparison, word)
-    skipped = within_limit(prover.shortest({Outcome.SKIPPED}))
+    try:
+        skipped = within_limit(prover.shortest({Outcome.SKIPPED}))
+        compared = not skipped or within_limit(prover.shortest({Outcome.EQUAL, Outcome.CLOSE}))
+        close = within_limit(prover.shortest({Outcome.CLOSE}))
+    except Unsettled as error:  # what it holds is not about differences
+        raise Undecided(error.message) from None
+    limiting = [side for side in comparison.sides if limit and side.max_len == limit]
+    declared = any(side.kind == "program" and side.max_len for side in comparison.sides)
     return replace(
         _result(comparison, None),
-        max_len=limit
-        if difference or any(side.kind == "program" and side.max_len for side in comparison.sides)
-        else None,
-        limited_by=next((side.kind for side in comparison.sides if limit and side.max_len == limit), "model"),
+        max_len=limit if difference or declared else prover.max_len,
+        limited_by=limiting[0].kind if limiting else "model",
         skipped=_tokens(comparison, skipped),
-        all_skipped=bool(skipped) and not within_limit(prover.shortest({Outcome.EQUAL, Outcome.CLOSE})),
-        tolerance=comparison.tolerance if within_limit(prover.shortest({Outcome.CLOSE})) else None,
+        all_skipped=not compared,
+        tolerance=comparison.tolerance if close else None,
     )
 
 
-def _searched(comparison: Comparison, reason: str, length: int, seed: int) -> Verification:
-    cost = len(comparison.outputs) * sum(side.cost for side in comparison.sides) + 100
-    search = WordSearch(comparison.trial, len(comparison.tokens), cost, min(length, comparison.max_len or length), seed)
+def _searched(comparison: Comparison, why: Undecided, length: int, seed: int) -> Verification:
+    length = min(length, comparison.max_len or length)
+    search = WordSearch(comparison.trial, len(comparison.tokens), comparison.cost, length, seed)
+    if isinstance(why, Unsettled):
+        search.take_over(why.all_up_to, why.vectors, why.word)
     word = search.difference()
     return replace(
         _result(comparison, word),
-        reason=reason,
+        reason=why.message,
         searched=search.searched,
         skipped=_tokens(comparison, search.skipped),
         all_skipped=word is None and not search.compared_any,
@@ -97,20 +144,3 @@ def _result(comparison: Comparison, counterexample: Letters | None) -> Verificat
 
 def _tokens(comparison: Comparison, word: Letters | None) -> list[Atom] | None:
     return [comparison.tokens[letter] for letter in word] if word else None
-
-
-def _common_alphabet(sides: tuple[Comparand, Comparand], given: Alphabet | None) -> Tokens:
-    own = [side.alphabet for side in sides if side.alphabet]
-    if given is not None:
-        tokens = read_alphabet(given)
-        for side in sides:
-            choose_alphabet(side.alphabet, tokens, f"the {side.kind}")
-        return choose_alphabet(own[0], tokens, "") if own else tokens
-    if not own:
-        raise RaspError("neither side has an alphabet", hint='declare one, as in @alphabet "a", "b", or pass one')
-    if set(map(token_text, own[0])) != set(map(token_text, own[-1])):
-        raise RaspError(
-            f"the alphabets differ: one is {show_some(own[0])} and the other is {show_some(own[1])}",
-            hint="pass an alphabet of tokens that both have, to compare them on those",
-        )
-    return own[0]

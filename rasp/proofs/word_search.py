@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, combinations, groupby, islice, permutations, product
 
@@ -17,6 +18,7 @@ Flags = NDArray[np.bool_]
 
 _BATCH_TOKENS = 1 << 16
 _SHORT_TOKENS = 1 << 21  # all words of 16 letters over two
+_QUICK_TOKENS = 600
 _WORK = 4_000_000_000  # for the short words, in the unit of `cost`
 _REMEMBERED = 256
 _SHRINKING_ROUNDS = 200
@@ -28,7 +30,8 @@ class Searched:
 
     all_up_to: int  # every word of this length or less
     longest: int  # the longest word tried
-    words: int
+    words: int  # that were run
+    vectors: int = 0  # of counters, each of which stands for all the words that lead to it
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,13 @@ class Trial:
     accepted: Flags  # by either side
 
 
+class OutOfWork(Exception):
+    """A trial has done all the work that it may, after that many words of its batch. The search ends there."""
+
+    def __init__(self, trial: Trial, done: int) -> None:
+        self.trial, self.done = trial, done
+
+
 class WordSearch:
     def __init__(
         self, trial: Callable[[list[Letters]], Trial], letters: int, cost: int, max_len: int, seed: int
@@ -51,7 +61,8 @@ class WordSearch:
         self._max_len = max_len
         self._tokens = min(max(_WORK // cost, 1 << 12, letters), _SHORT_TOKENS)
         self._random = random.Random(seed)
-        self._all_up_to = self._longest = self._words = 0
+        self._all_up_to = self._longest = self._words = self._vectors = 0
+        self._suspect: Sequence[int] | None = None
         # Samples of rejected and of accepted words. Those of the rarer kind lie near the language's edge.
         self._samples: tuple[list[Letters], list[Letters]] = ([], [])
         self._counts = [0, 0]
@@ -60,25 +71,49 @@ class WordSearch:
 
     @property
     def searched(self) -> Searched:
-        return Searched(self._all_up_to, self._longest, self._words)
+        return Searched(self._all_up_to, max(self._longest, self._all_up_to), self._words, self._vectors)
+
+    def take_over(self, all_up_to: int, vectors: int, suspect: Sequence[int] | None) -> None:
+        """From a search over counter vectors, which found no difference up to that length."""
+        self._all_up_to, self._vectors, self._suspect = all_up_to, vectors, suspect
+
+    def quick(self) -> Letters | None:
+        """A difference among the very shortest words."""
+        return self._among_short(min(_QUICK_TOKENS, self._tokens))
 
     def difference(self) -> Letters | None:
-        allowed = self._tokens
+        word = None
+        with suppress(OutOfWork):
+            # Short words that are known to agree are run only to see which of them are accepted, or skipped.
+            if word := self._among_short(self._tokens // 32 if self._vectors else self._tokens):
+                self._all_up_to = len(word) - 1
+                return word
+            word = self._first([tuple(self._suspect)] if self._suspect else []) or self._among_long()
+            for _ in range(_SHRINKING_ROUNDS):
+                if not word or not (shorter := self._shorter(word)):
+                    break
+                word = shorter
+        return word
+
+    def _among_short(self, allowed: int) -> Letters | None:
         for length in range(1, self._max_len + 1):
             allowed -= length * len(self._letters) ** length
-            if allowed < 0:
+            if allowed < 0 and length > 1:
                 break
             if word := self._first(product(self._letters, repeat=length)):
                 return word
-            self._all_up_to = length
+            self._all_up_to = max(self._all_up_to, length)
+        return None
+
+    def _among_long(self) -> Letters | None:
         least = self._all_up_to + 1
         while least <= self._max_len:
             lengths = range(least, min(2 * least, self._max_len + 1))
-            # Softmax, and conditions with no structure, take quadratic time.
+            # Softmax, and conditions with no structure, take quadratic time, so very long words are fewer.
             count = max(4, self._tokens // 16 // least // (1 + least // 512))
             words = [*islice(self._regular(lengths), count), *self._irregular(lengths, count)]
             if word := self._first(sorted(words, key=len)):
-                return self._shrunk(word)
+                return word
             least = lengths.stop
         return None
 
@@ -86,21 +121,28 @@ class WordSearch:
         words = iter(words)
         for first in words:
             batch = [first, *islice(words, _BATCH_TOKENS // len(first))]
-            trial = self._trial(batch)
-            self._words += len(batch)
-            self._longest = max(self._longest, *map(len, batch))
-            self.compared_any |= bool(trial.compared.any())
-            if self.skipped is None and trial.skipped.any():
-                self.skipped = batch[trial.skipped.argmax()]
+            try:
+                trial = self._trial(batch)
+            except OutOfWork as stop:
+                self._record(batch[: stop.done], stop.trial)
+                raise
+            self._record(batch, trial)
             if trial.differ.any():
                 return batch[trial.differ.argmax()]
-            for verdict, samples in enumerate(self._samples):
-                indices = np.flatnonzero(trial.accepted == verdict).tolist()
-                self._counts[verdict] += len(indices)
-                samples += [batch[index] for index in self._random.sample(indices, min(len(indices), 16))]
-                if len(samples) > _REMEMBERED:
-                    samples[:] = self._random.sample(samples, _REMEMBERED)
         return None
+
+    def _record(self, batch: list[Letters], trial: Trial) -> None:
+        self._words += len(batch)
+        self._longest = max([self._longest, *map(len, batch)])
+        self.compared_any |= bool(trial.compared.any())
+        if self.skipped is None and trial.skipped.any():
+            self.skipped = batch[trial.skipped.argmax()]
+        for verdict, samples in enumerate(self._samples):
+            indices = np.flatnonzero(trial.accepted[: len(batch)] == verdict).tolist()
+            self._counts[verdict] += len(indices)
+            samples += [batch[index] for index in self._random.sample(indices, min(len(indices), 16))]
+            if len(samples) > _REMEMBERED:
+                samples[:] = self._random.sample(samples, _REMEMBERED)
 
     def _regular(self, lengths: range) -> Iterator[Letters]:
         """Runs of equal length, such as a^k b^k c^k, at every length."""
@@ -176,18 +218,12 @@ class WordSearch:
                 word[start:start] = self._random.choice(samples)
         return word
 
-    def _shrunk(self, word: Letters) -> Letters:
-        for _ in range(_SHRINKING_ROUNDS):
-            for candidates in (_without_a_stretch(word), _with_shorter_runs(word)):
-                untried = (shorter for shorter in candidates if len(shorter) > self._all_up_to)
-                if shorter := self._first(
-                    sorted(set(islice(untried, 64 + self._tokens // 16 // len(word))), key=_order)
-                ):
-                    word = shorter
-                    break
-            else:
-                break
-        return word
+    def _shorter(self, word: Letters) -> Letters | None:
+        for candidates in (_without_a_stretch(word), _with_shorter_runs(word)):
+            untried = (shorter for shorter in candidates if len(shorter) > self._all_up_to)
+            if found := self._first(sorted(set(islice(untried, 64 + self._tokens // 16 // len(word))), key=_order)):
+                return found
+        return None
 
 
 def _order(word: Letters) -> tuple[int, Letters]:

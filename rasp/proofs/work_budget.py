@@ -14,10 +14,10 @@ class WorkBudget:
         self.sizes = Budget(states)
         self.left = max(states, MAX_STATES) * _WORK_PER_STATE
 
-    def share(self, fraction: float) -> WorkBudget:
-        """A budget for something that is worth only that much of the work that is left."""
-        part = WorkBudget(self.sizes.states)
-        part.left = int(self.left * fraction)
+    def share(self, fraction: float, states: int | None = None) -> WorkBudget:
+        """A budget for something that is worth only that much of the whole, and perhaps only that many states."""
+        part = WorkBudget(min(self.sizes.states, states or self.sizes.states))
+        part.left = min(self.left, int(fraction * max(self.sizes.states, MAX_STATES) * _WORK_PER_STATE))
         self.left -= part.left
         return part
 

@@ -8,8 +8,8 @@ from tests.support.cases import cases
 from tests.support.extras import require
 
 ABC = '@alphabet "a", "b", "c"\n'
-# No prover follows j * j, so adding this to a number leaves the comparison to the search.
-WAYS = pytest.mark.parametrize("way", ["", " + 0 * count [True] (j * j == i)"], ids=["decided", "searched"])
+# No prover follows a remainder by the position, so adding this to a number leaves the comparison to the search.
+WAYS = pytest.mark.parametrize("way", ["", " + 0 * (i * i % (i + 1))"], ids=["decided", "searched"])
 
 
 def program(definition):
@@ -62,7 +62,7 @@ def test_decoders_are_compared_past_a_fault_that_both_have():
 @WAYS
 @pytest.mark.parametrize(("one", "other"), [("10 ^ 17 + 1", "1e17"), ("1e12", "1e12 + 0.5"), ("1e308 * 10", "1e308")])
 def test_large_numbers_have_no_tolerance_between_programs(one, other, way):
-    assert not verify(program(one + way), program(other + way), search_length=3).equal
+    assert not verify(program(one + way), program(other + way), search_length=3, max_states=100).equal
 
 
 def test_a_proof_says_when_it_used_the_tolerance():
@@ -76,7 +76,7 @@ def test_a_large_value_elsewhere_in_the_word_does_not_widen_a_proof():
 
 
 def test_the_order_of_the_sides_does_not_widen_the_tolerance():
-    small, wrong = program("0.5 + 0 * count [True] (j * j == i)"), program("1e12").compile()
+    small, wrong = program("0.5 + 0 * (i * i % (i + 1))"), program("1e12").compile()
     assert not verify(wrong, small).equal and not verify(small, wrong).equal
 
 

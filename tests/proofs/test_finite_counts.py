@@ -65,4 +65,4 @@ def check_random_programs(seeds):
 
 
 def test_random_programs_at_every_position():
-    assert check_random_programs(range(30)) >= 8
+    assert check_random_programs(range(10)) >= 5

@@ -5,12 +5,15 @@ import pytest
 
 import rasp
 from rasp import regex, verify
+from rasp.proofs import work_budget
 from tests.support.languages import bounded_dyck_pattern, chain, words_up_to
 from tests.support.random_programs import random_program
 
 AB = '@alphabet "a", "b"\n'
 COUNTS = "a(i) := count [j <= i] Q_a(j)\nb(i) := count [j <= i] Q_b(j)\n"
 DYCK = AB + COUNTS + "y(i) := a(i) == b(i) and forall [j <= i] (a(j) >= b(j))"
+# No prover follows a quotient of counts, so with this the comparison is left to the search.
+UNPROVABLE = " and a(i) / (i + 1) == 0.5"
 
 
 def program(definition):
@@ -93,30 +96,30 @@ def test_a_chain_that_turns_round():
 
 @pytest.mark.parametrize("other", [shallow_dyck(7), regex(bounded_dyck_pattern(7))], ids=["program", "pattern"])
 def test_the_search_tells_dyck_from_dyck_of_depth_seven(other):
-    result = verify(rasp.parse(DYCK), rasp.parse(other) if isinstance(other, str) else other)
+    result = verify(rasp.parse(DYCK + UNPROVABLE), rasp.parse(other) if isinstance(other, str) else other)
     assert "".join(result.counterexample) == "a" * 8 + "b" * 8
-    assert result.shortest and not result.proved
+    assert result.searched and result.shortest and not result.proved
 
 
 def test_long_differences_are_found_and_shrunk():
-    result = verify(rasp.parse(DYCK), rasp.parse(shallow_dyck(40)))
+    result = verify(rasp.parse(DYCK + UNPROVABLE), rasp.parse(shallow_dyck(40)))
     assert "".join(result.counterexample) == "a" * 41 + "b" * 41
     assert not result.shortest
     assert "perhaps not the shortest" in str(result)
 
 
 def test_a_search_that_finds_nothing_says_how_far_it_looked():
-    one, other = (rasp.parse(f"{AB}{COUNTS}y(i) := {test}") for test in ("a(i) > b(i)", "2 * a(i) > i + 1"))
+    one, other = (rasp.parse(f"{AB}{COUNTS}y(i) := {test}") for test in ("a(i) > b(i)", "a(i) / (i + 1) > 0.5"))
     result = verify(one, other, search_length=10)
-    assert (result.equal, result.proved, result.counterexample) == (True, False, None)
+    assert (result.equal, result.proved, result.counterexample, result.exhaustive_to) == (True, False, None, 10)
     assert str(result).splitlines() == [
         "no difference found (compared verdicts) in 2,046 words: all up to length 10",
-        "searched because no finite automaton was found for `y`, which reads counts or positions without a bound",
+        "searched because a proof over counters follows only integer arithmetic on unbounded numbers",
         "the empty word is left out",
     ]
 
 
-@pytest.mark.parametrize("counting", ["", " + 0 * count [j <= i] Q_a(j)"], ids=["decided", "searched"])
+@pytest.mark.parametrize("counting", ["", " + 0 * count [True] (j * j == i)"], ids=["decided", "searched"])
 def test_a_fault_on_one_side_only_is_a_difference(counting):
     partial, total = (program(f"{table}[tokens(i)]{counting}") for table in ('{"a": 5}', '{"a": 5, "b": 6}'))
     assert verify(partial, partial, search_length=4).equal
@@ -140,8 +143,8 @@ def test_alphabets():
         verify(bare, bare)
 
 
-def decoder(next_token, halt="b"):
-    return rasp.parse(f'{AB}@next n\n@halt "{halt}"\nn(i) := {next_token}\ny(i) := Q_a(i)')
+def decoder(next_token, halt="b", output="Q_a(i)"):
+    return rasp.parse(f'{AB}@next n\n@halt "{halt}"\nn(i) := {next_token}\ny(i) := {output}')
 
 
 def test_decoders_must_agree_on_the_next_token():
@@ -158,10 +161,29 @@ def test_decoders_must_agree_on_the_next_token():
         (lambda: verify(program("Q_a(i)"), regex("c")), "not in the alphabet"),
         (lambda: verify(regex("a", "a"), regex("a"), max_states=0), "max_states must be"),
         (lambda: verify(regex("a", "a"), regex("a"), output="y"), "neither side is a program"),
-        (lambda: verify(decoder('"a"'), regex("a")), "after generation"),
-        (lambda: verify(decoder('"a"'), decoder('"a"', halt="a")), "halt on different tokens"),
+        (lambda: verify(decoder('"a"'), regex("a"), steps=-1), "number of steps"),
+        (lambda: verify(decoder('"a"', output="n(i)"), decoder('"a"', halt="a")), "halt on different tokens"),
     ],
 )
 def test_refusals(make, cause):
     with pytest.raises(rasp.RaspError, match=cause):
         make()
+
+
+def test_programs_with_a_max_len_are_compared_that_far():
+    late = f"{AB}{COUNTS}y(i) := a(i) > b(i) or a(i) == b(i) == 10"
+    majority = rasp.parse(f"{AB}{COUNTS}y(i) := a(i) > b(i)")
+    assert len(verify(rasp.parse("@max_len 20\n" + late), majority).counterexample) == 20
+    for result in (verify(rasp.parse("@max_len 19\n" + late), majority), verify(program("Q_a(i)\n@max_len 19"), regex(".*a"))):
+        assert result.proved and "up to the program's max_len of 19" in str(result)
+
+
+def test_a_large_alphabet_is_not_split_by_token():
+    previous = rasp.parse('@alphabet ["t%d" % k for k in range(520)]\ny(i) := rightmost [j < i] tokens(j) : "t0"')
+    assert verify(previous, previous.compile()).proved
+
+
+def test_the_budget_bounds_work_as_well_as_states(monkeypatch):
+    monkeypatch.setattr(work_budget, "_WORK_PER_STATE", 1)
+    with pytest.raises(rasp.RaspError, match="more work than the budget"):
+        rasp.parse(chain(100, "left")).to_dfa()
