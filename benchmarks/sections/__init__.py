@@ -15,6 +15,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "compiler": compiler.against_tracr,
     "generation": generation.busy_beaver,
     "proofs": proofs.chains,
+    "counting": proofs.counting,
     "classes": languages.classes,
     "large": loading.large_programs,
     "startup": loading.startup,

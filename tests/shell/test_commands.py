@@ -97,7 +97,7 @@ def test_verify(cli):
 
 
 def test_a_search_proves_nothing(cli):
-    result = cli("verify", "dyck1.rasp", "dyck1.rasp", "--search-length", 6)
+    result = cli("verify", "parity.rasp", "0*1(0|10*1)*", "--search-length", 4, "--steps", "2 * n")
     assert result.status == 0 and "no difference found" in result.out and "proved" not in result.out
 
 

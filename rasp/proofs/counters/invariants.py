@@ -102,7 +102,7 @@ class Invariants:
         solver.add(z3.ForAll(variables, z3.Implies(z3.And(before, self._goal), solving.any([]))))
         answer = solver.check()
         if answer == z3.sat:
-            return solver.model().eval(reached(*self._now), model_completion=True)
+            return solver.model().eval(reached(*self._now))
         if answer == z3.unsat:
             return self._unrolled(2 + sum(value for key, value in solver.statistics() if key == "SPACER-max-depth"))
         raise Undecided("z3 found no invariant within its budget")

@@ -18,6 +18,10 @@ def counterexample_traces(result: Verification, sides: tuple[object, object], ti
     if result.difference is None or result.counterexample is None:
         return
     word, difference = result.counterexample, result.difference
+    if result.generated:  # a trace of the prompt would not show where the verdict comes from
+        said = [{True: "accepts it", False: "rejects it", None: "has a fault"}[row[-1]] for row in difference.values]
+        yield f"{titles[0]} {said[0]} and {titles[1]} {said[1]}"
+        return
     start = max(0, min(difference.position - _POSITIONS_SHOWN // 2, len(word) - _POSITIONS_SHOWN))
     shown = slice(start, start + _POSITIONS_SHOWN)
     for side, title, name, values in zip(sides, titles, difference.outputs, difference.values):

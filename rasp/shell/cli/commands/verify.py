@@ -20,6 +20,7 @@ def add_arguments(parser: Parser) -> None:
     add_language_options(parser, "SIDE")
     parser.number("--search-length", "the longest word that a search tries")
     parser.number("--seed", "picks the random words of a search")
+    parser.add_argument("--steps", help="the most tokens that a decoder generates for its verdict, such as 100 or n^2")
     parser.flag("--json", help="print the result as JSON")
 
 
@@ -30,7 +31,9 @@ def run(options: Namespace) -> int:
     one, other = read_languages(options, 2)
     sides = one.comparable, other.comparable
     with Progress("verifying"):
-        result = proofs.verify(*sides, **given(options, "output", "alphabet", "max_states", "search_length", "seed"))
+        result = proofs.verify(
+            *sides, **given(options, "output", "alphabet", "max_states", "search_length", "seed", "steps")
+        )
     if options.json:
         say(json_line(_record(result)))
     else:
@@ -40,7 +43,7 @@ def run(options: Namespace) -> int:
 
 def _record(result: Verification) -> dict[str, Any]:
     fields: tuple[str, ...] = ("equal", "proved", "compared", "counterexample", "shortest", "reason", "max_len")
-    fields += ("exhaustive_to", "skipped", "all_skipped", "tolerance")
+    fields += ("exhaustive_to", "skipped", "all_skipped", "tolerance", "generated")
     difference = result.difference
     return {name: getattr(result, name) for name in fields} | {
         "difference": difference and {"position": difference.position, "values": difference.values},
