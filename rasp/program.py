@@ -172,6 +172,18 @@ class Program:
         budget = MAX_STATES if max_states is None else max_states
         return to_dfa(self._built, output=output, alphabet=alphabet, max_states=budget)
 
+    def to_ltl(self, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None) -> str:
+        """The language of a `brasp` recogniser in temporal logic, for `rasp.ltl(..., at="last")`."""
+        from rasp.formulas import to_ltl
+
+        return to_ltl(self._built, output=output, alphabet=alphabet)
+
+    def to_logic(self, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None) -> str:
+        """The language of a `brasp` recogniser in first-order logic, for `rasp.logic`."""
+        from rasp.formulas import to_logic
+
+        return to_logic(self._built, output=output, alphabet=alphabet)
+
     def to_circuit(
         self, length: int, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None
     ) -> Circuit:
