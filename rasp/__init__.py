@@ -8,6 +8,7 @@ from rasp.errors import OutOfSteps, RaspError
 
 if _TYPE_CHECKING:
     from rasp.automata import automaton, load_automaton, logic, ltl, regex
+    from rasp.circuits import load_circuit
     from rasp.languages import classify
     from rasp.model import Model, load_model
     from rasp.program import Program, decompile, load, parse
@@ -24,6 +25,7 @@ __all__ = [
     "decompile",
     "load",
     "load_automaton",
+    "load_circuit",
     "load_model",
     "logic",
     "ltl",
@@ -39,6 +41,7 @@ _HOMES = {
     **dict.fromkeys(["Program", "decompile", "load", "parse"], "rasp.program"),
     **dict.fromkeys(["automaton", "load_automaton", "logic", "ltl", "regex"], "rasp.automata"),
     "classify": "rasp.languages",
+    "load_circuit": "rasp.circuits",
     "synthesize": "rasp.synthesis",
     "verify": "rasp.proofs",
 }

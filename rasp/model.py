@@ -8,9 +8,10 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from types import EllipsisType, MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,6 +23,9 @@ from rasp.transformer import editing, storage
 from rasp.transformer.activations import Activations
 from rasp.transformer.weights import Weights
 from rasp.words import Atom, Word
+
+if TYPE_CHECKING:
+    from rasp.circuits import Circuit
 
 
 @within_memory
@@ -152,6 +156,15 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         storage.save(self._weights, path)
+
+    def to_circuit(self, length: int) -> Circuit:
+        """For words of that length: the AC⁰ or TC⁰ circuit of the program that is read off the tensors."""
+        from rasp.circuits import to_circuit
+        from rasp.decompiler import program_of
+        from rasp.proofs import reachable_values
+
+        built, _ = program_of(self._weights, reachable_values)
+        return to_circuit(replace(built, max_len=built.max_len or self.max_len), length)
 
     def to_torch(self, **options: Any) -> Any:
         """A plain `torch.nn.Module` with these weights."""

@@ -187,7 +187,7 @@ class Program:
     def to_circuit(
         self, length: int, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None
     ) -> Circuit:
-        """For words of that length: an AC⁰ circuit of a `brasp` program, or a TC⁰ circuit of a `crasp` one."""
+        """For words of that length: a circuit in AC⁰ or TC⁰, for any program that `info.classes` places there."""
         from rasp.circuits import to_circuit
 
         return to_circuit(self._built, length, output=output, alphabet=alphabet)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rasp.alphabets import spelled
 from rasp.automata.dot import quoted
 from rasp.circuits.gates import FALSE, FIRST_INPUT, TRUE, Gate
-from rasp.circuits.of_program import Cases
+from rasp.circuits.logic import Cases
 from rasp.errors import RaspError
 from rasp.words import Atom, Word, read_words
 
@@ -25,17 +25,26 @@ _TERMS_PER_LINE = 8
 
 class Circuit:
     """There is an input for each position and token. A Boolean sequence has an output for each position; any other
-    has one for each position and each value that it may take there.
+    has one for each position and each value that it may take there. One from a file has the outputs that it names.
 
     A majority gate is on where more than half of its inputs are. It may read a wire, or a constant, several times.
     """
 
     def __init__(
-        self, alphabet: tuple[Atom, ...], gates: Sequence[Gate], outputs: Sequence[Cases], boolean: bool
+        self,
+        alphabet: tuple[Atom, ...],
+        gates: Sequence[Gate],
+        outputs: Sequence[Cases],
+        boolean: bool,
+        ports: tuple[Sequence[str], Sequence[str]] | None = None,
     ) -> None:
-        """Keeps the gates that the outputs need. A Boolean sequence has only the case True."""
+        """Keeps the gates that the outputs need. A Boolean sequence has only the case True.
+
+        `ports` names the positions and the outputs. Without it there are as many of the one as of the other.
+        """
         self.alphabet = alphabet
-        self.length = len(outputs)
+        self.length = len(ports[0] if ports else outputs)
+        self._ports = ports
         self._boolean = boolean
         self._first_gate = first = FIRST_INPUT + self.length * len(alphabet)
         needed = {wire for cases in outputs for _, wire in cases}
@@ -48,6 +57,27 @@ class Circuit:
             (gate := gates[wire - first])._replace(inputs=tuple(map(number, gate.inputs))) for wire in kept[first:]
         ]
         self._outputs = [(i, value, number(wire)) for i, cases in enumerate(outputs) for value, wire in cases]
+
+    @property
+    def gates(self) -> Sequence[Gate]:
+        """Each after those that it reads. Their wires are numbered in this order, after the inputs."""
+        return self._gates
+
+    @property
+    def outputs(self) -> list[int]:
+        """The wire of each output."""
+        return [wire for _, _, wire in self._outputs]
+
+    @property
+    def input_names(self) -> list[str]:
+        """For each position."""
+        return list(self._ports[0]) if self._ports else [f"x[{i}]" for i in range(self.length)]
+
+    @property
+    def output_names(self) -> list[str]:
+        if self._ports:
+            return list(self._ports[1])
+        return [f"y[{i}]" if self._boolean else f"y[{i}] = {spelled(value)}" for i, value, _ in self._outputs]
 
     @property
     def size(self) -> int:
@@ -78,11 +108,11 @@ class Circuit:
         return max(depths)
 
     def run(self, word: Word) -> NDArray[Any]:
-        """One value per position."""
+        """One value per position, or for a circuit from a file, per output."""
         return self.run_batch([word])[0]
 
     def run_batch(self, words: Iterable[Word]) -> list[NDArray[Any]]:
-        bits = self._evaluate(words)
+        bits = self.output_bits(words)
         if self._boolean:
             return list(bits.T)
         chosen = np.zeros((self.length, bits.shape[1]), int)
@@ -98,9 +128,9 @@ class Circuit:
     def accepts_batch(self, words: Iterable[Word]) -> NDArray[np.bool_]:
         if not self._boolean:
             raise RaspError("the circuit's output is not Boolean", hint="use `run`")
-        return np.asarray(self._evaluate(words)[-1])
+        return np.asarray(self.output_bits(words)[-1])
 
-    def _evaluate(self, words: Iterable[Word]) -> NDArray[np.bool_]:
+    def output_bits(self, words: Iterable[Word]) -> NDArray[np.bool_]:
         """A row per output and a column per word."""
         if isinstance(words, str) or not isinstance(words, Iterable):
             raise RaspError(f"a batch is a list of words, not {type(words).__name__}")
@@ -123,20 +153,19 @@ class Circuit:
                 wires[wire] = ~inputs[0]
             else:
                 wires[wire] = inputs.all(axis=0) if gate.kind == "and" else inputs.any(axis=0)
-        return wires[[wire for _, _, wire in self._outputs]]
+        return wires[self.outputs]
 
     def to_dot(self) -> str:
         """An edge's label says how many times a majority gate reads that wire."""
-        read = {wire for gate in self._gates for wire in gate.inputs} | {wire for _, _, wire in self._outputs}
-        labels = ["0", "1", *(f"x[{i}] = {spelled(token)}" for i in range(self.length) for token in self.alphabet)]
+        read = {wire for gate in self._gates for wire in gate.inputs} | set(self.outputs)
+        labels = ["0", "1", *(f"{name} = {spelled(token)}" for name in self.input_names for token in self.alphabet)]
         lines = ["digraph circuit {", "  rankdir=BT;"]
         lines += [f"  w{wire} [shape=box, label={quoted(text)}];" for wire, text in enumerate(labels) if wire in read]
         for wire, gate in enumerate(self._gates, self._first_gate):
             lines.append(f"  w{wire} [label={gate.kind}];")
             for source, times in zip(gate.inputs, gate.repeats or [1] * len(gate.inputs)):
                 lines.append(f"  w{source} -> w{wire}{f' [label={times}]' if times > 1 else ''};")
-        for index, (position, value, wire) in enumerate(self._outputs):
-            text = f"y[{position}]" if self._boolean else f"y[{position}] = {spelled(value)}"
+        for index, (text, wire) in enumerate(zip(self.output_names, self.outputs)):
             lines += [f"  y{index} [shape=box, peripheries=2, label={quoted(text)}];", f"  w{wire} -> y{index};"]
         return "\n".join([*lines, "}", ""])
 
@@ -150,7 +179,10 @@ class Circuit:
         yield from (f"// token {k}: {json.dumps(token)}" for k, token in enumerate(self.alphabet))
         ports = f"input [{self.length * width - 1}:0] x, output [{len(self._outputs) - 1}:0] y"
         if self._boolean:
-            yield "// y[i] is the output at position i, and accept is the last of them."
+            yield f"// y[i] is the output{'' if self._ports else ' at position'} i, and accept is the last of them."
+            if self._ports:
+                yield from (f"// position {i}: {json.dumps(name)}" for i, name in enumerate(self.input_names))
+                yield from (f"// y[{i}]: {json.dumps(name)}" for i, name in enumerate(self.output_names))
             ports += ", output accept"
         else:
             for index, (position, value, _) in enumerate(self._outputs):
@@ -160,7 +192,7 @@ class Circuit:
             yield f"  wire {self._name(wire)} = {self._expression(gate)};"
         yield from (f"  assign y[{index}] = {self._name(wire)};" for index, (_, _, wire) in enumerate(self._outputs))
         if self._boolean:
-            yield f"  assign accept = y[{self.length - 1}];"
+            yield f"  assign accept = y[{len(self._outputs) - 1}];"
         yield "endmodule"
 
     def _name(self, wire: int) -> str:

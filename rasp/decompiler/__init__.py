@@ -4,6 +4,6 @@ Start with `reading`, which follows the forward pass. `rounding` and `arithmetic
 summation, `scores` and `heads` read attention, and `cases` and `expressions` keep tables and write them down.
 """
 
-from rasp.decompiler.driver import read_program, source_of
+from rasp.decompiler.driver import program_of, read_program, source_of
 
-__all__ = ["read_program", "source_of"]
+__all__ = ["program_of", "read_program", "source_of"]

@@ -35,13 +35,18 @@ def read_program(weights: Weights, length: int | None) -> Built:
     return _read(weights, length, None)[0]
 
 
-def source_of(weights: Weights, explorer: Explorer) -> str:
-    """The text of a program that equals the model, up to the `@max_len` that it declares if it declares one."""
+def program_of(weights: Weights, explorer: Explorer) -> tuple[Built, dict[str, str]]:
+    """A program that equals the model, up to its `max_len` if it has one, and the comment for each name."""
     try:
-        built, comments = _read_longest(weights, explorer)
+        return _read_longest(weights, explorer)
     except Undecided as error:
         hint = "`verify` can still search for a difference between the model and a program"
         raise RaspError(f"no program can be read off this model: {error.message}", hint=hint) from None
+
+
+def source_of(weights: Weights, explorer: Explorer) -> str:
+    """The text of `program_of`."""
+    built, comments = program_of(weights, explorer)
     heading = ["Read off the tensors of a model. Layers, heads and dimensions count from 0."]
     if built.max_len:
         heading.append(f"It equals the model, in {weights.dtype}, on every word of up to {built.max_len:,} tokens.")

@@ -171,8 +171,8 @@ class _Printer:
         return name
 
     def _statement(self, name: str, node: Node) -> None:
-        if self._notes:
-            self._lines += ["", *_commented(self._notes.comments.get(name, ""))]
+        if self._notes and (comment := self._notes.comments.get(name)):
+            self._lines += ["", *_commented(comment)]
         self._lines.append(self._spelling.fill("define", self._spelling.name(name), self._phrases[node, "i"].text))
 
     def _name(self, node: Node, name: str) -> None:

@@ -115,7 +115,7 @@ class _Counting:
     def _potentials(self) -> Iterator[Codes]:
         """The values of counters, by state. Each region is a run of components from the first."""
         regions = list(accumulate(self._components))
-        first = bisect_left(regions, True, key=lambda region: self._confused[np.ix_(region, region)].any())
+        first = bisect_left(regions, True, key=lambda region: bool(self._confused[np.ix_(region, region)].any()))
         bases: dict[int, list[Codes]] = {}
 
         def progress(size: int) -> int:

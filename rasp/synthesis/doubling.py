@@ -18,6 +18,7 @@ from rasp.synthesis.expressions import Expresser
 from rasp.synthesis.factors import Quotient
 from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import Signal
+from rasp.words import Atom
 
 MAX_POINTS = 48
 
@@ -60,7 +61,7 @@ def _images(
         draft.named(images[point], f"from_{point}_by_1", f"Where the token at i leads {noun} {point}.")
     for span in (1 << power for power in range((max_len - 1).bit_length())):
         back = graph.apply(Op.EQ, graph.key(graph.position), draft.apply(Op.SUB, graph.position, span))
-        latest = dict(images)
+        latest: dict[Atom, Node] = dict(images.items())
         for point in moving:
             middle = graph.attend(Reducer.RIGHTMOST, back, graph.key(latest[point]), graph.const(point))
             tokens_before = f"the {span} tokens before the last {span}" if span > 1 else "the token before i"

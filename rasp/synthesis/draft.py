@@ -174,7 +174,9 @@ class Draft:
         """Equal tables are one object, so that equal lookups are one node."""
         identity = (repr(entries), is_list)
         if identity not in self._lookups:
-            backwards = {place - len(entries): entry for place, entry in enumerate(entries.values()) if is_list}
+            backwards: dict[Atom, Atom] = {
+                place - len(entries): entry for place, entry in enumerate(entries.values()) if is_list
+            }
             self._lookups[identity] = Lookup({**entries, **backwards}, len(entries) if is_list else None)
         return self._lookups[identity]
 

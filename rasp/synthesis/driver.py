@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,19 @@ import numpy as np
 from rasp.alphabets import Alphabet
 from rasp.automata import Dfa
 from rasp.automata.tables import MAX_STATES, require_whole
+from rasp.circuits import Circuit
 from rasp.errors import RaspError
 from rasp.languages import to_dfa
 from rasp.program import Program, parse
 from rasp.proofs import verify
 from rasp.runners import runner_of
+from rasp.synthesis.of_circuit import circuit_source
 from rasp.synthesis.recognisers import recogniser_source
 
 _DIALECTS = ("brasp", "crasp", "rasp")
 _WALKS, _WALK, _LONGEST_WALK = 100, 256, 1_024
 _SMALL_BUDGET = 300
+_CIRCUIT_WORDS, _TRACED_WORDS = 1_024, 4
 
 
 def synthesize(
@@ -28,14 +32,40 @@ def synthesize(
 
     `dialect` asks for "brasp" or "crasp", and the error is the witness if there is no such program. `max_len` is
     needed, and declared, only where no constant depth will do.
+
+    A circuit gets a program for words of its length, with a sequence for each output. The last is the verdict.
     """
     if dialect is not None and dialect not in _DIALECTS:
         raise RaspError(f"there is no dialect {dialect!r} to synthesize", hint=f"use one of {', '.join(_DIALECTS)}")
     if max_len is not None:
         require_whole(max_len, "max_len")
+    if isinstance(language, Circuit):
+        return _of_circuit(language, dialect, max_len)
     dfa = to_dfa(language, alphabet)
     program = parse(recogniser_source(dfa, dialect, max_len and int(max_len)))
     _check(program, dfa)
+    return program
+
+
+def _of_circuit(circuit: Circuit, dialect: str | None, max_len: int | None) -> Program:
+    """The verdict is checked on every word if there are few, and otherwise on a sample. All outputs are, on a few."""
+    if dialect not in (None, "rasp"):
+        raise RaspError(f"a circuit's program reads positions, so it is not in {dialect}", hint="leave out the dialect")
+    if max_len not in (None, circuit.length):
+        raise RaspError(f"the circuit reads words of {circuit.length:,} tokens, so its max_len cannot be {max_len:,}")
+    source, outputs = circuit_source(circuit)
+    program, width = parse(source), len(circuit.alphabet)
+    if width**circuit.length <= _CIRCUIT_WORDS:
+        letters = list(product(range(width), repeat=circuit.length))
+    else:
+        letters = np.random.default_rng(0).integers(width, size=(_CIRCUIT_WORDS // 8, circuit.length)).tolist()
+    words = [[circuit.alphabet[letter] for letter in word] for word in letters]
+    if program.accepts_batch(words).tolist() != circuit.output_bits(words)[-1].tolist():
+        raise RaspError("the synthesized program differs from the circuit, which is a bug in rasp")
+    for word, bits in zip(words[-_TRACED_WORDS:], circuit.output_bits(words[-_TRACED_WORDS:]).T):
+        trace = program.trace(word)
+        if [trace[name][-1] for name in outputs] != bits.tolist():
+            raise RaspError("the synthesized program differs from the circuit, which is a bug in rasp")
     return program
 
 

@@ -85,7 +85,8 @@ class Expresser:
         if len(keys) == 1 and keys[0].values == tuple(values[code] for code in table):
             return keys[0].node
         if values is BOOLEANS and len(keys) == 2 and min(map(_width, keys)) <= _MOST_BRANCHES:
-            return self._by_rows(*sorted(keys, key=_width), table if _width(keys[0]) <= _width(keys[1]) else table.T)
+            first, second = sorted(keys, key=_width)
+            return self._by_rows(first, second, table if first is keys[0] else table.T)
         return self._lookup(keys, table, values)
 
     def _by_rows(self, first: Signal, second: Signal, table: Codes) -> Node:
@@ -114,7 +115,7 @@ class Expresser:
             return None
         if values is BOOLEANS:
             formula = self._formula(pool, target, limit)
-            return formula and Signal(*self._built(formula), values)
+            return Signal(*self._built(formula), values) if formula else None
 
         # A chain of conditionals, in which the cases of earlier branches no longer matter.
         codes, counts = np.unique(target[target != ANY], return_counts=True)
@@ -201,7 +202,7 @@ class Expresser:
             return node if positive == bool(codes[0]) else draft.apply(Op.NOT, node)
         chosen: list[Atom] = list(codes)
         if signal.values is not None:
-            groups = signal.tokens or [(value,) for value in signal.values]
+            groups: Sequence[Sequence[Atom]] = signal.tokens or [(value,) for value in signal.values]
             chosen = [value for code in codes for value in groups[code]]
             others = [value for code, group in enumerate(groups) if code not in codes for value in group]
             if (len(others), positive) < (len(chosen), not positive):

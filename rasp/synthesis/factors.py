@@ -65,7 +65,7 @@ def factors(machine: Machine) -> list[Machine]:
             return []
         found.append(_factor(machine, blocks, [pair for pair in rivals if blocks[pair[0]] != blocks[pair[1]]]))
         rivals = [pair for pair in rivals if blocks[pair[0]] == blocks[pair[1]]]
-    return sorted(found, key=lambda factor: factor.numbers[1:])
+    return sorted(found, key=lambda factor: list(factor.numbers[1:]))
 
 
 def side_by_side(machine: Machine, parts: Sequence[Knowledge], most: int) -> Knowledge:

@@ -158,7 +158,8 @@ class _Search:
             return None
         self._steps += 1
         best: Formula | None = None
-        peels, splits = [], []
+        peels: list[tuple[float, int, Op, Test]] = []
+        splits = []
         for test in (*self._tests, *self._fitted_tests(wanted, unwanted)):
             passed, failed = wanted & test.passed, unwanted & test.failed
             if not passed or not failed or test.cost >= limit:

@@ -15,14 +15,13 @@ from rasp.automata.tables import Undecided
 from rasp.errors import RaspError, Source
 from rasp.graph.built import Built
 from rasp.graph.nodes import Node
-from rasp.synthesis.cascade import Cascade, Form, Limits
+from rasp.synthesis.cascade import Cascade, Form, Limits, Rounding
 from rasp.synthesis.counting import counting
 from rasp.synthesis.doubling import doubling
 from rasp.synthesis.draft import Draft
 from rasp.synthesis.factors import factors, side_by_side
 from rasp.synthesis.knowledge import Knowledge, TooLarge
 from rasp.synthesis.machine import Recogniser, recogniser_of
-from rasp.synthesis.memories import Rounding
 from rasp.synthesis.signals import letter_signal
 from rasp.synthesis.verdicts import verdict
 from rasp.synthesis.wording import Wording

@@ -56,10 +56,11 @@ class _Verdict:
         when = "this token" if inclusive else "more tokens"
         if lost.any() and won.any() and self._fetches:
             settles = self._line(lost | won, "settles", f"After {when}, the verdict can never change.")
-            wins = self._line(np.where(lost | won, won, ANY), "wins", "The verdict that such a token settles on.")
-            return draft.past(Reducer.LEFTMOST, settles, wins, self._final(final), inclusive=inclusive)
+            fate = self._line(np.where(lost | won, won, ANY), "wins", "The verdict that such a token settles on.")
+            return draft.past(Reducer.LEFTMOST, settles, fate, self._final(final), inclusive=inclusive)
 
-        alive = wins = None
+        alive: Node | None = None
+        wins: Node | None = None
         if lost.any():
             allowed = self._line(~lost, "allowed", f"False where, with {when}, the word can never be accepted.")
             stays_false = inclusive and _never_falls(draft.apply(Op.NOT, allowed))

@@ -20,10 +20,15 @@ def automaton_of(case):
     )
 
 
+def unchecked(dfa, dialect=None, max_len=None):
+    """Without the proof, which takes as long as the rest and would hide a fault from the test's own comparison."""
+    return rasp.parse(recogniser_source(dfa, dialect, max_len))
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.get("regex", "automaton"))
 def test_each_language_gets_its_weakest_form(case):
     dfa, classes = automaton_of(case), case["classes"]
-    program = rasp.synthesize(dfa, max_len=24)
+    program = unchecked(dfa, max_len=24)
     assert dialect_line(program) == (
         "brasp" if classes["star_free"] else "brasp, periodic" if classes["ac0"] else "rasp"
     )
@@ -31,7 +36,7 @@ def test_each_language_gets_its_weakest_form(case):
     assert_follows(program, dfa)
     assert_reads_well(program.source)
     if classes["crasp"]:
-        program = rasp.synthesize(dfa, "crasp")
+        program = unchecked(dfa, "crasp")
         assert dialect_line(program) == "crasp"
         assert_follows(program, dfa)
         assert_reads_well(program.source)
@@ -143,5 +148,5 @@ def test_the_manual_gives_the_depths():
         program = rasp.load(root / f"examples/languages/{name}.rasp")
         assert program.info.depth == int(by_hand)
         if synthesized != "None":
-            made = rasp.synthesize(program, "crasp" if name.endswith("_crasp") else None)
+            made = unchecked(program.to_dfa(), "crasp" if name.endswith("_crasp") else None)
             assert made.info.depth == int(synthesized), name

@@ -15,14 +15,14 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Node, Op
+from rasp.synthesis.cascade.frames import Frames
+from rasp.synthesis.cascade.memories import Rounding, remember, tiling
+from rasp.synthesis.cascade.remainders import Remainder, remainders
+from rasp.synthesis.cascade.summaries import ROOMY, condensed, summarised
 from rasp.synthesis.draft import Draft
-from rasp.synthesis.frames import Frames
 from rasp.synthesis.knowledge import Knowledge, TooLarge, explored
 from rasp.synthesis.machine import Machine
-from rasp.synthesis.memories import Rounding, remember, tiling
-from rasp.synthesis.remainders import Remainder, remainders
 from rasp.synthesis.signals import BOOLEANS, Role, Signal
-from rasp.synthesis.summaries import ROOMY, condensed, summarised
 from rasp.synthesis.tallies import Tally, modular_tally
 from rasp.synthesis.wording import Wording, narrowing
 

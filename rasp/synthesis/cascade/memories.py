@@ -14,12 +14,12 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Attend, Key, Node, Reducer
+from rasp.synthesis.cascade.frames import Frames
+from rasp.synthesis.cascade.summaries import ROOMY
 from rasp.synthesis.draft import OWNER, Draft
 from rasp.synthesis.expressions import Expresser
-from rasp.synthesis.frames import Frames
 from rasp.synthesis.knowledge import Knowledge
 from rasp.synthesis.signals import ANY, BOOLEANS, Role, Signal
-from rasp.synthesis.summaries import ROOMY
 from rasp.synthesis.wording import Wording, listed, narrowing
 from rasp.words import Atom, show
 
@@ -56,7 +56,7 @@ def tiling(core: Knowledge, frames: Frames, places: Codes, rounding: Rounding) -
         if target >= 0 and len(frames.seated[target]) > 1:
             sets[situation, letter] = not frames.keeps[situation, letter]
             if sets[situation, letter]:
-                entered[situation, letter] = target, core.machine.image(core.possible[situation], letter)
+                entered[situation, letter] = int(target), core.machine.image(core.possible[situation], letter)
     tile_of = {
         move: (frames.frame_of[target], frames.seats(target, image)) for move, (target, image) in entered.items()
     }

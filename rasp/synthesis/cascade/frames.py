@@ -59,7 +59,7 @@ class Frames:
             targets[move[0]].append(self._target(move))
         component_of = {situation: part[0] for part in components(targets) for situation in part}
         inner: dict[int, list[Move]] = {}
-        outer = []
+        outer: list[Move] = []
         for move in faithful:
             same = component_of[move[0]] == component_of[self._target(move)]
             (inner.setdefault(component_of[move[0]], []) if same else outer).append(move)

@@ -16,7 +16,7 @@ from itertools import product
 import numpy as np
 
 from rasp.automata.tables import Codes
-from rasp.synthesis.frames import Twist
+from rasp.synthesis.cascade.frames import Twist
 from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import ANY
 
