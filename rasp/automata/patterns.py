@@ -36,8 +36,8 @@ _TEXTBOOK_SIGNS = {
 }
 _NAME_TEXTBOOK = 'pass syntax="textbook" (--textbook on the command line)'
 _SAME_IN_BOTH = re.compile(r"[a-zA-Z0-9()*]*")
-# Whoever writes a|b, a?, \(, a{2} or a{2,3} means Python's syntax.
-_ONLY_PYTHON = re.compile(r"[|?]|\\[^\w{}]|(?<!\^)\{(?:[^,{}]*|\d*,\d*)\}")
+# Whoever writes a|b, a?, a$, \(, a{2} or a{2,3} means Python's syntax.
+_ONLY_PYTHON = re.compile(r"[|?$]|\\[^\w{}]|(?<!\^)\{(?:[^,{}]*|\d*,\d*)\}")
 _COMPARISON_BUDGET = Budget(2_000)
 
 

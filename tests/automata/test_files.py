@@ -37,7 +37,7 @@ FILES = {
     ),
     "defaults.gv": """// by hand
         digraph { node [shape=doublecircle]; r, s; node [shape=circle]
-        "" [shape=none]; "" -> p; p:n -> "p" [label="a,b"]; p -> q [label=a]
+        "" [shape=none]; "" -> p; p:n -> "p" [label="a,b"]; p -> q [color=red; label="'a'"]
         subgraph inner { edge [label=<<i>b</i>>]; q -> r } r -> s [label="&epsilon;"] }""",
     "lists.dot": r"""digraph G { start -> 0; 0 -> 0 [label="a\nb"]; 0 -> {1 3} [label="$a$"]
         2 -> 1 [label=b, dir=back]; 2, 4 [peripheries=2]; 0 -> 2 [style=invis] }""",
@@ -114,6 +114,8 @@ def test_an_alphabet_settles_what_is_ambiguous():
         (dot("a/0, b/1"), "is a transducer"),
         (dot("a & !b"), "formula"),
         (dot("a-z"), "class"),
+        (dot("0,1,...,9"), "class"),
+        (dot("a or b"), "formula"),
         (dot("a", "q -> p"), "q -> p has no label"),
         (dot("a") + " }", "not valid DOT"),
         (dot("a", "{" * 9 + "}" * 9), "deep"),

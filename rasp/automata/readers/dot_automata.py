@@ -23,7 +23,8 @@ _STACK_LABEL = re.compile(r"(?m)^[^,/:→]+,\s*[^\s,<]+\s*(?:/|;|->|→|\\to|\\r
 _OUTPUT_LABEL = re.compile(r"[^\s,<]\s*(?:/|:|->|→)\s*[^\s,>]")
 _FORMULA_LABEL = re.compile(
     r"[\w)]\s*[&|+∧∨]+\s*[\w(]|[!~¬]\s*[\w(]|"
-    r"(?<!\w)\w(?:-|\.\.+)\w(?!\w)|\[[^\s,]+\]|\{\w.*\}|^true$"
+    r"(?<!\w)\w(?:-|\.\.+)\w(?!\w)|\[[^\s,]+\]|\{\w.*\}|^true$|"
+    r"\.\.\.|…|\w\s+(?:or|and)\s+\w|^(?:else|others?|otherwise|any)$"
 )
 
 
@@ -95,6 +96,7 @@ def _tokens(label: str, tokens: Collection[str], edge: str) -> list[str]:
         raise RaspError(
             f"the edge {edge} has no label", hint="list its tokens, or write ε for a move that reads nothing"
         )
+    items = [re.sub(r"^'(.+)'$", r"\1", item) for item in items]
     return ["" if item in EMPTY_MOVES and item not in tokens else item for item in items]
 
 

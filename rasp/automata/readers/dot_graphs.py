@@ -73,7 +73,7 @@ def read_dot(text: str) -> DotGraph:
         from pydot.dot_parser import GraphParser
         from pyparsing import ParseBaseException
     try:
-        graphs = GraphParser.parser.parse_string(_NODE_LIST.sub(_without_commas, text), parse_all=True)
+        graphs = GraphParser.parser.parse_string(_NODE_LIST.sub(_for_pydot, text), parse_all=True)
     except ParseBaseException as error:
         raise RaspError(
             f"the automaton is not valid DOT: line {error.lineno} cannot be read: {error.line.strip()[:80]}"
@@ -92,15 +92,20 @@ def read_dot(text: str) -> DotGraph:
     return graph
 
 
-def _without_commas(match: re.Match[str]) -> str:
-    """Graphviz takes a list of nodes, as in `p, q [shape=box]`, and pydot does not."""
+def _for_pydot(match: re.Match[str]) -> str:
+    """Graphviz takes `p, q [shape=box; color=red]`. pydot takes neither the list of nodes nor the semicolon."""
     arrow, names, attributes = match.groups("")
     if not names:
-        return match[0]
+        return _without_semicolons(match[0]) if match[0].startswith("[") else match[0]
+    attributes = _without_semicolons(attributes)
     nodes = re.findall(_NAME, names)
     if attributes and not arrow:
         return " ".join(node + attributes for node in nodes)
     return f"{arrow}{{{' '.join(nodes)}}}{attributes}"
+
+
+def _without_semicolons(attributes: str) -> str:
+    return re.sub(rf"({_STRING}|&#?\w+;)|;", lambda match: match[1] or ",", attributes)
 
 
 def _attributes(statement: Mapping[str, Any]) -> Attributes:

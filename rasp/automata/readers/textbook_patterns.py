@@ -11,6 +11,7 @@ from rasp.automata.expressions import Character, Choice, Expression, Repeat, Seq
 from rasp.automata.readers.parsing import Reader, leaves, parse, span_of
 from rasp.errors import RaspError, Source
 
+_IN_DOLLARS = re.compile(r"[\s\ufeff]*\$+[^$]+\$+\s*")
 _SYNTAX = (
     "a textbook pattern has + for a union, * or ^*, ^+ for one or more, ^3, Σ for any token, ε and ∅; "
     'a sign that is a token needs a backslash or quotes, as in \\( or "("'
@@ -18,7 +19,8 @@ _SYNTAX = (
 
 
 def read_textbook(pattern: str) -> Expression:
-    source = Source("<pattern>", pattern)
+    # Dollars around the whole are LaTeX's. Any other is a token, as it often marks the end of a word.
+    source = Source("<pattern>", pattern.replace("$", " ") if _IN_DOLLARS.fullmatch(pattern) else pattern)
     tree = parse("textbook_pattern", source, "pattern", _SYNTAX)
     if any(token.isdigit() for token in leaves(tree, "TOKEN")):
         for power in leaves(tree, "POWER"):
