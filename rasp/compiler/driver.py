@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from rasp.checker import check, describe
 from rasp.compiler import options
@@ -12,8 +14,11 @@ from rasp.compiler.planner import Plan, Planner
 from rasp.compiler.safety_net import require_agreement
 from rasp.compiler.samples import Samples
 from rasp.compiler.target import Refusal, Target
+from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.transformer.weights import Weights
+
+_DIALECTS = ("brasp", "crasp", "rasp")
 
 
 @dataclass(frozen=True)
@@ -52,18 +57,37 @@ def run_stages(
     alphabet: object = None,
     output: object = None,
 ) -> Compilation:
-    softmax, floats, length = options.is_softmax(attention), options.float_format(dtype), options.stated_length(max_len)
+    kind, floats, length = (
+        options.attention_kind(attention),
+        options.float_format(dtype),
+        options.stated_length(max_len),
+    )
     length = options.stated_length(built.model_max_len(length))
     chosen, symbols = options.chosen_output(built, output), options.chosen_alphabet(built, alphabet)
     built = replace(built, alphabet=symbols, output=chosen)
     if built.next and (alphabet is not None or output is not None):
         check(built)  # the rules of a decoder depend on both
-    dialects = {describe(built, binding.node).dialect for binding in (chosen, built.next) if binding}
-    counts_only = "crasp" in dialects and "rasp" not in dialects
-    target = Target(symbols, floats, softmax, softmax or counts_only, math.inf, exact_reals=dialects == {"brasp"})
-    samples = Samples(built)
-    planner = Planner(samples, target)
-    for plan in planner.plans(length, keep_promise="rasp" not in dialects):
+    infos = [describe(built, binding.node) for binding in (chosen, built.next) if binding]
+    dialect = max((info.dialect for info in infos), key=_DIALECTS.index)
+    averages_only = kind in ("average", "softmax") or (kind == "hard" and dialect == "crasp")
+    target = Target(symbols, floats, kind == "softmax", averages_only, math.inf, exact_reals=dialect == "brasp")
+    unique = replace(target, averages_only=False, unique_only=True)
+    compiled = partial(_compiled, Samples(built), length, dialect)
+    if kind == "unique" or (kind == "hard" and dialect == "brasp"):
+        return compiled(unique)
+    if kind != "hard" or any(info.attention == "average-hard" for info in infos):
+        return compiled(target)
+    try:
+        return compiled(unique)
+    except RaspError as refusal:
+        # Counting the matches in a stretch of positions can stay exact a little further than looking them up does.
+        with suppress(RaspError):
+            return compiled(target, f"it has averaging heads, since with unique ones alone {refusal.message}")
+        raise
+
+
+def _compiled(samples: Samples, length: int | None, dialect: str, target: Target, *notes: str) -> Compilation:
+    for plan in Planner(samples, target).plans(length, dialect):
         if not isinstance(emitted := emit(plan.registers), Refusal):
             break
     else:
@@ -71,9 +95,11 @@ def run_stages(
         raise emitted
 
     header, tensors = emitted
-    longest = plan.registers.target.length
+    built, longest = samples.built, plan.registers.target.length
     header["max_len"] = length or (None if longest == math.inf else longest)
-    header |= {"output": chosen.name, "source": built.source.text}
+    header |= {"output": samples.output.name, "source": built.source.text}
+    if notes:
+        header["explanation"]["notes"] = list(notes)
     if built.next:
         header["halt"] = list(built.halt)
     return Compilation(samples, plan, Weights(header, tensors))

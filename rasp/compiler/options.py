@@ -16,10 +16,10 @@ from rasp.words import Atom, TokenSet
 _LONGEST = 10**18
 
 
-def is_softmax(attention: object) -> bool:
-    if attention not in ("hard", "softmax"):
-        raise RaspError(f'attention is "hard" or "softmax", not {attention!r}')
-    return attention == "softmax"
+def attention_kind(attention: object) -> str:
+    if attention not in ("hard", "unique", "average", "softmax"):
+        raise RaspError(f'attention is "unique", "average", "hard" or "softmax", not {attention!r}')
+    return str(attention)
 
 
 def float_format(dtype: Any) -> FloatFormat:

@@ -15,6 +15,7 @@ from rasp.compiler.ir.forms import HeadForm, RegisterForm
 from rasp.compiler.lower import lower
 from rasp.compiler.provenance import purposes
 from rasp.compiler.rewrite import rewrite
+from rasp.compiler.rewrite.encodings import lists_by_position
 from rasp.compiler.samples import Samples
 from rasp.compiler.target import NeedsLength, NeedsStart, Refusal, Target, TooLarge, TooLong
 from rasp.errors import RaspError
@@ -42,16 +43,21 @@ class Planner:
         self._written = Values(target.alphabet)
         self._plans: dict[float, Plan | Refusal] = {}
 
-    def plans(self, length: int | None, keep_promise: bool) -> Iterator[Plan]:
+    def plans(self, length: int | None, dialect: str) -> Iterator[Plan]:
         """For that length or the longest that holds, best first. The next is for a model that turns out too large.
 
         Where there is none it raises the refusal, with the way out.
         """
-        if keep_promise:
-            yield from self._as_promised(length)
+        roots = [binding.node for binding in self._outputs]
+        if dialect != "rasp":
+            yield from self._as_promised(length, endless=dialect == "brasp" and not self._target.averages_only)
+        if length and lists_by_position(roots, self._written, length):
+            # The list is no shorter than a table by position, and would take layers of neurons.
+            encoded = Planner(self._samples, self._target)._attempt(length, stated=True)
+            yield from [encoded] if isinstance(encoded, Plan) else []
         yield self._longest() if length is None else self._up_to(length)
 
-    def _as_promised(self, length: int | None) -> Iterator[Plan]:
+    def _as_promised(self, length: int | None, endless: bool) -> Iterator[Plan]:
         """For a `brasp` or `crasp` program with finitely many values, but too many to list by default.
 
         Arithmetic on wide values is smaller than their tables, but may look positions up, which limits the length.
@@ -62,7 +68,7 @@ class Planner:
             return
         for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED):
             planner = Planner(self._samples, replace(self._target, most_listed=most_listed))
-            if not self._target.averages_only:
+            if endless:
                 found = planner._stages(planner._target)
             elif isinstance(found := planner._unstated(lengths.rounded_up(length or _PROMISED_FOR_COUNTING)), Plan):
                 found = found if length else planner._longest()

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from rasp.model import Model
     from rasp.program import Program
 
+ATTENTIONS = ["hard", "unique", "average", "softmax"]
+
 
 def compiler_options(parser: Parser) -> None:
     parser.destination("the model file to write; without it, nothing is written", "MODEL")
-    parser.add_argument("--attention", choices=["hard", "softmax"], default="hard", help="default: hard")
+    kinds = "the kind of head; default: hard, which is unique, average or both as the program needs"
+    parser.add_argument("--attention", choices=ATTENTIONS, default="hard", help=kinds)
     parser.number("--max-len", "the longest word to guarantee; default: as long as possible")
     parser.add_argument("--dtype", choices=["float32", "float64"], default="float64", help="default: float64")
     parser.flag("--explain", help="say which line each head, feed-forward block and residual dimension serves")
@@ -31,6 +34,7 @@ def present(model: Model, meant: Program | Dfa, output: str | None, options: Nam
 
     weights = runner_of(model).weights
     say_all(model_report(weights))
+    say_all(f"note: {text}" for text in weights.header["explanation"].get("notes", ()))
     if options.explain:
         say_all(explanation_report(weights))
     if options.verify and not _verify(model, meant, output, options):

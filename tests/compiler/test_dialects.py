@@ -74,7 +74,8 @@ def test_crasp_is_average_hard_attention_for_a_million_tokens(seed):
     rng = random.Random(seed)
     program = rasp.parse(random_program(rng, "crasp"))
     hard, soft = program.compile(max_len=1_000_000), program.compile("softmax", 32, rng.choice(["float32", "float64"]))
-    assert program.info.dialect == "brasp" or {head["weighting"] for head in heads(hard)} <= {"average"}
+    allowed = {"average"} if program.info.attention == "average-hard" else {"leftmost", "rightmost"}
+    assert {head["weighting"] for head in heads(hard)} <= allowed
     assert {head["weighting"] for head in heads(soft)} <= {"softmax"}
     assert_all_agree(program, [hard, soft], rng)
 

@@ -128,10 +128,13 @@ class Network:
         terms = _merged([(query, self.tame(key)) for query, key in score])
         # Two bits are spare, so that scores stay half a unit apart after their division by the root of the width.
         self.require(4 * sum(query.mass * key.mass for query, key in terms), "the attention scores")
-        return self.unchecked_head(mask, "average" if ties == "none" else ties, terms, 0.5, anchored)
+        if ties == "none":
+            ties = "rightmost" if self.target.unique_only else "average"
+        return self.unchecked_head(mask, ties, terms, 0.5, anchored)
 
     def unchecked_head(self, mask: Mask, weighting: str, score: Score, gap: float, anchored: bool) -> ScoredHead:
         """`gap` is the least by which a best score exceeds another."""
+        assert weighting != "average" or not self.target.unique_only, "the rewriter refuses what needs an average"
         wild = self.target.start and not mask.causal and not anchored
         if not self.target.softmax:
             return ScoredHead(mask, weighting, tuple(score), wild=wild)

@@ -53,6 +53,11 @@ class OneHead(Attend):
         return (self.condition, self.value, self.default, *hidden)
 
 
+def averages(node: Node) -> bool:
+    """Whether it is an attention that no leftmost or rightmost head can compute."""
+    return isinstance(node, Attend) and node.reducer in (Reducer.COUNT, Reducer.SUM, Reducer.MEAN)
+
+
 def sequence_of(node: Node) -> Node:
     """What a `Key` reads. A constant is the same on both sides."""
     return node.sequence if isinstance(node, Key) else node

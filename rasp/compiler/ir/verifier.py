@@ -66,8 +66,9 @@ def _broken_register(target: Target, register: Register) -> Iterator[str]:
     ):
         yield "a neuron may fire at the start token"
     if isinstance(writer, Read):
+        even = () if target.unique_only else ("average",)
         unique = () if target.averages_only else ("leftmost", "rightmost")
-        if writer.head.weighting not in (("softmax",) if target.softmax else ("average", *unique)):
+        if writer.head.weighting not in (("softmax",) if target.softmax else (*even, *unique)):
             yield f"the target allows no {writer.head.weighting} head"
         if writer.value.wild or any(key.wild for _, key in writer.head.score if writer.head.weighting in unique):
             yield "its head reads a register that is not 0 at the start token"

@@ -96,6 +96,9 @@ class Counting:
     def _masked(self, case: Condition) -> Node:
         if case == Condition(case.window) and case.window.last <= 0:
             return self._simplifier.apply(Op.ADD, self._graph.position, int(case.window.last) + 1)
+        if case == Condition() and self._simplifier.target.unique_only:  # the length is the last position plus 1
+            last = self._fetching.head(self._cases.rule(Reducer.RIGHTMOST, case), self._graph.position)
+            return self._simplifier.apply(Op.ADD, last, 1)
         return self._fetching.head(self._cases.rule(Reducer.COUNT, case), self._graph.true, self._graph.const(0))
 
     def sum(self, condition: Node, value: Node) -> Node:

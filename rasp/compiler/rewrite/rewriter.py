@@ -7,22 +7,26 @@ case becomes what one head can do: fetch a value, or count.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import chain
 
 from rasp.compiler.ir.forms import HeadForm
+from rasp.compiler.ir.heads import averages
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.rewrite.compare_reals import RealComparisons
 from rasp.compiler.rewrite.conditions import Cases
 from rasp.compiler.rewrite.count import Counting
+from rasp.compiler.rewrite.encodings import LONGEST_EVALUATED, Encodings, lists_by_position
 from rasp.compiler.rewrite.fetch import Fetching
 from rasp.compiler.rewrite.ratios import Ratios
 from rasp.compiler.rewrite.real_sums import RealSums
 from rasp.compiler.rewrite.select import Selecting
 from rasp.compiler.rewrite.value_types import ValueTypes
 from rasp.compiler.samples import Samples
-from rasp.compiler.target import Refusal, Target
+from rasp.compiler.target import Refusal, Target, limit_table
 from rasp.graph.conditions import MASKS, reach
-from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
+from rasp.graph.operators import COMPARISONS, evaluate
 from rasp.graph.values import Values
 from rasp.transformer.masks import Mask
 from rasp.words import TokenSet
@@ -58,6 +62,9 @@ class _Rewriter:
         self._comparisons = RealComparisons(simplifier, ratios)
         self._real_sums = RealSums(simplifier, cases, fetching, self._counting, self._selecting, ratios)
         self._types = ValueTypes(simplifier, written, self._done, self._roots, self._fetched)
+        self._encodings = Encodings(samples, simplifier, cases, written)
+        target = simplifier.target
+        self._lists = lists_by_position(self._roots, written, target.length) if target.length_stated else set()
 
     def head_form(self, purposes: Mapping[Node, Purpose]) -> HeadForm:
         simplifier, done, sums, decoder = self._simplifier, self._done, self._real_sums, self._samples.built.next
@@ -75,8 +82,27 @@ class _Rewriter:
         sums.expand([output] if real else [], [*([] if approximate else [output]), *([token] if token else [])])
         sources = [(purposes[node], rewritten) for node, rewritten in done.items()]
         purpose, facts = purposes[self._roots[0]], self._written[self._roots[0]]
-        return HeadForm(
+        form = HeadForm(
             simplifier, output, purpose, facts, token, token_of, sums.quotients, sums.approximations, sources
+        )
+        if simplifier.target.unique_only and (culprit := next(filter(averages, form.nodes()), None)):
+            raise self._needs_average(culprit, purposes)
+        return form
+
+    def _needs_average(self, head: Node, purposes: Mapping[Node, Purpose]) -> Refusal:
+        """It names the written attention that the head is part of, or else the mean whose reader made the head."""
+        written = [node for node in self._done if averages(node)]
+        owners = (node for node in written if head in walk([self._done[node]]))
+        means = (node for node in written if any(map(averages, walk([self._done[node]]))))
+        node = next(chain(owners, means))
+        purpose = purposes[node]
+        if self._encodings.is_of_position(node):  # a position encoding could stand in for it
+            self._simplifier.target.require_length(purpose)
+            limit_table(self._simplifier.target.length, purpose, LONGEST_EVALUATED)
+        return Refusal(
+            f"`{purpose.name}` needs an averaging head: a leftmost or rightmost head cannot count or add",
+            purpose.origin,
+            hint='compile with the attention "hard", which has both kinds of head, or "average"',
         )
 
     def _node(self, node: Node, inputs: list[Node]) -> Node:
@@ -85,18 +111,40 @@ class _Rewriter:
             return self._graph.key(inputs[0])
         if isinstance(node, Attend):
             value = self._types.summand(node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else inputs[1]
-            return simplifier.folded(self._attention(node.reducer, self._condition(node), value, inputs[2]))
+            condition = self._condition(node)
+            by_heads = simplifier.folded(self._attention(node.reducer, condition, value, inputs[2]))
+            return self._encodings.of(node, condition, by_heads) or by_heads
         if not isinstance(node, Apply):
             return node
+        if node in self._lists:
+            return simplifier.folded(self._graph.apply(node.op, *inputs, table=node.table))
         if node.op is Op.IF:
             for branch, other in ((1, 2), (2, 1)):
                 if self._written[node.args[branch]].values == ():  # it is always a fault
                     return inputs[other]
         return (
             self._types.operator(node)
+            or (self._as_exists(node) if simplifier.target.unique_only else None)
             or self._comparisons.rewritten(node.op, inputs, node.table)
             or simplifier.apply(node.op, *inputs, table=node.table)
         )
+
+    def _as_exists(self, node: Apply) -> Node | None:
+        """A test that only tells a count of 0 from the others, such as `count >= 1`, needs no counting."""
+        counts = [arg for arg in node.args if isinstance(arg, Attend) and arg.reducer is Reducer.COUNT]
+        levels = [arg.value for arg in node.args if isinstance(arg, Const)]
+        if node.op not in (*COMPARISONS, Op.TRUTH) or len(counts) != 1 or len(levels) != len(node.args) - 1:
+            return None
+        if any(isinstance(level, str) or not level <= 1 for level in levels):
+            return None
+        none, one, more = (
+            evaluate(node.op, [arg.value if isinstance(arg, Const) else count for arg in node.args])
+            for count in range(3)
+        )
+        if one != more or one == none:
+            return None
+        some = self._selecting.exists(self._condition(counts[0]))
+        return some if one else self._simplifier.apply(Op.NOT, some)
 
     def _condition(self, node: Attend) -> Node:
         condition = self._done[node.condition]

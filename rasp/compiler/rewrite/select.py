@@ -43,6 +43,8 @@ class Selecting:
             return simplifier.all_of([*case.queries, self.exists_in(replace(case, queries=()))])
         if self._cases.position(case) is None:
             if self._cases.stretch(case):
+                if simplifier.target.unique_only:
+                    return self._in_case(Reducer.RIGHTMOST, case, graph.true, graph.false)
                 return simplifier.apply(Op.GT, self._counting.of_case(case), 0)
             numeric = [order for order in case.orders if self._cases.is_numeric(order)]
             if len(numeric) == 1 and case.window.mask:
@@ -202,6 +204,8 @@ class Selecting:
         rightmost = reducer is Reducer.RIGHTMOST
         if stretch := self._cases.stretch(case):
             first, last = stretch
+            if case.keys and simplifier.target.unique_only:
+                return self._last_match(last, case) if rightmost else self._first_match(first, case)
             mask = MASKS[Mask.UP_TO if window.last <= 0 else Mask.NONE]
             if rightmost:
                 number = self._counting.up_to(last, case)
@@ -218,6 +222,24 @@ class Selecting:
         if unbounded != window and not window.mask and enclosing_mask(unbounded) != Mask.NONE:
             return self._position_in(reducer, replace(case, window=unbounded))
         return None
+
+    def _last_match(self, last: Node | None, case: Condition) -> Node:
+        """With no counting: each position knows the last match so far, and that is read at the position `last`."""
+        graph = self._graph
+        if last is None:
+            return self._position_in(Reducer.RIGHTMOST, Condition(keys=case.keys))
+        so_far = self._position_in(Reducer.RIGHTMOST, Condition(MASKS[Mask.UP_TO], keys=case.keys))
+        visible = Condition(MASKS[Mask.UP_TO if case.window.last <= 0 else Mask.NONE])
+        end = self._simplifier.apply(Op.SUB, self._counting.up_to(last, visible), 1)  # `last`, held within the word
+        return self._fetching.at(end, visible, graph.key(so_far), graph.const(-1))
+
+    def _first_match(self, first: Node, case: Condition) -> Node:
+        """With no counting and no look ahead: it is the match that follows the last one before `first`."""
+        passed = self._last_match(self._simplifier.apply(Op.SUB, first, 1), case)
+        previous = self._position_in(Reducer.RIGHTMOST, Condition(MASKS[Mask.BEFORE], keys=case.keys))
+        mask = MASKS[Mask.UP_TO if case.window.last <= 0 else Mask.NONE]
+        follows = Comparison(previous, Op.EQ, passed)
+        return self._position_in(Reducer.LEFTMOST, Condition(mask, keys=case.keys, equalities=(follows,)))
 
 
 def _nearest(case: Condition) -> Reducer:

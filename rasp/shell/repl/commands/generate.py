@@ -12,6 +12,7 @@ from rasp.program import Program
 from rasp.runners import Runner, runner_of
 from rasp.shell import generating
 from rasp.shell.arguments import Parser, fixed_point_flag
+from rasp.shell.compiling import ATTENTIONS
 from rasp.shell.display.terminal import say
 from rasp.shell.repl.operands import name_and_word, unquoted
 from rasp.shell.repl.workspace import Workspace
@@ -20,9 +21,7 @@ from rasp.shell.repl.workspace import Workspace
 def add_arguments(parser: Parser) -> None:
     parser.positional("arguments", "the running example by default", '"WORD"', nargs="*", default=[])
     parser.steps()
-    parser.add_argument(
-        "--weights", nargs="?", const="hard", choices=["hard", "softmax"], help="compile, and run those"
-    )
+    parser.add_argument("--weights", nargs="?", const="hard", choices=ATTENTIONS, help="compile, and run those")
     parser.number("--max-len", "of the model")
     parser.precision()
 
