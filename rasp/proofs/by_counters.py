@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from dataclasses import replace
 
 from rasp.automata.tables import Undecided
 from rasp.proofs.by_automata import SideMachines
@@ -37,10 +38,16 @@ class CounterProver:
         return tuple(word) if word else None
 
     def _side_terms(self, side: Comparand, output: str) -> Encoded:
-        """A program's own terms say more to a solver than the numbered states of its automaton."""
-        reason = None
+        """A program's own terms say more to a solver than the numbered states of its automaton.
+
+        A causal program's fault stays for every longer word. That of a program that looks ahead need not, and its
+        automaton already says on which words there is one.
+        """
+        terms, reason = self._encoder.terms, None
         try:
             if own := side.terms(output, self._comparison.tokens, self._encoder):
+                if self._comparison.fault_spoils_word:
+                    return replace(own, fault=terms.any(own.fault, terms.once(own.fault)))
                 return own
         except Undecided as error:
             reason = error
@@ -52,12 +59,11 @@ class CounterProver:
     def _outcome_terms(self, output: str) -> dict[Outcome, Term]:
         comparison, terms = self._comparison, self._encoder.terms
         one, other = (self._side_terms(side, output) for side in comparison.sides)
-        faults = [
-            terms.any(side.fault, terms.once(side.fault)) if comparison.fault_spoils_word else side.fault
-            for side in (one, other)
-        ]
+        faults = one.fault, other.fault
         faulty = terms.any(*faults)
-        found = {outcome: terms.all(terms.negation(faulty), term) for outcome, term in self._on_values(one, other).items()}
+        found = {
+            outcome: terms.all(terms.negation(faulty), term) for outcome, term in self._on_values(one, other).items()
+        }
         found[Outcome.SKIPPED] = faulty if comparison.has_model else terms.all(*faults)
         one_sided = terms.all(faulty, terms.negation(found[Outcome.SKIPPED]))
         found[Outcome.DIFFERENT] = terms.any(found[Outcome.DIFFERENT], one_sided)
@@ -65,7 +71,9 @@ class CounterProver:
 
     def _on_values(self, one: Encoded, other: Encoded) -> dict[Outcome, Term]:
         encoder, terms = self._encoder, self._encoder.terms
-        texts = all(not side.whole and all(isinstance(value, str) for value in side.options or ()) for side in (one, other))
+        texts = all(
+            not side.whole and all(isinstance(value, str) for value in side.options or ()) for side in (one, other)
+        )
         if texts or (one.whole and other.whole):
             same = terms.is_zero(terms.sum((1, one.term), (-1, other.term)))
             return {Outcome.EQUAL: same, Outcome.DIFFERENT: terms.negation(same)}

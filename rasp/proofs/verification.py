@@ -25,7 +25,7 @@ from rasp.proofs.word_search import MAX_SEARCH_LENGTH, Letters, WordSearch
 from rasp.proofs.work_budget import WorkBudget
 from rasp.words import Atom
 
-_FIRST_TRY = 1 / 200, 1000  # its share of the work, and its states
+_FIRST_TRY = 1 / 400, 1000  # its share of the work, and its states
 
 
 @within_memory

@@ -59,7 +59,11 @@ def check_systems(seeds):
                 for letter in map("abc".index, word):
                     vector, (value, fault) = (part[0, letter] for part in system.step(vector[None]))
                     values.append(None if fault else value)
-                assert not output.whole or values == literal_run(built, word, binding.name), (source, binding.name, word)
+                assert not output.whole or values == literal_run(built, word, binding.name), (
+                    source,
+                    binding.name,
+                    word,
+                )
     return found
 
 
@@ -135,7 +139,11 @@ def test_depth_one_is_decided_with_a_shortest_counterexample(definition, length)
     sides = program(definition), program("a(i) + 1 < b(i) < a(i)")
     result = verify(*sides)
     assert result.searched is None
-    assert result.proved if length is None else len(result.counterexample) == length and sides[0].accepts(result.counterexample)
+    assert (
+        result.proved
+        if length is None
+        else len(result.counterexample) == length and sides[0].accepts(result.counterexample)
+    )
 
 
 def test_a_counterexample_that_is_too_long_to_write_is_no_proof():
@@ -157,8 +165,19 @@ def test_an_invariant_is_not_taken_on_trust(monkeypatch):
     from rasp.proofs.counters.invariants import Invariants
 
     monkeypatch.setattr(Invariants, "_spacer", lambda self, known: self._now[0] <= 5)
-    result = verify(program(DYCK), program(f"{DYCK} and forall [j <= i] (a(j) - b(j) < 30)"), search_length=8, max_states=20)
+    result = verify(
+        program(DYCK), program(f"{DYCK} and forall [j <= i] (a(j) - b(j) < 30)"), search_length=8, max_states=20
+    )
     assert not result.proved and "did not pass its check" in result.reason
+
+
+@pytest.mark.usefixtures("z3_at_once")
+def test_the_fault_of_a_program_that_looks_ahead_does_not_outlast_its_word():
+    """Both have a fault on `c`, and only the causal one has on `ca`."""
+    table = '{"a": True, "b": True}[tokens(i)]'
+    ahead = program(f"{table} if not exists [j > i] True else True")
+    causal = program(f"{table} and (a(i) - b(i) >= 0 or 2 * a(i) < 3 * b(i))")
+    assert verify(ahead, causal).counterexample == ["c", "a"]
 
 
 @pytest.mark.parametrize("rare", ["a(j) - b(j) == 300", "a(j) == b(j) + 40 and c(j) == b(j) + 30"])

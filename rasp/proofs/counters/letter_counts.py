@@ -8,6 +8,7 @@ word takes each of its moves. Such numbers belong to a word if the moves balance
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -55,22 +56,27 @@ class LetterCounts:
         goal = Formulas(solving, system.outputs, self._letter, values).truth[system.outputs[0]]
         self._question = solving.all([goal, self._letter >= 0, self._letter < letters, *self._is_a_path(end)])
 
-    def shortest_word(self, longer_than: int, max_len: int | None) -> list[int] | None:
-        """None if no word up to `max_len` reaches the goal. It is known that none up to `longer_than` does."""
+    def witness(self, longer_than: int, max_len: int | None) -> tuple[list[int] | None, bool]:
+        """A word of up to `max_len` letters that reaches the goal, or None if there is none; and whether that is final.
+
+        It is final unless z3 gave up on finding a shorter one. None of up to `longer_than` letters is known to exist.
+        """
         best = self._solving.example(self._question, *([self._length <= max_len] if max_len else []))
         if best is None:
-            return None
-        while longer_than + 1 < (length := value_in(best, self._length)):
-            middle = (longer_than + length) // 2
-            if (shorter := self._solving.example(self._question, self._length <= middle)) is None:
-                longer_than = middle
-            else:
-                best = shorter
+            return None, True
+        with suppress(Undecided):
+            while longer_than + 1 < (length := value_in(best, self._length)):
+                middle = (longer_than + length) // 2
+                if (shorter := self._solving.example(self._question, self._length <= middle)) is None:
+                    longer_than = middle
+                else:
+                    best = shorter
         if length > _LONGEST_WORD:
             raise RaspError(
-                f"the shortest counterexample has {length:,} tokens, more than the {_LONGEST_WORD:,} that are written out"
+                f"the two differ on a word of {length:,} tokens, more than the {_LONGEST_WORD:,} that are written out"
             )
-        return [*self._path([value_in(best, taken) for taken in self._taken]), value_in(best, self._letter)]
+        word = [*self._path([value_in(best, taken) for taken in self._taken]), value_in(best, self._letter)]
+        return word, longer_than + 1 >= length
 
     def _is_a_path(self, end: Any) -> Iterator[Any]:
         """Every state that is entered has a move into it from a state nearer to the start, so no cycle stands apart."""

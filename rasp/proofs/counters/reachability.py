@@ -39,7 +39,7 @@ def shortest_to_goal(system: CounterSystem, max_len: int | None, search_length: 
     Raises `Unsettled` if it cannot tell.
     """
     search, states, limit = VectorSearch(system), max(states, MAX_STATES), max_len or math.inf
-    word = None
+    word: list[int] | None = None
 
     def settled_by_search(length: float, work: int) -> bool:
         with suppress(Undecided):  # a counter has outgrown 64 bits, and the search stays where it was
@@ -57,9 +57,11 @@ def shortest_to_goal(system: CounterSystem, max_len: int | None, search_length: 
 
         resources = min(_Z3_RESOURCES * states, (1 << 32) - 1)
         with suppress(Undecided):
-            return LetterCounts(system, Solving(resources)).shortest_word(search.all_up_to, max_len)
+            word, final = LetterCounts(system, Solving(resources)).witness(search.all_up_to, max_len)
+            if final:
+                return word
         try:
-            if (word := Invariants(system, Solving(resources), max_len).witness()) is None:
+            if (word := word or Invariants(system, Solving(resources), max_len).witness()) is None:
                 return None
             reason = "z3 found a difference, and cannot tell whether there is a shorter one"
         except Undecided as error:

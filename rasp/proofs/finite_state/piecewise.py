@@ -112,7 +112,7 @@ def _made(
 
 def _paid_for(machine: Bimachine, budget: WorkBudget) -> Bimachine:
     states, moves = len(machine.left) + len(machine.right), machine.left.size + machine.right.size
-    budget.spend(2000 + 100 * states + 4 * moves + machine.cells.codes.size // 2 + 50 * len(machine.values))
+    budget.spend(2000 + 100 * states + 4 * moves + machine.cells.codes.size // 2 + 150 * len(machine.values))
     return machine
 
 
