@@ -9,12 +9,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from rasp.automata.tables import Undecided
 from rasp.proofs.counters.terms import Form, Register, Term, bounds, evaluated
+
+_T = TypeVar("_T", bound=Term)
 
 _LARGEST = 1 << 60
 _MOST_TERMS = 20_000
@@ -124,7 +126,9 @@ class Terms:
         for scale, term in ((one, other), (other, one)):
             if scale.low == scale.high or scale.is_boolean:
                 return self.choice(scale, term, self.false) if scale.is_boolean else self.sum((scale.low, term))
-        _require_small(*(end for end in bounds(Form.PRODUCT, None, [_range(one), _range(other)]) if abs(end) < math.inf))
+        _require_small(
+            *(end for end in bounds(Form.PRODUCT, None, [_range(one), _range(other)]) if abs(end) < math.inf)
+        )
         return self._term(Form.PRODUCT, (one, other))
 
     def table(self, term: Term, entries: Mapping[int, int]) -> Term:
@@ -143,7 +147,9 @@ class Terms:
         if increment.high <= 0 or (increment.low < 0 and next(filter(None, numbers)) < 0):
             scale = -scale
         row = self.by_letter(value // scale for value in row.data)
-        return self.sum((scale, self._counter(self.sum(*((factor // scale, part) for factor, part in parts), (1, row)))))
+        return self.sum(
+            (scale, self._counter(self.sum(*((factor // scale, part) for factor, part in parts), (1, row))))
+        )
 
     def once(self, condition: Term) -> Term:
         """Whether it held at some position before this one."""
@@ -174,7 +180,7 @@ class Terms:
         return counter
 
     def _register(self, key: Hashable, low: Any, high: Any, update: Callable[[Term], Term]) -> Register:
-        register: Register = self._shared(key, lambda serial: Register(Form.REGISTER, (), None, low, high, serial))
+        register = self._shared(key, lambda serial: Register(Form.REGISTER, (), None, low, high, serial))
         register.update = register.update or update(register)
         return register
 
@@ -203,13 +209,14 @@ class Terms:
             return self.by_letter(evaluated(form, data, [np.array(arg.data, np.int64) for arg in args]).tolist())
         return self._shared((form, args, key or data), lambda serial: Term(form, args, data, low, high, serial))
 
-    def _shared(self, key: Hashable, make: Callable[[int], Term]) -> Any:
+    def _shared(self, key: Hashable, make: Callable[[int], _T]) -> _T:
         if key not in self._made:
             term = self._made[key] = make(len(self._made))
             _require_small(*(end for end in _range(term) if abs(end) < math.inf))
             if len(self._made) * (1 + self.letters // 100) > _MOST_TERMS:
                 raise Undecided("the programs are too large for a proof over their counters")
-        return self._made[key]
+        found: _T = self._made[key]
+        return found
 
 
 def _parts(term: Term) -> list[tuple[int, Term]]:

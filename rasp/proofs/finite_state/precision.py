@@ -82,5 +82,6 @@ def _asked_of(operand: Node, node: Node, wanted: Precision, values: Values) -> P
 
 def _size(node: Node, values: Values) -> int:
     """The largest size of its values, or 0 if they are unbounded."""
-    size = max(map(abs, values[node].range.up_to(math.inf)))
+    low, high = values[node].range.up_to(math.inf)
+    size = max(-low, high)
     return 0 if size == math.inf else math.ceil(size)
