@@ -31,6 +31,7 @@ from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Key, Lookup, Node, Op
 from rasp.graph.printer import print_program
+from rasp.transformer.masks import Mask
 
 
 def print_heads(form: HeadForm, built: Built) -> str:
@@ -86,7 +87,9 @@ def _plain_head(graph: Graph, head: OneHead, inputs: list[Node], start: bool) ->
         mask = [
             part for part in pairwise_conjuncts(graph, condition) if split(graph, part).window.mask == head.rule.mask
         ]
-        default = graph.attend(head.reducer, graph.all_of(mask[:1] if head.rule.mask != "none" else []), value, default)
+        default = graph.attend(
+            head.reducer, graph.all_of([] if head.rule.mask is Mask.NONE else mask[:1]), value, default
+        )
     if head.rule.rank:
         rank = graph.key(inputs[-1])
         best = graph.attend(head.rule.reducer, condition, rank, inputs[-1])
