@@ -267,7 +267,11 @@ _HAVE_NEUTRAL = (Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.POW)
 def ends(span: Range, length: float, whole: bool) -> tuple[float, float]:
     low, high = span.up_to(length)
     if not whole:
-        return float(low), float(high)
+        # A value may be an integer past 2^53, which the float nearest to its bound would shut out.
+        return (
+            math.nextafter(low, -math.inf) if abs(low) > 2**53 and float(low) > low else float(low),
+            math.nextafter(high, math.inf) if abs(high) > 2**53 and float(high) < high else float(high),
+        )
     return (math.ceil(low) if low > -math.inf else -math.inf), (math.floor(high) if high < math.inf else math.inf)
 
 

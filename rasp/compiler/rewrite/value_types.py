@@ -149,6 +149,8 @@ class ValueTypes:
         inherited = [self._negative_zeros[part] for part in node.inputs]
         lows = [self._written[part].range.up_to(self._simplifier.target.length)[0] for part in node.inputs]
         match node:
+            case Const():  # not-a-number, the one constant with no list of values
+                return False
             case Apply(op=Op.NEG):
                 return True
             case Apply(op=Op.ADD):
@@ -163,7 +165,7 @@ class ValueTypes:
                 return any(inherited)
             case Attend(reducer=reducer, value=value) if reducer is not Reducer.MEAN or value.kind in Kind.WHOLE:
                 return any(inherited)
-        return any(inherited) or min(lows) < 0
+        return any(inherited) or not lows or min(lows) < 0
 
     def _tabulated(self, node: Apply) -> Node | None:
         """The operator as one lookup on the codes of its arguments, if their values can be listed."""
