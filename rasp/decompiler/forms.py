@@ -63,6 +63,13 @@ class Form:
         terms = sorted((term for term in factors.items() if term[1]), key=lambda term: term[0].serial)
         return Form(constant, tuple(terms))
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.constant, self.terms))
+
     def __add__(self, constant: Rational) -> Form:
         return Form(self.constant + constant, self.terms)
 
@@ -118,6 +125,7 @@ class Facts:
     def __init__(self, outcomes: Iterable[tuple[Threshold, int]], unsettled: dict[Threshold, None]) -> None:
         self._unsettled = unsettled
         self._ranges: dict[Form, tuple[int, int]] = {}
+        self._spans: dict[Form, tuple[Rational, Rational]] = {}
         for (form, level), holds in outcomes:
             low, high = self.range(form)
             self._ranges[form] = (max(low, level), high) if holds else (low, min(high, level - 1))
@@ -130,6 +138,13 @@ class Facts:
 
     def span(self, form: Form) -> tuple[Rational, Rational]:
         """Bounds on its value."""
+        if not form.terms:
+            return form.constant, form.constant
+        if form not in self._spans:
+            self._spans[form] = self._new_span(form)
+        return self._spans[form]
+
+    def _new_span(self, form: Form) -> tuple[Rational, Rational]:
         low = high = form.constant
         shares = form.shares
         parts = [(self._span_of_share(share), factor) for share, factor in shares]

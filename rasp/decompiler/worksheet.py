@@ -70,7 +70,9 @@ class Worksheet(Writer):
     @property
     def length(self) -> int:
         if self.limit is None:
-            raise NeedsLength("the model counts or reads positions, and has no max_len")
+            raise NeedsLength(
+                "the model counts or reads positions, and has no max_len up to which its rounding could be followed"
+            )
         return self.limit
 
     def note(self, node: Node, name: str, comment: str) -> Node:

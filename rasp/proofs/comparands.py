@@ -8,7 +8,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from rasp.alphabets import choose_alphabet
 from rasp.automata.dfa import Dfa, verdict_machine
 from rasp.automata.patterns import Regex
-from rasp.automata.tables import Codes
+from rasp.automata.tables import Codes, Undecided
 from rasp.checker import describe
+from rasp.decompiler import read_program
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Kind, Op, walk
@@ -32,6 +33,7 @@ from rasp.proofs.work_budget import WorkBudget
 from rasp.runners import Runnable, Runner, runner_of
 from rasp.runners.model import ModelRunner
 from rasp.runners.program import ProgramRunner
+from rasp.transformer.dense import UNIQUE
 from rasp.transformer.floats import format_of
 from rasp.words import Atom, TokenSet, Words, token_text
 
@@ -45,7 +47,9 @@ class Comparand(ABC):
     kind: str
     alphabet: Tokens | None
     cost: int  # roughly, in nanoseconds per token
-    counts = False  # it is a program that may need unbounded memory
+    counts = False  # it may need unbounded memory
+    compared_to: int | None = None  # the length past which no word is compared
+    known_to_a_length = False  # what the provers were given of it holds only up to `compared_to`
     boolean = True
     gives_verdict = True  # it is Boolean, or else always 0 or 1
     halt: frozenset[str] | None = None  # of a decoder
@@ -61,7 +65,7 @@ class Comparand(ABC):
         """Raises `Undecided` where there is none."""
 
     def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded | None:
-        """The output over counters, if the side is a program. Raises `Undecided` if that program has none."""
+        """The output over counters, if the side is or spells a program. Raises `Undecided` if that has none."""
         return None
 
     @property
@@ -134,14 +138,38 @@ class ModelComparand(RunnerComparand[ModelRunner]):
         self.boolean = runner.gives_verdict
         self.tolerance = format_of(weights.dtype).tolerance if runner.readout.kind == "real" else 0.0
         self.cost = 500 * sum(len(layer.heads) + 1 for layer in weights.layers) + weights.parameter_count // 8
+        averages = any(head.weighting not in UNIQUE for layer in weights.layers for head in layer.heads)
+        self.counts = averages or any(feature.get("power") for feature in weights.header["positions"])
 
     def name(self, output: str) -> str:
         return output
 
     def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         runner = self._runners[output]
-        machine = weights_machine(runner.weights, runner.readout, self._letters(tokens).tolist(), budget)
+        try:
+            machine = weights_machine(runner.weights, runner.readout, self._letters(tokens).tolist(), budget)
+        except Undecided:
+            if not self.counts:
+                raise
+            return self._as_program().machine(output, tokens, budget)
         return machine.map(token_text) if output == "next" else machine
+
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded | None:
+        return self._as_program().terms(output, tokens, encoder) if self.counts else None
+
+    def _as_program(self) -> ProgramComparand:
+        """A model that counts is proved through the program that its tensors spell. Words still run on the weights."""
+        if isinstance(self._reading, Undecided):
+            raise self._reading
+        self.known_to_a_length = True
+        return self._reading
+
+    @cached_property
+    def _reading(self) -> ProgramComparand | Undecided:
+        try:
+            return ProgramComparand(read_program(self.runner.weights, self.compared_to))
+        except Undecided as error:
+            return error
 
     @property
     def written(self) -> frozenset[str]:

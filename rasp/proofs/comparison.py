@@ -57,6 +57,8 @@ class Comparison:
         self._relative = any(side.tolerance for side in sides)
         self.tolerance = max(_EXACT_TOLERANCE, *(side.tolerance for side in sides))
         self.max_len = min((side.max_len for side in sides if side.max_len is not None), default=None)
+        for side in sides:
+            side.compared_to = self.max_len
         self.cost = len(self.outputs) * sum(side.cost for side in sides) + 100  # about nanoseconds for each token
         if "pattern" in kinds and not boolean:
             raise RaspError("a pattern gives verdicts, and the output that it is compared with is not Boolean")

@@ -107,7 +107,7 @@ def _decided(comparison: Comparison, prover: AutomataProver | CounterProver) -> 
     except Unsettled as error:  # what it holds is not about differences
         raise Undecided(error.message) from None
     limiting = [side for side in comparison.sides if limit and side.max_len == limit]
-    declared = any(side.kind == "program" and side.max_len for side in comparison.sides)
+    declared = any(side.known_to_a_length or (side.kind == "program" and side.max_len) for side in comparison.sides)
     return replace(
         _result(comparison, None),
         max_len=limit if difference or declared else prover.max_len,

@@ -58,8 +58,7 @@ def test_every_verdict_on_one_altered_weight_agrees_with_brute_force(name):
     assert outcomes == {True, False}
 
 
-def test_softmax_weights_are_searched_and_never_proved():
+def test_softmax_weights_are_proved_only_up_to_their_max_len():
     program = rasp.load(EXAMPLES / "dyck_depth2.rasp")
-    result = rasp.verify(program, program.compile(attention="softmax"), search_length=8)
-    assert (result.equal, result.proved, result.searched.all_up_to) == (True, False, 8)
-    assert "softmax" in result.reason
+    result = rasp.verify(program, program.compile(attention="softmax", max_len=1000))
+    assert (result.proved, result.max_len) == (True, 1000)

@@ -97,8 +97,8 @@ def test_rounding_that_cannot_matter_is_no_obstacle():
 @pytest.mark.parametrize(
     ("model", "reason"),
     [
-        (contains_a("average"), "average attention"),
-        (contains_a(positions=[{"power": 1}], tensors={"embed.W_pos": [[0, 0, 0, 1]]}), "not periodic"),
+        (contains_a("average"), "no max_len"),
+        (contains_a(positions=[{"power": 1}], tensors={"embed.W_pos": [[0, 0, 0, 1]]}), "no max_len"),
         (contains_a(tensors={"embed.table": np.zeros((9, 4))}), "not periodic"),
         (contains_a(tensors={"readouts.output.W": [[0.1], [0.2], [0.3], [0]], "readouts.output.b": [-0.6]}), "rounded"),
         (contains_a(tensors={"layers.0.heads.0.W_O": [[0, 0, 1, 1e308]]}), "overflow"),
