@@ -92,7 +92,7 @@ def check_mutants(seeds, length=6):
         spot = rng.choice(spots)
         changed = {">=": ">", "<=": "<", "and": "or", "or": "and"}.get(spot[0]) or str(int(spot[0]) + 1)
         sides = [rasp.parse(source) for source in (one, other[: spot.start()] + changed + other[spot.end() :])]
-        result = verify(*sides, search_length=8)
+        result = verify(*sides, search_length=8, max_states=300)
 
         def verdict(side, word):
             values = literal_run(side._built, word)
@@ -116,8 +116,8 @@ def test_random_mutants():
 
 def test_random_pairs_that_are_equal_by_construction():
     require("z3")
-    results = [verify(*equal_pair(random.Random(seed), 1 + seed % 2), search_length=8) for seed in range(4)]
-    assert all(result.equal for result in results) and sum(result.proved for result in results) >= 3
+    results = [verify(*equal_pair(random.Random(seed), 1 + seed), search_length=8, max_states=50) for seed in range(3)]
+    assert all(result.proved for result in results)
 
 
 @pytest.mark.usefixtures("z3_at_once")
@@ -192,7 +192,7 @@ def test_without_z3_the_vectors_are_searched(monkeypatch):
     monkeypatch.setattr("rasp.proofs.word_search._SHORT_TOKENS", 4096)
     one = program("forall [j <= i] (a(j) >= b(j) and b(j) >= c(j))")
     other = program("forall [j <= i] (a(j) >= b(j) and b(j) >= c(j)) and a(i) >= c(i)")
-    result = verify(one, other, search_length=250)
+    result = verify(one, other, search_length=250, max_states=50)
     assert (result.proved, result.exhaustive_to) == (False, 250)
     assert "rasp-lang[prove]" in str(result) and "counter vectors: all up to length 250" in str(result)
     assert len(verify(program("a(i) == 5 * b(i) == 35 * c(i)"), program("a(i) < 0")).counterexample) == 43

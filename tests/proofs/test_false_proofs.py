@@ -27,7 +27,7 @@ def test_the_sample_pairs(case):
 def test_skipped_words_are_reported(way):
     partial = program('{"a": 1, "b": 2}[tokens(i)]' + way)
     for other in (partial, program("1 if Q_a(i) else 2").compile()):
-        result = verify(partial, other, search_length=4)
+        result = verify(partial, other, search_length=4, max_states=50)
         assert (result.equal, result.proved, result.skipped, result.all_skipped) == (True, not way, ["c"], False)
         assert "skipped, such as c" in str(result)
 
@@ -36,7 +36,7 @@ def test_skipped_words_are_reported(way):
 def test_nothing_is_proved_where_every_word_is_skipped(way):
     broken = program('{"A": 1}[tokens(i)]' + way)
     for other in (broken, program("2").compile()):
-        result = verify(broken, other, search_length=4)
+        result = verify(broken, other, search_length=4, max_states=50)
         assert (result.proved, result.all_skipped) == (False, True)
         assert str(result).startswith("nothing was compared")
 

@@ -96,13 +96,15 @@ def test_a_chain_that_turns_round():
 
 @pytest.mark.parametrize("other", [shallow_dyck(7), regex(bounded_dyck_pattern(7))], ids=["program", "pattern"])
 def test_the_search_tells_dyck_from_dyck_of_depth_seven(other):
-    result = verify(rasp.parse(DYCK + UNPROVABLE), rasp.parse(other) if isinstance(other, str) else other)
+    result = verify(
+        rasp.parse(DYCK + UNPROVABLE), rasp.parse(other) if isinstance(other, str) else other, max_states=50
+    )
     assert "".join(result.counterexample) == "a" * 8 + "b" * 8
     assert result.searched and result.shortest and not result.proved
 
 
 def test_long_differences_are_found_and_shrunk():
-    result = verify(rasp.parse(DYCK + UNPROVABLE), rasp.parse(shallow_dyck(40)))
+    result = verify(rasp.parse(DYCK + UNPROVABLE), rasp.parse(shallow_dyck(40)), max_states=50)
     assert "".join(result.counterexample) == "a" * 41 + "b" * 41
     assert not result.shortest
     assert "perhaps not the shortest" in str(result)
@@ -122,7 +124,7 @@ def test_a_search_that_finds_nothing_says_how_far_it_looked():
 @pytest.mark.parametrize("counting", ["", " + 0 * count [True] (j * j == i)"], ids=["decided", "searched"])
 def test_a_fault_on_one_side_only_is_a_difference(counting):
     partial, total = (program(f"{table}[tokens(i)]{counting}") for table in ('{"a": 5}', '{"a": 5, "b": 6}'))
-    assert verify(partial, partial, search_length=4).equal
+    assert verify(partial, partial, search_length=4, max_states=50).equal
     assert verify(partial, total).difference.values == ([None], [6])
 
 
@@ -174,7 +176,10 @@ def test_programs_with_a_max_len_are_compared_that_far():
     late = f"{AB}{COUNTS}y(i) := a(i) > b(i) or a(i) == b(i) == 10"
     majority = rasp.parse(f"{AB}{COUNTS}y(i) := a(i) > b(i)")
     assert len(verify(rasp.parse("@max_len 20\n" + late), majority).counterexample) == 20
-    for result in (verify(rasp.parse("@max_len 19\n" + late), majority), verify(program("Q_a(i)\n@max_len 19"), regex(".*a"))):
+    for result in (
+        verify(rasp.parse("@max_len 19\n" + late), majority),
+        verify(program("Q_a(i)\n@max_len 19"), regex(".*a")),
+    ):
         assert result.proved and "up to the program's max_len of 19" in str(result)
 
 

@@ -1,4 +1,9 @@
-"""Unique hard attention on bimachines: the one step that programs and weights have in common."""
+"""Unique hard attention on bimachines: the one step that programs and weights have in common.
+
+Each position bids for each query, with a rank and a value. The best bid before a position is something that the left
+automaton can remember, the best one after it is the mirror image, and the attention takes the best of those two and
+the position's own.
+"""
 
 from __future__ import annotations
 

@@ -61,13 +61,16 @@ def precisions(root: Node, operands: Callable[[Node], Sequence[Node]], values: V
 def _asked_of(operand: Node, node: Node, wanted: Precision, values: Values) -> Precision:
     if isinstance(node, Attend) and node.reducer in (Reducer.MAX, Reducer.MIN):
         return wanted | Precision()
-    if not isinstance(node, Apply) or node.op in (Op.IF, Op.NEG, Op.MUL, Op.INT, Op.ROUND):
+    if not isinstance(node, Apply) or node.op in (Op.IF, Op.NEG, Op.INT, Op.ROUND):
         return wanted
     if node.table is not None:
         return Precision(max((abs(key) for key in node.table.entries if isinstance(key, int)), default=0))
     other = node.args[-1] if operand is node.args[0] else node.args[0]
     if node.op in (Op.ADD, Op.SUB):
         return wanted.widened(_size(other, values))
+    if node.op is Op.MUL:
+        scale = _size(other, values) if isinstance(other, Const) else 1
+        return Precision(wanted.size // scale if scale and wanted.size is not None else None, wanted.modulus)
     if node.op in COMPARISONS:
         return Precision(_size(other, values))
     if node.op in (Op.MIN, Op.MAX):
