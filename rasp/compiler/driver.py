@@ -6,9 +6,11 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, NamedTuple
 
 from rasp.checker import check, describe
 from rasp.compiler import options
+from rasp.compiler.depth import extra_layers
 from rasp.compiler.emit import emit
 from rasp.compiler.planner import Plan, Planner
 from rasp.compiler.safety_net import require_agreement
@@ -19,6 +21,8 @@ from rasp.graph.built import Built
 from rasp.transformer.weights import Weights
 
 _DIALECTS = ("brasp", "crasp", "rasp")
+_SMALL_MODEL = 100_000  # parameters
+_BEYOND_ANY_WORD = 10**9  # tokens
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def run_stages(
     averages_only = kind in ("average", "softmax") or (kind == "hard" and dialect == "crasp")
     target = Target(symbols, floats, kind == "softmax", averages_only, math.inf, exact_reals=dialect == "brasp")
     unique = replace(target, averages_only=False, unique_only=True)
-    compiled = partial(_compiled, Samples(built), length, dialect)
+    compiled = partial(_compiled, Samples(built), length, dialect, max(info.depth for info in infos))
     if kind == "unique" or (kind == "hard" and dialect == "brasp"):
         return compiled(unique)
     if kind != "hard" or any(info.attention == "average-hard" for info in infos):
@@ -86,20 +90,48 @@ def run_stages(
         raise
 
 
-def _compiled(samples: Samples, length: int | None, dialect: str, target: Target, *notes: str) -> Compilation:
-    for plan in Planner(samples, target).plans(length, dialect):
-        if not isinstance(emitted := emit(plan.registers), Refusal):
-            break
-    else:
-        assert isinstance(emitted, Refusal)
-        raise emitted
+def _compiled(
+    samples: Samples, length: int | None, dialect: str, depth: int, target: Target, *notes: str
+) -> Compilation:
+    """A `brasp` or `crasp` model that passes its depth by more than a layer is made again, to save layers."""
+    found = _emitted(samples, length, dialect, target)
+    if dialect != "rasp" and found.layers > depth + 1:
+        with suppress(RaspError):
+            shallow = _emitted(samples, length, dialect, replace(target, shallow=True))
+            found = shallow if shallow.is_better_than(found) else found
+        if found.layers > depth + 1:
+            notes += tuple(extra_layers(found.plan.registers, depth))
 
-    header, tensors = emitted
-    built, longest = samples.built, plan.registers.target.length
+    built, header, longest = samples.built, found.header, found.plan.registers.target.length
     header["max_len"] = length or (None if longest == math.inf else longest)
     header |= {"output": samples.output.name, "source": built.source.text}
     if notes:
         header["explanation"]["notes"] = list(notes)
     if built.next:
         header["halt"] = list(built.halt)
-    return Compilation(samples, plan, Weights(header, tensors))
+    return Compilation(samples, found.plan, Weights(header, found.tensors))
+
+
+class _Candidate(NamedTuple):
+    plan: Plan
+    header: dict[str, Any]
+    tensors: dict[str, Any]
+
+    @property
+    def layers(self) -> int:
+        return len(self.header["layers"])
+
+    def is_better_than(self, other: _Candidate) -> bool:
+        """It has fewer layers, is not much larger, and gives up no length that users could notice."""
+        size, other_size = (sum(tensor.size for tensor in each.tensors.values()) for each in (self, other))
+        reach, other_reach = (each.plan.registers.target.length for each in (self, other))
+        as_long = reach >= other_reach or (other_reach < math.inf and reach >= _BEYOND_ANY_WORD)
+        return self.layers < other.layers and size <= max(2 * other_size, _SMALL_MODEL) and as_long
+
+
+def _emitted(samples: Samples, length: int | None, dialect: str, target: Target) -> _Candidate:
+    for plan in Planner(samples, target).plans(length, dialect):
+        if not isinstance(emitted := emit(plan.registers), Refusal):
+            return _Candidate(plan, *emitted)
+    assert isinstance(emitted, Refusal)
+    raise emitted

@@ -7,11 +7,11 @@ if the quoted expression came to that very node.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rasp.errors import Origin
 from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Node, Op, walk
+from rasp.graph.nodes import Attend, Node, Op, TopScore, walk
 
 _LONGEST_QUOTE = 40
 
@@ -24,6 +24,7 @@ class Purpose:
     label: str
     origin: Origin | None = None
     written: bool = True  # the label is a name or an expression of the program, and not of a step on the way to one
+    depth: int = field(default=0, compare=False)  # the longest chain of attentions that ends in this part
 
     @property
     def is_named(self) -> bool:
@@ -57,7 +58,9 @@ def purposes(built: Built, outputs: Sequence[Binding]) -> dict[Node, Purpose]:
             else:
                 label = ""
             origin = node.origin if node.origin and node.origin.user_span else binding.origin
-            found[node] = Purpose(names.get(node, name), label or f"{name} (part)", origin, written=bool(label))
+            attends = isinstance(node, Attend) and not isinstance(node, TopScore)
+            depth = max((found[part].depth for part in node.inputs), default=0) + attends
+            found[node] = Purpose(names.get(node, name), label or f"{name} (part)", origin, bool(label), depth)
     return found
 
 

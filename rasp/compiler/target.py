@@ -43,6 +43,7 @@ class Target:
     averages_only: bool  # no head may be leftmost or rightmost: a position term breaks ties
     length: float  # an int, or infinity
     unique_only: bool = False  # every head is leftmost or rightmost, so nothing can be counted
+    shallow: bool = False  # layers are saved at the cost of dimensions, neurons and heads
     length_stated: bool = False
     start: bool = False
     exact_reals: bool = False  # an output with finitely many real values is read as symbols, as `brasp` promises

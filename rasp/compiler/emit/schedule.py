@@ -31,6 +31,17 @@ def schedule(registers: Sequence[Register]) -> dict[Register, int]:
     return _as_soon_as(registers, inputs, wanted)
 
 
+def longest_chain(registers: Sequence[Register]) -> list[list[Register]]:
+    """For each layer, one or two registers, such that each waits for the one before."""
+    times = _as_soon_as(registers, {register: register.inputs for register in registers}, {})
+    layers: list[list[Register]] = [[] for _ in range(max(times.values(), default=EMBEDDING) // 2 + 1)]
+    candidates = registers
+    while (last := max(candidates, key=times.__getitem__, default=None)) and times[last] != EMBEDDING:
+        layers[times[last] // 2].insert(0, last)
+        candidates = last.inputs
+    return layers
+
+
 def _parity(register: Register) -> int | None:
     return 0 if isinstance(register.writer, Read) else 1 if isinstance(register.writer, Neurons) else None
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from rasp.compiler.gadgets.neurons import at_least_zero, is_positive, is_zero
 from rasp.compiler.ir.heads import OneHead
-from rasp.compiler.ir.registers import ONE, LinearForm, total
+from rasp.compiler.ir.registers import NOTHING, ONE, START, LinearForm, total
 from rasp.compiler.ir.simplify import ends
 from rasp.compiler.lower.context import Construction, Lowering
 from rasp.compiler.lower.integers import of_linear
 from rasp.compiler.lower.memo import Work
 from rasp.compiler.lower.tables import Table, combine
+from rasp.compiler.provenance import Purpose
 from rasp.graph.bounds import Range
 from rasp.graph.linear import Linear
 from rasp.graph.nodes import Apply, Node, Op, Reducer
@@ -97,6 +99,11 @@ async def _by_difference(lowering: Lowering, node: Apply, mask: Mask | None) -> 
     async def between() -> LinearForm:
         return await tables.encode(reached, purpose, int) - await tables.encode(passed, purpose, int)
 
+    async def gated_between(mask: Mask, misses: LinearForm) -> LinearForm:
+        levels = (terms, Linear(terms.terms, terms.constant - 1))
+        lower, upper = [await _gated_step(lowering, level, mask, purpose, misses) for level in levels]
+        return lower - upper
+
     low, high = span.up_to(float("inf"))
     if node.op not in (Op.EQ, Op.NE):
         table = await at_least(_level(node.op))
@@ -109,6 +116,7 @@ async def _by_difference(lowering: Lowering, node: Apply, mask: Mask | None) -> 
     else:
         reached, passed = await at_least(0), await at_least(1)
         table = tables.boolean(between)
+        lowering.gates[table.variables[0]] = partial(gated_between, mask)
     return _signed(lowering, node.op, table)
 
 
@@ -130,7 +138,10 @@ async def _at_least_zero(lowering: Lowering, terms: Linear, span: Range, mask: M
 
     async def make() -> Table:
         sign: Callable[[], Work[LinearForm]] | None = (lambda: _margin(lowering, terms, mask)) if mask else None
-        return tables.boolean(step, sign)
+        table = tables.boolean(step, sign)
+        if mask:
+            lowering.gates[table.variables[0]] = partial(_gated_step, lowering, terms, mask, network.purpose)
+        return table
 
     return await lowering.memo.get(_identity(terms), network.purpose, make)
 
@@ -139,7 +150,29 @@ def _identity(terms: Linear) -> object:
     return frozenset(terms.terms.items()), terms.constant
 
 
-async def _margin(lowering: Lowering, terms: Linear, mask: Mask) -> LinearForm:
+async def _gated_step(
+    lowering: Lowering, terms: Linear, mask: Mask, compared: Purpose, misses: LinearForm
+) -> LinearForm:
+    """1 where the sum is 0 or more and `misses` is 0, with no neurons after those of the comparison itself.
+
+    Neurons cannot take `misses` in: adding it to a fraction would round, and the step would no longer be 0 or 1. So the
+    head does. Where a test is missed it attends to the start token alone, and the margin has the sign of the constant.
+    """
+    network, margin = lowering.network, await _margin(lowering, terms, mask, misses)
+    step = is_positive(network, margin)
+    for register in (*margin.terms, *step.terms):
+        register.also_serves[compared] = None
+    if _constant(lowering, terms, mask) < 0:
+        return step
+    return (step - 1 + network.neurons([(1 - misses, 1)], 0, 1)).within(0, 1)
+
+
+def _constant(lowering: Lowering, terms: Linear, mask: Mask) -> int:
+    """What the sum is beside its counts. Under `j <= i`, the position is one less than the count of all tokens."""
+    return terms.constant - (terms.terms.get(lowering.graph.position, 0) if mask is Mask.UP_TO else 0)
+
+
+async def _margin(lowering: Lowering, terms: Linear, mask: Mask, misses: LinearForm = NOTHING) -> LinearForm:
     """Twice the sum, plus 1, over the number of visible positions: one uniform average, and never 0."""
     network = lowering.network
     await lowering.memo.require_start()
@@ -149,10 +182,10 @@ async def _margin(lowering: Lowering, terms: Linear, mask: Mask) -> LinearForm:
         return await lowering.indicator(keys) if keys else ONE
 
     value = total([await summand(term) * factor for term, factor in terms.terms.items()])
-    constant = terms.constant - (terms.terms.get(lowering.graph.position, 0) if mask is Mask.UP_TO else 0)
+    constant = _constant(lowering, terms, mask)
     network.require(2 * value.mass * lowering.target.length + abs(2 * constant + 1), "the count")
     label = f"{network.purpose.label} (margin)"
-    share = network.average(network.head(mask, "average", []), value * 2, 2 * constant + 1, label)
+    share = network.average(network.head(mask, "average", [(misses, START)]), value * 2, 2 * constant + 1, label)
     for register in share.terms:
         register.also_serves.update((lowering.purpose(term), None) for term in terms.terms if isinstance(term, OneHead))
     return share

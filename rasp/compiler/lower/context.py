@@ -14,13 +14,15 @@ from typing import Any, NamedTuple
 
 from rasp.compiler.gadgets.network import Network
 from rasp.compiler.ir.forms import HeadForm
+from rasp.compiler.ir.heads import OneHead
 from rasp.compiler.ir.registers import LinearForm
 from rasp.compiler.lower.memo import Memo, Work
-from rasp.compiler.lower.tables import Table, Tables
+from rasp.compiler.lower.shallow import Gate, ShallowTables
+from rasp.compiler.lower.tables import Table, Tables, TableVariable
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.target import Refusal
 from rasp.graph.causality import Causality
-from rasp.graph.nodes import Const, Kind, Node
+from rasp.graph.nodes import Const, Kind, Node, walk
 
 
 class Shape(Enum):
@@ -55,13 +57,23 @@ class Lowering:
         self.target = self.simplifier.target
         self.network = Network(self.target)
         self.memo = Memo(self.network)
-        self.tables = Tables(self.network, self.memo)
+        self.gates: dict[TableVariable, Gate] = {}  # for the comparisons of counts
+        shallow = self.target.shallow
+        self.tables = ShallowTables(self.network, self.memo, self.gates) if shallow else Tables(self.network, self.memo)
+        self.junctions: set[Node] = set()  # the chains of `and` or `or` that are one neuron
         self.causality = Causality(self.graph)
         self.chosen: list[tuple[Purpose, str]] = []
         # For a function of the position alone, whether it needs the position table. None for any other node.
         self.needs_position_table: dict[Node, bool | None] = {}
         self.position_tables: dict[Node, Table] = {}
         self._choose = choose
+        self._depths: dict[Node, int] = {}
+
+    def depth(self, root: Node) -> int:
+        """The longest chain of heads that ends in the node."""
+        for node in walk([root], self._depths):
+            self._depths[node] = max(map(self._depths.__getitem__, node.inputs), default=0) + isinstance(node, OneHead)
+        return self._depths[root]
 
     def purpose(self, node: Node) -> Purpose:
         """A node that a construction has just made is a step on the way to what that construction serves."""
@@ -77,6 +89,8 @@ class Lowering:
             and any(value != value for value in table.values)
         ):
             raise not_a_number(self.purpose(node))
+        if isinstance(self.tables, ShallowTables):
+            self.tables.note_depth(table, self.depth(node))
         return table
 
     async def encode(self, node: Node, function: Callable[[Any], float]) -> LinearForm:

@@ -13,6 +13,7 @@ from rasp.compiler.ir.heads import OneHead
 from rasp.compiler.ir.simplify import TABLED_DIVISIONS
 from rasp.compiler.lower import comparisons, finite, integers, reals, squares
 from rasp.compiler.lower.context import Construction, Lowering, Shape
+from rasp.compiler.lower.shallow import ShallowTables
 from rasp.compiler.lower.sizes import WIDEST, centred, spread, stride, width
 from rasp.compiler.lower.tables import fusible
 from rasp.graph.linear import linear
@@ -60,7 +61,8 @@ async def _as_table(lowering: Lowering, node: Node) -> Construction:
         low, high = lowering.simplifier.bounds(node)
         if facts.values is not None or high - low < _DENSE_RANGE:
             return finite.table_of_integer
-    if node.op in (Op.AND, Op.OR) and not fusible([await lowering.table(arg) for arg in node.args]):
+    if node.op in (Op.AND, Op.OR) and await _is_long_chain(lowering, node):
+        lowering.junctions.add(node)
         return finite.junction
     if node.op in COMPARISONS or node.op is Op.IF:
         tables = await finite.operand_tables(lowering, node)
@@ -189,6 +191,17 @@ def _needs_position_table(lowering: Lowering, root: Node) -> bool | None:
         else:
             known[node] = not (_on_integers(node) and (node.op in COMPARISONS or _arithmetic(lowering, node, math.inf)))
     return known[root]
+
+
+async def _is_long_chain(lowering: Lowering, node: Apply) -> bool:
+    """Whether an `and` or an `or` is better as one neuron on all its parts than as a truth table."""
+    operands = [(await lowering.table(arg), lowering.purpose(arg)) for arg in node.args]
+    if not isinstance(lowering.tables, ShallowTables):
+        return not fusible([table for table, _ in operands])
+    # A table would have to wait for the neuron of a shorter chain that ends in the same layer.
+    shorter = (arg for arg in node.args if arg in lowering.junctions and isinstance(arg, Apply) and arg.op is node.op)
+    continues = any(lowering.depth(arg) == lowering.depth(node) for arg in shorter)
+    return continues or not await lowering.tables.fuses(operands)
 
 
 def _on_integers(node: Apply) -> bool:

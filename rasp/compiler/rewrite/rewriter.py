@@ -124,7 +124,7 @@ class _Rewriter:
                     return inputs[other]
         return (
             self._types.operator(node)
-            or (self._as_exists(node) if simplifier.target.unique_only else None)
+            or (self._as_exists(node) if simplifier.target.unique_only or simplifier.target.shallow else None)
             or self._comparisons.rewritten(node.op, inputs, node.table)
             or simplifier.apply(node.op, *inputs, table=node.table)
         )
