@@ -100,11 +100,17 @@ def number_rows(array: NDArray[Any]) -> Codes:
 def minimise(table: Codes, outputs: NDArray[Any]) -> tuple[Codes, Codes]:
     """Merges the states that no word tells apart by their `outputs`. Also gives an old state for each new one."""
     blocks = number_rows(outputs)
-    if 0 < blocks.max() < len(table) - 1:
+    if 0 < blocks.max() < len(table) - 1 and not _is_stable(table, blocks):
         blocks = _refine(table, blocks.tolist())
     # The states are numbered breadth first. Numbering the blocks in the order of their first states keeps that so.
     kept = np.sort(np.unique(blocks, return_index=True)[1])
     return np.argsort(blocks[kept])[blocks[table[kept]]], kept
+
+
+def _is_stable(table: Codes, blocks: Codes) -> bool:
+    """Whether each state moves to the same blocks as the first of its own block does. It often is so from the start."""
+    targets = blocks[table]
+    return bool((targets == targets[np.unique(blocks, return_index=True)[1][blocks]]).all())
 
 
 def _refine(table: Codes, block_of: list[int]) -> Codes:
