@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -25,23 +25,25 @@ if TYPE_CHECKING:
 
 
 @within_memory
-def load(path: str | os.PathLike[str]) -> Program:
-    """Reads a `.rasp` file and checks it."""
+def load(path: str | os.PathLike[str], *, define: Mapping[str, object] | None = None) -> Program:
+    """Reads a `.rasp` file and checks it. `define={"N": 11}` replaces its own top-level `N = 5`."""
+    from rasp.builder import with_parameters
     from rasp.syntax import read_source
 
     if not isinstance(path, str | os.PathLike):
         raise RaspError(f"`load` takes a path, not {type(path).__name__}")
-    return _announced(checked(read_source(path)))
+    return _announced(checked(with_parameters(read_source(path), define)))
 
 
 @within_memory
-def parse(source: str) -> Program:
-    """Reads the text of a program and checks it."""
+def parse(source: str, *, define: Mapping[str, object] | None = None) -> Program:
+    """Reads the text of a program and checks it. `define` is as for `load`."""
+    from rasp.builder import with_parameters
     from rasp.syntax import text_source
 
     if not isinstance(source, str):
         raise RaspError(f"`parse` takes a program's text, not {type(source).__name__}", hint="`load` takes a path")
-    return _announced(checked(text_source(source)))
+    return _announced(checked(with_parameters(text_source(source), define)))
 
 
 @within_memory
@@ -109,7 +111,7 @@ class Program:
 
     @property
     def source(self) -> str:
-        """The text that the program was read from."""
+        """The text that the program was read from, with the values of `define` written in."""
         return self._built.source.text
 
     @property

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from rasp.builder.parameters import Typed, assigned_names, with_parameters
 from rasp.builder.session import Listener, Session
 from rasp.builder.values import Value
 from rasp.errors import Source
 from rasp.graph.built import Built
 from rasp.syntax import text_source
 
-__all__ = ["Session", "build", "evaluate_expression"]
+__all__ = ["Session", "Typed", "assigned_names", "build", "evaluate_expression", "with_parameters"]
 
 
 def build(source: Source, listen: Listener | None = None) -> Built:

@@ -59,6 +59,8 @@ def read(site: SyntaxSite, path: str) -> tuple[Source, tuple[Statement, ...]]:
         source = read_source(path)
     except RaspError as error:
         raise site.error(error.message, error.hint) from None
+    if edit := site.workshop.edits.get(identity(source)):
+        source = edit(source)
     # One `Source` for one text, so that loading it again repeats no warning.
     source = site.workshop.sources.setdefault((source.name, source.text), source)
     site.spend(100 + len(source.text) // 4)

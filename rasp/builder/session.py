@@ -61,6 +61,10 @@ class Session:
     def _file(self) -> File:
         return self._statements.files[0]
 
+    def edit_on_load(self, source: Source, edit: Callable[[Source], Source]) -> None:
+        """Whenever a `load` reads that file, it runs the edited text."""
+        self._workshop.edits[loading.identity(source)] = edit
+
     def run(self, source: Source, listen: Listener | None = None) -> None:
         """Stops at the first error, and at `exit`."""
         self.finished = 0

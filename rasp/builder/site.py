@@ -6,7 +6,7 @@ the budget. The `Workshop` behind it holds the graph.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -42,6 +42,7 @@ class Workshop:
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
     warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
+    edits: dict[str, Callable[[Source], Source]] = field(default_factory=dict)  # see `Session.edit_on_load`
     expressions: dict[Node, Span] = field(default_factory=dict)  # see `Built.expressions`
     selects_at_most_one: dict[Node, bool] = field(default_factory=dict)
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive

@@ -45,6 +45,10 @@ class Parser(argparse.ArgumentParser):
     def output(self) -> None:
         self.add_argument("--output", metavar="NAME", help="the sequence to use in place of the program's output")
 
+    def define(self) -> None:
+        help = "give a parameter of the program another value, as in N=11; it may be repeated"
+        self.add_argument("--define", metavar="NAME=VALUE", action=_Define, default={}, help=help)
+
     def alphabet(self) -> None:
         self.add_argument(
             "--alphabet", nargs="+", metavar="TOKEN", action=_Alphabet, help="the tokens: a b c, or a,b,c, or abc"
@@ -80,6 +84,18 @@ class Parser(argparse.ArgumentParser):
 class _Alphabet(argparse.Action):
     def __call__(self, parser: Any, options: Any, given: Any, option: str | None = None) -> None:
         options.alphabet = alphabet_of(given)
+
+
+class _Define(argparse.Action):
+    def __call__(self, parser: Any, options: Any, given: Any, option: str | None = None) -> None:
+        from rasp.builder import Typed
+
+        parts = re.fullmatch(r"\s*(\w+)(?:=|\s+=\s*)(.*)", given, re.DOTALL)
+        if not parts:
+            raise RaspError(f"--define takes a name and a value, not {given!r}", hint="as in --define N=11")
+        if parts[1] in options.define:
+            raise RaspError(f"--define gives `{parts[1]}` twice")
+        options.define = options.define | {parts[1]: Typed(parts[2])}
 
 
 def alphabet_of(given: list[str]) -> list[str]:

@@ -35,6 +35,7 @@ def add_language_options(parser: Parser, metavar: str = "LANGUAGE") -> None:
     parser.flag("--python", help="patterns are as in Python, which is the default; this silences the warning")
     parser.add_argument("--at", choices=["first", "last"], help="where a temporal formula's verdict is read")
     parser.output()
+    parser.define()
     parser.alphabet()
     parser.max_states()
 

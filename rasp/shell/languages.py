@@ -10,17 +10,18 @@ from __future__ import annotations
 import os
 import re
 from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import rasp
-from rasp.errors import RaspError
+from rasp.errors import RaspError, Source
 from rasp.shell.arguments import at_most_one, given
 from rasp.shell.display.tables import cell
 from rasp.shell.display.terminal import Progress, note
 from rasp.shell.language_options import Named, named_languages
-from rasp.shell.paths import checked_program, is_model, open_either, protect, suffix
+from rasp.shell.paths import checked_program, is_model, open_either, protect, read_program, suffix
 
 if TYPE_CHECKING:
     from rasp.automata import Dfa
@@ -91,7 +92,8 @@ def read_languages(options: Namespace, count: int, writes_program: bool = False)
     """It also refuses a -o that would overwrite one of them, or any program unless the command `writes_program`."""
     named = named_languages(options, count)
     protect(getattr(options, "destination", None), *(text for _, text in named), programs=not writes_program)
-    languages = [_read(argument, options) for argument in named]
+    sources = _program_sources(named, options.define)
+    languages = [_read(argument, source, options) for argument, source in zip(named, sources)]
     notations = {language.notation for language in languages}
     for flag, notation in {"textbook": "pattern", "python": "pattern", "at": "ltl"}.items():
         if getattr(options, flag) and notation not in notations:
@@ -105,16 +107,41 @@ def read_languages(options: Namespace, count: int, writes_program: bool = False)
     return languages
 
 
-def _read(argument: Named, options: Namespace) -> Language:
+def _program_sources(named: list[Named], define: Mapping[str, object]) -> list[Source | None]:
+    """The text of each argument that is a program. Of two, each takes the parameters that it has."""
+    from rasp.syntax import text_source
+
+    sources: list[Source | None] = []
+    for argument in named:
+        notation, in_file = _identify(argument)
+        if notation != "program" or (in_file and is_model(argument.text)):
+            sources.append(None)
+        else:
+            sources.append(read_program(argument.text) if in_file else text_source(argument.text, "<program>"))
+    if not define:
+        return sources
+    from rasp.builder import assigned_names, with_parameters
+
+    if not any(sources):
+        raise RaspError("--define sets a parameter of a program, and none is given")
+    known = [assigned_names(source) if source else set() for source in sources]
+    unknown = set(define).difference(*known)
+    return [
+        source and with_parameters(source, {name: value for name, value in define.items() if name in own | unknown})
+        for source, own in zip(sources, known)
+    ]
+
+
+def _read(argument: Named, program: Source | None, options: Namespace) -> Language:
     """A formula stays unread until the alphabet is known."""
-    from rasp.syntax import read_source, text_source
+    from rasp.syntax import read_source
 
     title = argument.text
     notation, in_file = _identify(argument)
+    if program:
+        return Language(title if in_file else "the program", notation, checked_program(program), options)
     if notation == "program":
-        if in_file:
-            return Language(title, "model" if is_model(title) else notation, open_either(title), options)
-        return Language("the program", notation, checked_program(text_source(title, "<program>")), options)
+        return Language(title, "model", open_either(title), options)
     if notation == "automaton":
         return Language(title if in_file else "the automaton", notation, _automaton(title, in_file, options), options)
     text = read_source(title).text if in_file else title

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -32,21 +33,22 @@ def is_model(path: str) -> bool:
     return False
 
 
-def read_program(path: str) -> Source:
+def read_program(path: str, define: Mapping[str, object] | None = None) -> Source:
+    from rasp.builder import with_parameters
     from rasp.builder.loading import similar_file
     from rasp.syntax import read_source
 
     try:
-        return read_source(path)
+        return with_parameters(read_source(path), define)
     except RaspError as error:
         error.hint = error.hint if os.path.exists(path) else similar_file(path, "")
         raise
 
 
-def open_program(path: str) -> Program:
+def open_program(path: str, define: Mapping[str, object]) -> Program:
     if is_model(path):
         raise RaspError(f"{path} is a model file, and this takes a program", hint="give the .rasp file")
-    return checked_program(read_program(path))
+    return checked_program(read_program(path, define))
 
 
 def checked_program(source: Source) -> Program:
@@ -60,11 +62,13 @@ def checked_program(source: Source) -> Program:
     return program
 
 
-def open_either(path: str) -> Program | Model:
+def open_either(path: str, define: Mapping[str, object] | None = None) -> Program | Model:
     if not is_model(path):
-        return open_program(path)
+        return open_program(path, define or {})
     from rasp.model import load_model
 
+    if define:
+        raise RaspError(f"--define is for a program, and {path} is a model file", hint="give it to `rasp compile`")
     return load_model(path)
 
 
@@ -81,16 +85,15 @@ def open_runner(path: str, output: str | None, options: Namespace) -> Runner:
     from rasp.runners import runner_of
 
     if not is_model(path):
-        program = open_program(path)
+        program = open_program(path, options.define)
         if flag := fixed_point_flag(options):
             raise RaspError(
                 f"{flag} rounds a model's numbers, and this is a program",
                 hint=f"compile it first: rasp compile {path} -o model.safetensors",
             )
         return runner_of(with_output(program, output))
-    from rasp.model import load_model
-
-    runner = runner_of(load_model(path)).with_output(output).in_fixed_point(options.precision, options.integer_bits)
+    runner = runner_of(open_either(path, options.define)).with_output(output)
+    runner = runner.in_fixed_point(options.precision, options.integer_bits)
     for caveat in runner.caveats():
         note(caveat)
     return runner

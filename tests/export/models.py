@@ -12,6 +12,7 @@ from rasp.transformer.weights import Weights
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted(path.relative_to(ROOT / "examples").as_posix() for path in (ROOT / "examples").rglob("*.rasp"))
+EXAMPLES = [name for name in EXAMPLES if not name.startswith("raspl/")]  # deep, and tried in their own test
 TURING = ROOT / "tests" / "cases" / "turing.rasp"
 ODD_TEXT = [
     ["<", "s", ">", "p", "a", "d"],

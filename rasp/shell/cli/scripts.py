@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 
 from rasp.builder import Session
@@ -16,9 +17,9 @@ from rasp.shell.display.terminal import Progress, is_screen
 from rasp.shell.paths import read_program
 
 
-def run_script(path: str) -> bool:
+def run_script(path: str, define: Mapping[str, object]) -> bool:
     """Returns whether it displayed anything. What came before an error is shown, and then the error is raised."""
-    source, fault = read_program(path), None
+    source, fault = read_program(path, define), None
     session = Session(source.name, interactive=False)
     # Nothing is shown until the end, because the alphabet may be declared anywhere.
     events: list[Event] = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from rasp.errors import RaspError
 from rasp.shell.display.terminal import NOT_TEXT, Progress, complain, is_screen, say, write
@@ -14,9 +14,13 @@ from rasp.shell.repl.splitting import is_command, is_ready, statements_and_comma
 from rasp.shell.repl.workspace import Workspace
 
 
-def read_and_answer(path: str | None) -> None:
+def read_and_answer(path: str | None, define: Mapping[str, object]) -> None:
     typed = sys.stdin.isatty()
     workspace = Workspace(screen=typed and is_screen(sys.stdout))
+    if define and path is None:
+        raise RaspError("--define is for a program, and none is given", hint="as in `rasp repl FILE --define N=11`")
+    if define and path is not None:
+        workspace.set_parameters(path, define)
     if not typed and sys.stdout.isatty():
         os.environ["NO_COLOR"] = "1"  # piped input gets the same text wherever the output goes
     if isinstance(sys.stdin, io.TextIOWrapper):

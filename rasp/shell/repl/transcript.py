@@ -109,7 +109,8 @@ class _Draft:
             with suppress(RaspError):
                 if read_source(source.name).text == source.text:
                     return None
-            self.remarks[f"{source.name} has changed since it was loaded, so its text of that time is copied in"] = None
+            remark = f"{source.name} has changed since it was loaded, or --define changed it, so what ran is copied in"
+            self.remarks[remark] = None
         text = source.text
         for part in reversed(parse(source)):
             if isinstance(part, tree.Load):

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from rasp.builder import Session
+from rasp.builder import Session, loading, with_parameters
 from rasp.builder.events import Commanded, Event, Loaded, Loading
 from rasp.builder.values import Sop, Value, noun
 from rasp.checker.dialects import require_declared_dialect
-from rasp.errors import Origin, RaspError, Span
+from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.built import Binding, Built
 from rasp.shell.display import classic
 from rasp.shell.display.events import Display
 from rasp.shell.display.page_writer import Drawer
 from rasp.shell.display.running_example import Example, Examples
 from rasp.shell.display.terminal import say, warn
+from rasp.shell.paths import read_program
 from rasp.shell.repl.transcript import Transcript
 from rasp.syntax import text_source
 
@@ -26,14 +28,26 @@ class Workspace:
         self._screen = screen
         self.is_over = False
         self.last_loaded: str | None = None
+        self._parameters: tuple[Source, Mapping[str, object]] | None = None
         self.reset()
 
     def reset(self) -> None:
         self.session = Session(classic.CONSOLE)
+        self._apply_parameters()
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript()
         self.saved: dict[str, tuple[int, int]] = {}  # the time and size of each file that `:save` wrote
         self._display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
+
+    def set_parameters(self, path: str, define: Mapping[str, object]) -> None:
+        """They hold for every later load of that file."""
+        self._parameters = read_program(loading.file_named(path, Source(classic.CONSOLE, "")) or path, define), define
+        self._apply_parameters()
+
+    def _apply_parameters(self) -> None:
+        if self._parameters:
+            file, define = self._parameters
+            self.session.edit_on_load(file, lambda source: with_parameters(source, define))
 
     def run(self, text: str) -> None:
         """Shows what the statements before an error or Ctrl-C did, and then raises it."""

@@ -15,6 +15,7 @@ from rasp.shell.paths import open_program
 def add_arguments(parser: Parser) -> None:
     parser.positional("program", "a .rasp file")
     parser.output()
+    parser.define()
     parser.flag("--json", help="print the report as JSON")
 
 
@@ -22,7 +23,7 @@ def run(options: Namespace) -> None:
     from rasp.checker import describe
     from rasp.runners import runner_of
 
-    program = open_program(options.program)
+    program = open_program(options.program, options.define)
     built = runner_of(program).built
     output = built.output if options.output is None else built.select(options.output)
     info = program.info if output is None or options.output is None else describe(built, output.node)

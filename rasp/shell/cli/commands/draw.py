@@ -19,6 +19,7 @@ def add_arguments(parser: Parser) -> None:
     parser.destination("the file to write; .html, .tex and .svg choose the format")
     parser.add_argument("--format", choices=["html", "latex", "svg"], help="default: by the file's name, else html")
     parser.output()
+    parser.define()
     parser.add_argument("--model", metavar="MODEL", help="the compiled weights to show on a program's page")
 
 
@@ -37,7 +38,7 @@ def run(options: Namespace) -> None:
     if form != "html" and options.model is not None:
         raise RaspError("--model is for a web page", hint="for a model's attention, draw the model file itself as SVG")
     protect(options.destination, options.file, options.model)
-    drawn = open_either(options.file)
+    drawn = open_either(options.file, options.define)
     with Progress("drawing"):
         if form == "html":
             model = None if options.model is None else load_model(options.model)

@@ -23,6 +23,7 @@ def add_arguments(parser: Parser) -> None:
     parser.positional("file", "a decoder: a program or a model file")
     parser.words()
     parser.steps()
+    parser.define()
 
 
 def run(options: Namespace) -> int:

@@ -21,6 +21,7 @@ def add_arguments(parser: Parser) -> None:
     parser.positional("file", "a program or a model file")
     parser.words()
     parser.output()
+    parser.define()
 
 
 def run(options: Namespace) -> int:
@@ -50,7 +51,7 @@ def _without_words(options: Namespace) -> None:
             raise RaspError(f"--{flag.replace('_', '-')} needs a word", hint=hint)
     from rasp.shell.cli.scripts import run_script
 
-    if not run_script(options.file):
+    if not run_script(options.file, options.define):
         note(f"{options.file} displays nothing: {hint}")
 
 
