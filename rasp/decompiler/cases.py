@@ -103,9 +103,12 @@ class Table:
     variable: Variable | None
     entries: Sequence[Any]
 
+    def in_cases(self, joint: Joint) -> list[Any]:
+        return [self.entries[code] for code in joint.codes(self.variable).tolist()]
+
     def coding(self, code_of: Callable[[Any], int]) -> Coding:
         """Over the variable itself, or over its parents if it only numbers their cases."""
-        variable, codes = self.variable, np.array(list(map(code_of, self.entries)))
+        variable, codes = self.variable, np.array(list(map(code_of, self.entries)), int)
         if variable and variable.table and variable.values is not BOOLEANS:
             return Coding(variable.table.joint, codes[variable.table.codes]).reduced()
         return Coding(variable.alone if variable else NO_VARIABLES, codes).reduced()

@@ -25,7 +25,8 @@ class Whole:
     low: int
     high: int
     serial: int
-    mask: str | None = None  # of a count
+    counted: Node | None = None  # of a count: what it counts
+    lag: int | None = None  # of a count of the past: its mask is j <= i - lag
 
 
 @dataclass(frozen=True, eq=False)

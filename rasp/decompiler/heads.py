@@ -19,6 +19,7 @@ from rasp.decompiler.arithmetic import SMALLEST_FACTOR, ZERO, Number, Numbers
 from rasp.decompiler.cases import BOOLEANS, Coding, Joint, Table, Variable, numbered
 from rasp.decompiler.flow import Stream, reads
 from rasp.decompiler.forms import Facts, Form, absolute, grain
+from rasp.decompiler.offsets import at_offsets
 from rasp.decompiler.scores import Ranking, in_powers, read_scores
 from rasp.decompiler.worksheet import Worksheet
 from rasp.graph.nodes import Attend, Reducer
@@ -44,9 +45,13 @@ def fetched(
         return dict(zip(columns, values(start, finite=False)))
     mask = Mask.NONE if by_start else head.mask
     scores = read_scores(sheet, head, mask, streams[by_start], tokens, start)
+    if isinstance(scores, Ranking) and sheet.prefers_crasp and mask is Mask.BEFORE and scores.takes_the_last:
+        scores = Table(None, [1])
     finite = isinstance(scores, Ranking)
     offers = list(zip(values(tokens, finite), values(start, finite)))
-    if not isinstance(scores, Ranking):
+    if isinstance(scores, Table):
+        return dict(zip(columns, (at_offsets(sheet, mask, scores, *offer) for offer in offers)))
+    if isinstance(scores, Form):
         return dict(zip(columns, (_at_position(sheet, scores, *offer) for offer in offers)))
     if scores.ties == "average":
         return dict(zip(columns, (_averaged(sheet, mask, scores, *offer) for offer in offers)))
@@ -79,7 +84,7 @@ def _offered(sheet: Worksheet, keys: Table, value: Table) -> tuple[Joint, list[t
     """The kind of key and the value in each case."""
     own = [table.variable for table in (keys, value) if table.variable]
     joint = sheet.joint([*own, *(parent for part in own if part.values is not BOOLEANS for parent in part.parents)])
-    return joint, list(zip(*([table.entries[at] for at in joint.codes(table.variable)] for table in (keys, value))))
+    return joint, list(zip(keys.in_cases(joint), value.in_cases(joint)))
 
 
 def _averaged(sheet: Worksheet, mask: Mask, ranking: Ranking, value: Table, at_start: Table) -> Table:
@@ -110,8 +115,7 @@ def _averaged(sheet: Worksheet, mask: Mask, ranking: Ranking, value: Table, at_s
 
     def means(cases: Joint, facts: list[Facts]) -> list[Number]:
         sheet.spend(len(facts))
-        tables = (ranking.queries, at_start)
-        return list(map(mean, facts, *([table.entries[at] for at in cases.codes(table.variable)] for table in tables)))
+        return list(map(mean, facts, ranking.queries.in_cases(cases), at_start.in_cases(cases)))
 
     return sheet.tabled(
         *sheet.settled([ranking.queries, at_start], means), ("mean", f"What {sheet.place} brings back.")

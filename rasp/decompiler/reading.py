@@ -6,8 +6,10 @@ start token has a stream of its own, whose tables are the same at every position
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
+from itertools import groupby
 
 import numpy as np
 
@@ -73,39 +75,47 @@ class _Reading:
 
     def _embedded(self, dimension: int, by_start: bool) -> Table:
         sheet, weights = self._sheet, self._weights
-        rows = zip(weights.header["positions"], weights.W_pos[:, dimension])
-        features = [(feature, weight) for feature, weight in rows if weight]
         letters = weights.W_E[-1:] if by_start else weights.W_E[: len(weights.alphabet)]
         numbers = [Number.of(number) for number in letters[:, dimension].tolist()]
         tables = [Table(self._token if len(set(numbers)) > 1 else None, numbers)]
-        for feature, _ in features:
-            tables.append(Table(None, [_feature_at(feature, 0)]) if by_start else self._feature(feature))
+        rows = zip(weights.header["positions"], weights.W_pos[:, dimension].tolist())
+        used = [(feature, weight) for feature, weight in rows if weight]
+        for modulus, run in groupby(used, lambda row: None if "power" in row[0] else int(row[0]["mod"])):
+            if modulus is None:
+                tables += [self._power(feature["power"], weight, by_start) for feature, weight in run]
+            else:
+                tables += self._remainders(
+                    modulus, [(int(feature["rest"]), weight) for feature, weight in run], by_start
+                )
+        note = f"x{dimension}_embedded", f"Dimension {dimension} of the embedding."
+        return sheet.column(tables, partial(_add_in_order, len(tables)), note)
 
-        def step(x: Numbers) -> Numbers:
-            total = x.columns([0])
-            for column, (_, weight) in enumerate(features, 1):
-                total += x.columns([column]) @ np.array([[weight]])
-            return total
-
-        return sheet.column(tables, step, (f"x{dimension}_embedded", f"Dimension {dimension} of the embedding."))
-
-    def _feature(self, feature: Mapping[str, int]) -> Table:
+    def _remainders(self, modulus: int, rests: Sequence[tuple[int, float]], by_start: bool) -> list[Table]:
+        """Features of different remainders never hold together, so one table serves a run of them."""
         sheet = self._sheet
-        if "power" not in feature:
-            modulus = int(feature["mod"])
-            require_few(modulus * 16)
-            variable = sheet.variable(sheet.apply(Op.MOD, sheet.graph.position, modulus), range(modulus))
-            numbers = [ZERO] * modulus
-            if feature["rest"] < modulus:
-                numbers[(int(feature["rest"]) - sheet.bos) % modulus] = Number.of(1.0)
-            return Table(variable, numbers)
-        if (power := feature["power"]) == 0:
-            return Table(None, [Number.of(1.0)])
+        if by_start:
+            return [Table(None, [Number.of(weight)]) for rest, weight in rests if rest == 0]
+        require_few(modulus * 16)
+        runs = [[ZERO] * modulus]
+        for rest, weight in rests:
+            if rest < modulus:
+                if runs[-1][place := (rest - sheet.bos) % modulus] != ZERO:
+                    require_few(modulus * (len(runs) + 1))
+                    runs.append([ZERO] * modulus)
+                runs[-1][place] = Number.of(weight)
+        variable = sheet.variable(sheet.apply(Op.MOD, sheet.graph.position, modulus), range(modulus))
+        return [Table(variable, run) for run in runs]
+
+    def _power(self, power: float, weight: float, by_start: bool) -> Table:
+        sheet = self._sheet
+        if by_start or not power:
+            return Table(None, [ZERO if power else Number.of(weight)])
         if power not in (1, 2):
             raise Undecided(f"the model's position encoding has the power {power}, and only 0, 1 and 2 are read")
         if (sheet.length - 1 + sheet.bos) ** int(power) > 1 << sheet.floats.bits:
             raise Undecided("the model's position encoding is rounded")
-        return Table(None, [Number(sheet.position if power == 1 else sheet.square(sheet.position))])
+        feature = Table(None, [Number(sheet.position if power == 1 else sheet.square(sheet.position))])
+        return sheet.column([feature], lambda x: x @ np.array([[weight]], sheet.dtype), None)
 
     def _attended(self, number: int, layer: Layer, live: Flags, by_start: bool) -> Stream[Table]:
         """The dimensions that the layer's heads change."""
@@ -133,9 +143,7 @@ class _Reading:
             note = f"x{dimension}", f"What {sheet.place} writes to dimension {dimension}."
             update = sheet.column([stream[at] for at in read], step, note, len(neurons))
             note = f"x{dimension}", f"Dimension {dimension} after layer {number}."
-            written[dimension] = sheet.column(
-                [stream[dimension], update], lambda x: x.columns([0]) + x.columns([1]), note
-            )
+            written[dimension] = sheet.column([stream[dimension], update], partial(_add_in_order, 2), note)
         return written
 
     def _output(self, readout: Readout, is_token: bool) -> Node:
@@ -166,10 +174,8 @@ def _written(sheet: Worksheet, joint: Joint, results: Sequence[Node | Atom]) -> 
     return sheet.written(Coding(joint, codes), list(map(dict(zip(keys, results)).__getitem__, distinct)))
 
 
-def _feature_at(feature: Mapping[str, int], position: int) -> Number:
-    return Number.of(
-        float(position ** feature["power"] if "power" in feature else position % feature["mod"] == feature["rest"])
-    )
+def _add_in_order(columns: int, x: Numbers) -> Numbers:
+    return reduce(operator.add, (x.columns([column]) for column in range(columns)))
 
 
 def _add_heads(outs: Sequence[Floats], x: Numbers) -> Numbers:

@@ -1,7 +1,8 @@
 """Reads a head's scores: which positions it prefers, and what it does on a tie.
 
-Queries and keys from finite sets give a `Ranking`, also where a small multiple of the position breaks ties. The one
-other score that is read is 2p - r(p² + 2p) with r = 1 / (c + 1), which is greatest at the position p = c.
+Queries and keys from finite sets give a `Ranking`, also where a small multiple of the position breaks ties. Two other
+scores are read. 2tp - p² is greatest at the position p = t, which must be a fixed way back. 2p - r(p² + 2p), with
+r = 1 / (c + 1), is greatest at p = c.
 """
 
 from __future__ import annotations
@@ -10,6 +11,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +19,8 @@ from rasp.automata.tables import Codes, Undecided
 from rasp.decompiler.arithmetic import SMALLEST_FACTOR, ZERO, Number, Numbers, is_power_of_two
 from rasp.decompiler.cases import Table, numbered, require_few
 from rasp.decompiler.flow import Stream, reads
-from rasp.decompiler.forms import Facts, Form, Rational, Unknown, Whole, exactly, grain
+from rasp.decompiler.forms import Facts, Form, Rational, Unknown, Whole, absolute, exactly, grain
+from rasp.decompiler.offsets import Offset
 from rasp.decompiler.rounding import Floats, Rounded, ranks_of, scores_of
 from rasp.decompiler.worksheet import Worksheet
 from rasp.transformer.masks import Mask
@@ -38,11 +41,19 @@ class Ranking:
     keys: Table  # of kinds
     ties: str  # "leftmost", "rightmost" or "average"
 
+    @property
+    def takes_the_last(self) -> bool:
+        """Whatever the tokens are."""
+        return self.ties == "rightmost" and all(len(set(ranks)) == 1 and ranks[0] for ranks, _ in self.queries.entries)
+
 
 def read_scores(
     sheet: Worksheet, head: Head, mask: Mask, asking: Stream[Table], tokens: Stream[Table], start: Stream[Table] | None
-) -> Ranking | Form:
-    """A form is the one position that is attended to. `start` is None where the start token is not seen."""
+) -> Ranking | Table | Form:
+    """A table holds how far back the head looks, and a form is the position of a count.
+
+    `start` is None where the start token is not seen.
+    """
     asked, read = (np.flatnonzero(reads(weights)).tolist() for weights in (head.W_Q, head.W_K))
     width = head.W_Q.shape[1]
 
@@ -54,7 +65,8 @@ def read_scores(
     def queries_of(x: Numbers) -> Numbers:
         queries = x.columns(range(len(asked))) @ head.W_Q[asked]
         shares = [share for number in queries.forms.values() for share, _ in number.form.shares]
-        queries = queries.listed("a head's queries hold", spared=shares)
+        position = [sheet.position.terms[0][0]] if key_numbers.forms else []
+        queries = queries.listed("a head's queries hold", spared=[*shares, *position])
         if start is None:
             return queries
         return queries.beside((x.columns(range(len(asked), len(both))) @ head.W_K[read]).listed("a head's keys hold"))
@@ -63,6 +75,14 @@ def read_scores(
     key_joint, key_numbers = sheet.computed([tokens[at] for at in read], keys_of, width)
     query_joint, query_numbers = sheet.computed(both, queries_of, width)
     (keys, key_codes), (rows, query_codes) = numbered(key_numbers.rows()), numbered(query_numbers.rows())
+    counts = any(number.form.shares for number in query_numbers.forms.values())
+    if not counts and key_numbers.forms and any(in_powers(sheet, number)[2] for number in keys[0]):
+        if len(keys) > 1 or mask.anticausal or (sheet.bos and start is None):
+            raise Undecided(_UNREAD)
+        cases = zip(query_codes, query_numbers.facts)
+        return sheet.tabled(
+            query_joint, (_offset(sheet, head, mask, rows[code], keys[0], facts) for code, facts in cases)
+        )
     if query_numbers.forms:
         if len(keys) > 1 or len(rows) > 1 or rows[0][width:] != (ZERO,) * width:
             raise Undecided(_UNREAD)
@@ -124,21 +144,20 @@ def _with_tie_break(
         raise Undecided(_UNREAD)
     mass = (abs(asked) @ (abs(constants).max(axis=0) + abs(slopes) * last)).max()
     unit = grain(asked.ravel()) * grain([*constants.ravel(), *slopes])
-    if mass > unit * (1 << sheet.floats.bits) or unit < SMALLEST_FACTOR:
-        raise Undecided("the rounding of the model's attention scores depends on the order of summation")
-    lead = min(
-        abs(tilts).min(), *(b - a - abs(tilt) * last for tilt, row in zip(tilts, scores) for a, b in _steps(row)), mass
-    )
+    gaps = (b - a - abs(tilt) * last for tilt, row in zip(tilts, scores) for a, b in pairwise(sorted(set(row))))
+    lead = min([abs(tilts).min(), *gaps])
     if lead <= 0:
         raise Undecided(_UNREAD)
-    # The scores are exact until they are divided by the root of the width, which rounds each once.
-    _require_lead(sheet, head, float(lead) - 2 * _SLACK * sheet.floats.roundoff * float(mass))
+    _require_exact_lead(sheet, head, lead, mass, unit)
     return scores.astype(float), "rightmost" if tilts[0] > 0 else "leftmost"
 
 
-def _steps(scores: Sequence[Rational]) -> list[tuple[Rational, Rational]]:
-    levels = sorted(set(scores))
-    return list(zip(levels, levels[1:]))
+def _require_exact_lead(sheet: Worksheet, head: Head, lead: Rational, mass: Rational, unit: Rational) -> None:
+    """For scores whose terms are multiples of `unit`, and add up to `mass` at most."""
+    if mass > unit * (1 << sheet.floats.bits) or unit < SMALLEST_FACTOR:
+        raise Undecided("the rounding of the model's attention scores depends on the order of summation")
+    # The scores are exact until they are divided by the root of the width, which rounds each once.
+    _require_lead(sheet, head, float(lead) - 2 * _SLACK * sheet.floats.roundoff * float(mass))
 
 
 def _require_lead(sheet: Worksheet, head: Head, lead: float) -> None:
@@ -147,6 +166,27 @@ def _require_lead(sheet: Worksheet, head: Head, lead: float) -> None:
         raise Undecided("rounding may change which position a head attends to")
     if head.weighting == "softmax" and lead <= sheet.floats.underflow * _SLACK * head.W_Q.shape[1] ** 0.5:
         raise Undecided(_SOFT)
+
+
+def _offset(sheet: Worksheet, head: Head, mask: Mask, row: Vector, key: Vector, facts: Facts) -> Offset:
+    """The score is `scale` times 2tp - p², which is greatest at the position p that is nearest to the target t."""
+    query, start_key, powers = row[: len(key)], row[len(key) :], [in_powers(sheet, number) for number in key]
+    rise, bend = (Form.total((asked.form, power[k]) for asked, power in zip(query, powers)) for k in (1, 2))
+    in_line = all(number == Number(Form(power[0])) for number, power in zip(start_key, powers))
+    if any(asked.radius for asked in query) or not in_line or bend.terms or (scale := -bend.constant) <= 0:
+        raise Undecided(_UNREAD)
+    last = sheet.length - 1 + sheet.bos
+    sizes = (absolute(a) + absolute(b) * last + absolute(c) * last**2 for a, b, c in powers)
+    mass = sum(facts.magnitude(asked.form) * size for asked, size in zip(query, sizes))
+    unit = grain(x for asked in query for x in asked.form.numbers) * grain(x for power in powers for x in power)
+    _require_exact_lead(sheet, head, scale, mass, unit)
+    target = Form.total([(rise, 1 / Fraction(2 * scale))])
+    back = facts.pinned(Form.total([(sheet.position, 1), (target, -1)]))
+    if not back.terms and back.constant.denominator == 1 and back.constant >= mask.strict:
+        return int(back.constant)
+    if facts.span(target)[1] > 0:
+        raise Undecided(_UNREAD)
+    return None
 
 
 def _counted_position(sheet: Worksheet, head: Head, mask: Mask, query: Vector, key: Vector) -> Form:
@@ -158,7 +198,9 @@ def _counted_position(sheet: Worksheet, head: Head, mask: Mask, query: Vector, k
     terms = [(asked, in_powers(sheet, read)) for asked, read in zip(query, key) if ZERO not in (asked, read)]
     terms.sort(key=lambda term: len(term[0].form.terms))
     match terms:
-        case [(Number(Form(one, ()), 0), (0, rise, 0)), (Number(Form(0, [_]) as mean, 0), (0, fall, bend))]:
+        case [(Number(Form(one, ()), 0), (0, rise, 0)), (Number(Form(0, [_]) as mean, 0), (0, fall, bend))] if (
+            mean.shares
+        ):
             [(share, weight)] = mean.shares
         case _:
             raise Undecided(_UNREAD)
@@ -177,7 +219,9 @@ def _is_visible(sheet: Worksheet, position: Form, mask: Mask) -> bool:
     if mask.anticausal:
         return False
     match position:
-        case Form(0, [(Whole(mask=str(counted)), 1)]):
-            return mask is Mask.NONE or (Mask(counted).causal and (Mask(counted).strict or not mask.strict))
+        case Form(0, [(Whole(lag=int(lag)), 1)]):
+            return lag >= mask.strict
+        case Form(0, [(Whole(counted=counted), 1)]) if counted:
+            return mask is Mask.NONE
     facts, behind = Facts((), {}), Form.total([(sheet.position, 1), (position, -1)])
     return facts.span(position)[0] >= 0 and facts.span(behind)[0] >= mask.strict

@@ -35,7 +35,7 @@ from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Weights
 from rasp.words import Atom
 
-_MOST_WORK = 200_000  # operations on forms, each of some tens of microseconds
+_MOST_WORK = 50_000  # operations on forms, each of some tens of microseconds
 _MASKS = {Mask.BEFORE: Op.LT, Mask.UP_TO: Op.LE, Mask.AFTER: Op.GT, Mask.FROM: Op.GE}
 
 
@@ -55,6 +55,8 @@ class Worksheet(Writer):
         """`best_rank_only` takes a head's lesser ranks of keys as one. That is a guess, for the caller to check."""
         super().__init__(graph)
         self.dtype, self.floats, self.bos = weights.dtype, format_of(weights.dtype), int(weights.bos)
+        # Such a model counts, so it is best written without `rightmost`, which crasp lacks.
+        self.prefers_crasp = length is not None and (weights.bos or {"power": 2} in weights.header["positions"])
         self.notes: dict[Node, tuple[str, str]] = {}  # a name and a comment
         self.place = ""  # the part of the model that is being read
         self.best_rank_only, self.has_lesser_ranks = best_rank_only, False
@@ -89,8 +91,8 @@ class Worksheet(Writer):
         visible = self.apply(_MASKS[mask], graph.key(graph.position), graph.position) if mask in _MASKS else graph.true
         return graph.attend(reducer, graph.all_of([visible, condition]), value, default)
 
-    def whole(self, node: Node, high: int, mask: Mask | None = None) -> Form:
-        return Form.of(self._wholes.setdefault(node, Whole(node, 0, high, next(self._serials), mask)))
+    def whole(self, node: Node, high: int, counted: Node | None = None, lag: int | None = None) -> Form:
+        return Form.of(self._wholes.setdefault(node, Whole(node, 0, high, next(self._serials), counted, lag)))
 
     @property
     def position(self) -> Form:
@@ -103,13 +105,28 @@ class Worksheet(Writer):
 
     def count(self, mask: Mask, counted: Node) -> Form:
         """Of the tokens at which that sequence holds."""
+        if mask.causal:
+            return self.count_before(int(mask.strict), counted)
+        return self._tally(self.attend(Reducer.COUNT, mask, self.graph.key(counted)), counted, None)
+
+    def count_before(self, lag: int, counted: Node) -> Form:
+        """Under the mask j <= i - lag."""
+        graph = self.graph
+        if lag > 1:
+            visible = self.apply(Op.LE, graph.key(graph.position), self.apply(Op.SUB, graph.position, lag))
+            return self._tally(graph.attend(Reducer.COUNT, graph.all_of([visible, graph.key(counted)])), counted, lag)
+        if counted is graph.true:
+            return self.position + (1 - self.bos - lag)
+        return self._tally(
+            self.attend(Reducer.COUNT, Mask.BEFORE if lag else Mask.UP_TO, graph.key(counted)), counted, lag
+        )
+
+    def _tally(self, node: Node, counted: Node, lag: int | None) -> Form:
         if counted is self.graph.false:
             return Form()
-        if counted is self.graph.true and mask.causal:
-            return self.position + (1 - self.bos - mask.strict)
-        node = self.attend(Reducer.COUNT, mask, self.graph.key(counted))
         self._counters.setdefault(node, self.place)
-        return self.whole(self.note(node, "tally", f"Counted by {self.place}."), self.length - mask.strict, mask)
+        most = max(0, self.length - (lag or 0))
+        return self.whole(self.note(node, "tally", f"Counted by {self.place}."), most, counted, lag)
 
     def share(self, total: Form, size: Form, values: Sequence[Rational]) -> Form:
         """The mean of positions that hold those values."""

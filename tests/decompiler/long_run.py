@@ -52,6 +52,7 @@ def outcome(kind, seed):
         program = rasp.decompile(model)
     except rasp.RaspError as refusal:
         assert refusal.message.startswith("no program can be read"), (kind, seed)
+        assert not rasp.verify(model, model, search_length=1).proved, (kind, seed, refusal.message)
         return refusal.message
     assert_agrees(program, model, np.random.default_rng(seed))
     return "read" if program._built.max_len in (None, model.max_len) else "read, to a shorter length"
