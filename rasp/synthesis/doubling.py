@@ -20,9 +20,10 @@ from rasp.synthesis.knowledge import TooLarge
 from rasp.synthesis.signals import Signal
 from rasp.words import Atom
 
-MAX_POINTS = 48
+MAX_POINTS, MAX_CHOICES = 64, 25_000
 
 _EFFECTS_LISTED, _SEARCHES = 1_000, 12
+_MOST_LISTED = 6
 _FEWEST_POINTS = 5  # every group on fewer is solvable
 
 
@@ -39,6 +40,9 @@ def doubling(draft: Draft, dfa: Dfa, max_len: int) -> tuple[Node, bool]:
         moves, points = states[table], states.tolist()
     if len(points) > MAX_POINTS:
         raise TooLarge(f"doubling follows at most {MAX_POINTS} states, and this automaton has {len(points):,}")
+    if len(points) ** 2 * (max_len - 1).bit_length() > MAX_CHOICES:
+        longest = 1 << MAX_CHOICES // len(points) ** 2
+        raise TooLarge(f"doubling follows {len(points)} states up to a max_len of {longest:,}, and no further")
     images = _images(
         draft, dict(sorted(zip(points, moves.tolist()))), list(map(str, dfa.alphabet)), max_len, not smaller
     )
@@ -66,10 +70,18 @@ def _images(
             middle = graph.attend(Reducer.RIGHTMOST, back, graph.key(latest[point]), graph.const(point))
             tokens_before = f"the {span} tokens before the last {span}" if span > 1 else "the token before i"
             draft.named(middle, f"from_{point}_halfway_{2 * span}", f"Where {noun} {point} is led by {tokens_before}.")
-            images[point] = draft.looked_up(middle, latest)
+            images[point] = _chosen(draft, middle, latest)
             comment = f"Where the last {2 * span} tokens lead {noun} {point}, or all of them if there are fewer."
             draft.named(images[point], f"from_{point}_by_{2 * span}", comment)
     return images
+
+
+def _chosen(draft: Draft, key: Node, entries: dict[Atom, Node]) -> Node:
+    """A dict reads best, but its entries are tried one after another. A sum tries them all in one layer."""
+    if len(entries) <= _MOST_LISTED:
+        return draft.looked_up(key, entries)
+    terms = (draft.apply(Op.IF, draft.apply(Op.EQ, key, name), entry, 0) for name, entry in entries.items())
+    return draft.joined(Op.ADD, terms)
 
 
 def _smaller_action(table: Codes) -> tuple[Codes, Codes, Codes] | None:

@@ -5,27 +5,20 @@ Constructions add whatever might be of use. Only what the verdict reads is print
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
-from rasp.errors import Origin, Span
-from rasp.graph.built import Binding, Built
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Reducer, walk
-from rasp.graph.printer import Notes, print_program
+from rasp.graph.nodes import Apply, Attend, Lookup, Node, Op, Reducer, walk
 from rasp.words import Atom
-
-# Sizes count tests, such as `Q_a(i)` or `depth(i) >= 0`.
-_INLINE_TESTS, _TESTS_PER_LINE = 2, 7
 
 # What a reader pays for an attention, for one that is only `exists`, and for an entry of a table, where a test costs 1.
 _ATTENTION_PRICE, _EXISTS_PRICE, _ENTRY_PRICE = 3.0, 1.8, 0.3
 
 # A name is not final until the program is printed, since equal names are numbered then.
 OWNER = "\0"
-_TWIN = f"{OWNER}_now"
+TWIN = f"{OWNER}_now"
 
 
 @dataclass(frozen=True)
@@ -41,20 +34,20 @@ class Draft:
         self.graph = Graph()
         self.tokens = self.graph.apply(Op.STR, self.graph.token)
         self.before_i = self.graph.apply(Op.LT, self.graph.key(self.graph.position), self.graph.position)
-        self._notes: dict[Node, Note] = {}
+        self.notes: dict[Node, Note] = {}
         self._lookups: dict[object, Lookup] = {}
         self._depths: dict[Node, int] = {}
         self._burdens: dict[Node, frozenset[Node]] = {}
 
     def named(self, node: Node, name: str, comment: str, optional: bool = False, owner: Node | None = None) -> Node:
         """Equal sequences are one node, which keeps its first name."""
-        if node not in self._notes or (self._notes[node].optional and not optional):
-            self._notes[node] = Note(name, comment, optional, owner)
+        if node not in self.notes or (self.notes[node].optional and not optional):
+            self.notes[node] = Note(name, comment, optional, owner)
         return node
 
     def named_twin(self, node: Node, original: Node, comment: str) -> None:
         """Of the sequence that differs from `original` by the mask j <= i. Alone, it takes that one's name."""
-        self.named(node, _TWIN, comment, owner=original)
+        self.named(node, TWIN, comment, owner=original)
 
     def apply(self, op: Op, *args: Node | Atom) -> Node:
         return self.graph.apply(op, *(arg if isinstance(arg, Node) else self.graph.const(arg) for arg in args))
@@ -114,61 +107,7 @@ class Draft:
 
     def mentions(self, word: str, root: Node) -> bool:
         """Whether the word stands in the comment of a sequence that `root` reads."""
-        return any(word in self._notes[node].comment for node in walk([root]) if node in self._notes)
-
-    def source(self, output: Node, comment: str, heading: Sequence[str], directives: Built) -> str:
-        """The program's text, with the directives of `directives`."""
-        notes = self._printed_notes(output, Note("accept", comment))
-        names: dict[Node, str] = {}
-        uses: Counter[str] = Counter()
-
-        def named(node: Node) -> str:
-            if node not in names:
-                note = notes.get(node) or self._notes[node]
-                name = note.name
-                if note.owner:
-                    name = (OWNER if name == _TWIN and note.owner not in notes else name).replace(
-                        OWNER, named(note.owner)
-                    )
-                if node in notes:
-                    stem = name
-                    while name in uses:
-                        uses[stem] += 1
-                        name = f"{stem}_{uses[stem]}"
-                    uses[name] = 1
-                names[node] = name
-            return names[node]
-
-        origin = Origin(Span(directives.source, 0, 0))
-        sequences = {named(node): Binding(named(node), node, origin) for node in notes}
-        comments = {names[node]: note.comment.replace(OWNER, named(note.owner or node)) for node, note in notes.items()}
-        return print_program(replace(directives, sequences=sequences), notes=Notes(heading, comments))
-
-    def _printed_notes(self, output: Node, last: Note) -> dict[Node, Note]:
-        """In the order of their lines. A formula that is too long for one line is cut into parts."""
-        nodes = list(walk([output]))
-        readers = Counter(part for node in nodes for part in node.inputs)
-        owners = {output: output}
-        for node in reversed(nodes):
-            for part in node.inputs:
-                owners.setdefault(part, node if node in self._notes else owners[node])
-        notes: dict[Node, Note] = {}
-        tests: dict[Node, int] = {}
-        for node in nodes:
-            joins = isinstance(node, Apply) and node.args[0].kind is Kind.BOOL and not _has_entries(node)
-            tests[node] = sum(tests[part] for part in node.inputs) if joins else int(not isinstance(node, Const))
-            note = last if node is output else self._notes.get(node)
-            if note and note.optional and not _has_entries(node):
-                note = note if tests[node] > _INLINE_TESTS - (readers[node] > 1) else None
-            if not note and tests[node] > _TESTS_PER_LINE and not node.pairwise:
-                note = Note(
-                    f"part_of_{OWNER}", f"A part of `{OWNER}`, which is too long for one line.", owner=owners[node]
-                )
-            if note and not isinstance(node, Key):
-                notes[node], tests[node] = note, 1
-        made = {node: place for place, node in enumerate(self._notes)}
-        order = sorted(notes, key=lambda node: (node is output, self.depth(node), made.get(node, len(made))))
-        return {node: notes[node] for node in walk(order) if node in notes}
+        return any(word in self.notes[node].comment for node in walk([root]) if node in self.notes)
 
     def _lookup(self, entries: Mapping[Atom, Atom], is_list: bool) -> Lookup:
         """Equal tables are one object, so that equal lookups are one node."""
@@ -189,10 +128,3 @@ def price(burden: Iterable[Node]) -> float:
         elif isinstance(node, Apply) and node.op is Op.LOOKUP and node.table:
             total += 1 + _ENTRY_PRICE * (node.table.size or len(node.table.entries))
     return total
-
-
-def _has_entries(node: Node) -> bool:
-    """Whether `looked_up` made it."""
-    while isinstance(node, Apply) and node.op is Op.IF:
-        node = node.args[2]
-    return isinstance(node, Apply) and node.op is Op.LOOKUP

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import product
 from typing import Any
 
@@ -21,7 +22,6 @@ from rasp.synthesis.recognisers import recogniser_source
 
 _DIALECTS = ("brasp", "crasp", "rasp")
 _WALKS, _WALK, _LONGEST_WALK = 100, 256, 1_024
-_SMALL_BUDGET = 300
 _CIRCUIT_WORDS, _TRACED_WORDS = 1_024, 4
 
 
@@ -70,20 +70,20 @@ def _of_circuit(circuit: Circuit, dialect: str | None, max_len: int | None) -> P
 
 
 def _check(program: Program, dfa: Dfa) -> None:
-    """A proof where `verify` has one. Its search takes seconds, so walks through the automaton stand in for that.
-
-    A program that doubles looks far back, and its automaton grows exponentially, so it gets only a small budget.
-    """
+    """A proof where `verify` has one. Its search takes seconds, so walks through the automaton stand in for that."""
     max_len = runner_of(program).built.max_len
-    checked = verify(program, dfa, search_length=1, max_states=_SMALL_BUDGET if max_len else MAX_STATES)
-    if not checked.equal or not (
-        checked.proved or _agrees_on_walks(program, dfa, min(max_len or _WALK, _LONGEST_WALK))
-    ):
+    # The automaton of a program that doubles holds the last max_len tokens, so mostly a proof is not worth a try.
+    hopeless = max_len is not None and max_len * math.log(len(dfa.alphabet)) > math.log(MAX_STATES)
+    checked = None if hopeless else verify(program, dfa, search_length=1)
+    if checked is not None and checked.proved:
+        return
+    if (checked is not None and not checked.equal) or not _agrees_on_walks(program, dfa, max_len or _WALK):
         raise RaspError("the synthesized program differs from the language, which is a bug in rasp")
 
 
 def _agrees_on_walks(program: Program, dfa: Dfa, length: int) -> bool:
     """At every position of each word. A walk mostly keeps out of sinks, where a uniform word would soon end up."""
+    length = min(length, _LONGEST_WALK)
     table, random = np.array(dfa.transitions), np.random.default_rng(0)
     goes_on = (table != np.arange(len(table))[:, None]).any(axis=1)
     odds = np.where(goes_on[table], 1, 4 / length / len(dfa.alphabet)).cumsum(axis=1)

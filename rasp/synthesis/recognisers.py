@@ -5,7 +5,6 @@ Several constructions may give a program of that form. All are tried, and the sh
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +20,7 @@ from rasp.synthesis.doubling import doubling
 from rasp.synthesis.draft import Draft
 from rasp.synthesis.factors import factors, side_by_side
 from rasp.synthesis.knowledge import Knowledge, TooLarge
+from rasp.synthesis.listing import listing
 from rasp.synthesis.machine import Recogniser, recogniser_of
 from rasp.synthesis.signals import letter_signal
 from rasp.synthesis.verdicts import verdict
@@ -75,7 +75,7 @@ def _counting_source(dfa: Dfa) -> str:
     knowledge = counting(draft, letter_signal(draft, recogniser.tokens), recogniser.machine, counters=True)
     output = verdict(draft, recogniser, knowledge, fetches=False)
     heading = "This language is in C-RASP, so attention that only counts recognises it."
-    return _source(draft, output, [heading, *_legend(draft, output, recogniser)], _directives(draft, dfa, "crasp"))
+    return listing(draft, output, [heading, *_legend(draft, output, recogniser)], _directives(draft, dfa, "crasp"))
 
 
 def _cascade_source(dfa: Dfa, form: Form, r_trivial: bool) -> str:
@@ -85,7 +85,7 @@ def _cascade_source(dfa: Dfa, form: Form, r_trivial: bool) -> str:
         key=lambda made: _DEPTH_PRICE * made[0].depth(made[1]) + made[0].size(made[1]),
     )
     heading = [_HEADINGS[form], *_legend(draft, output, recogniser)]
-    return _source(draft, output, heading, _directives(draft, dfa, *_DIALECTS[form]))
+    return listing(draft, output, heading, _directives(draft, dfa, *_DIALECTS[form]))
 
 
 def _candidates(recogniser: Recogniser, form: Form, r_trivial: bool) -> list[tuple[Draft, Node]]:
@@ -126,7 +126,7 @@ def _doubling_source(dfa: Dfa, max_len: int, heading: str) -> str:
     output, follows_states = doubling(draft, dfa, max_len)
     points = "The tokens' effects on a few points tell all that their effects on the states do, so it follows those."
     legend = "States are numbered as in the minimal automaton." if follows_states else points
-    return _source(draft, output, [heading, legend], _directives(draft, dfa, "rasp", max_len=max_len))
+    return listing(draft, output, [heading, legend], _directives(draft, dfa, "rasp", max_len=max_len))
 
 
 def _directives(draft: Draft, dfa: Dfa, dialect: str, *options: str, max_len: int | None = None) -> Built:
@@ -134,10 +134,6 @@ def _directives(draft: Draft, dfa: Dfa, dialect: str, *options: str, max_len: in
     return Built(
         draft.graph, source, alphabet=dfa.alphabet, dialect=dialect, options=frozenset(options), max_len=max_len
     )
-
-
-def _source(draft: Draft, output: Node, heading: Sequence[str], directives: Built) -> str:
-    return draft.source(output, "Whether the word up to i is in the language.", heading, directives)
 
 
 def _legend(draft: Draft, output: Node, recogniser: Recogniser) -> list[str]:

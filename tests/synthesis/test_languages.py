@@ -63,8 +63,8 @@ def test_refusals_name_their_cause():
         rasp.synthesize(s5, "RASP")
     with pytest.raises(rasp.RaspError, match="a language is a program"):
         rasp.synthesize("(ab)*")
-    long_cycle = from_effects([[*range(1, 60), 0], [1, 0, *range(2, 60)]], [0])
-    with pytest.raises(rasp.RaspError, match="doubling follows at most 48 states"):
+    long_cycle = from_effects([[*range(1, 70), 0], [1, 0, *range(2, 70)]], [0])
+    with pytest.raises(rasp.RaspError, match="doubling follows at most 64 states"):
         rasp.synthesize(long_cycle, max_len=8)
 
 
@@ -122,9 +122,9 @@ def test_a_pattern_in_ac0_gives_proved_weights():
     assert rasp.verify(pattern, rasp.synthesize(pattern).compile()).proved
 
 
-@pytest.mark.parametrize("max_len", [1, 5])
+@pytest.mark.parametrize("max_len", [1, 11])
 def test_doubling_reaches_its_stated_length(max_len):
-    dfa = from_effects([[1, 2, 3, 4, 0, 5], [1, 0, 2, 3, 4, 5], [0, 0, 2, 3, 5, 5]], [0, 3])
+    dfa = from_effects([[1, 2, 3, 4, 5, 0, 6], [1, 0, 2, 3, 4, 5, 6], [0, 0, 2, 3, 6, 5, 6]], [0, 3])
     program = rasp.synthesize(dfa, max_len=max_len)
     assert 2 ** (program.info.depth - 1) < max_len <= 2**program.info.depth
     assert_follows(program, dfa, max_len)
