@@ -20,6 +20,10 @@ class HeadRule:
     clauses: tuple[Node, ...] = ()  # pairwise Booleans, to be tabulated
     position: Node | None = None  # instead of all those: the one position to read
     rank: Node | None = None  # the sequence whose extreme MAX and MIN look for
+    by: tuple[
+        Node, ...
+    ] = ()  # pairwise numbers: each keeps, of the positions that are left, those where it is greatest
+    top: Node | None = None  # for a count by a score: a bound on the score, which the counted positions reach
 
     def is_decisive(self, start: bool) -> bool:
         """Whether the head gives its default when nothing matches, in a model with or without a start token.
@@ -50,7 +54,7 @@ class OneHead(Attend):
     @property
     def inputs(self) -> tuple[Node, ...]:
         hidden = filter(None, (self.rule.position, self.rule.rank))
-        return (self.condition, self.value, self.default, *hidden)
+        return (self.condition, self.value, self.default, *self.rule.by, *hidden)
 
 
 def averages(node: Node) -> bool:

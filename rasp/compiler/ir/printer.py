@@ -29,8 +29,9 @@ from rasp.compiler.ir.registers import (
 from rasp.graph.built import Binding, Built
 from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Key, Lookup, Node, Op
+from rasp.graph.nodes import Apply, Attend, Key, Kind, Lookup, Node, Op
 from rasp.graph.printer import print_program
+from rasp.graph.scores import keep_best
 from rasp.transformer.masks import Mask
 
 
@@ -90,6 +91,8 @@ def _plain_head(graph: Graph, head: OneHead, inputs: list[Node], start: bool) ->
         default = graph.attend(
             head.reducer, graph.all_of([] if head.rule.mask is Mask.NONE else mask[:1]), value, default
         )
+    for score in inputs[3 : 3 + len(head.rule.by)] if head.rule.top is None else ():
+        condition = keep_best(graph, condition, graph.apply(Op.INDICATOR, score) if score.kind is Kind.BOOL else score)
     if head.rule.rank:
         rank = graph.key(inputs[-1])
         best = graph.attend(head.rule.reducer, condition, rank, inputs[-1])

@@ -33,7 +33,9 @@ def _broken_head(graph: Graph, head: OneHead) -> Iterator[str]:
         yield "a count cannot see the start token"
     if (rule.rank is not None) != (rule.reducer in (Reducer.MAX, Reducer.MIN)):
         yield "a rank belongs to `max` and `min`, and to nothing else"
-    if rule.position and (rule.keys or rule.clauses or rule.equalities):
+    if (rule.top is not None) != (rule.reducer is Reducer.COUNT and bool(rule.by)):
+        yield "a greatest score belongs to a count by a score, and to nothing else"
+    if rule.position and (rule.keys or rule.clauses or rule.equalities or rule.by):
         yield "a head has both a position and a condition"
     integers = [side for part in rule.equalities for side in (part.key, part.query)] + [rule.position or graph.position]
     if not all(node.kind in Kind.WHOLE and not node.pairwise for node in integers):

@@ -64,6 +64,7 @@ def counted_mask(lowering: Lowering, node: Apply) -> Mask | None:
             not (isinstance(term, OneHead) and term.reducer is Reducer.COUNT)
             or term.rule.equalities
             or term.rule.clauses
+            or term.rule.by
         ):
             return None
         masks.add(term.rule.mask)

@@ -10,9 +10,11 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+from rasp.compiler.ir.scores import products
 from rasp.compiler.ir.simplify import Simplifier
-from rasp.compiler.rewrite.conditions import Cases
+from rasp.compiler.rewrite.conditions import enclosing_mask
 from rasp.compiler.rewrite.fetch import Fetching
+from rasp.compiler.rewrite.scored_cases import ScoredCase, ScoredCases
 from rasp.graph.bounds import COUNTS
 from rasp.graph.conditions import MASKS, Condition, Window
 from rasp.graph.nodes import Apply, Kind, Node, Op, Reducer
@@ -23,7 +25,7 @@ _NEAR = 8
 
 
 class Counting:
-    def __init__(self, simplifier: Simplifier, cases: Cases, fetching: Fetching) -> None:
+    def __init__(self, simplifier: Simplifier, cases: ScoredCases, fetching: Fetching) -> None:
         self._simplifier = simplifier
         self._graph = simplifier.graph
         self._cases = cases
@@ -36,6 +38,8 @@ class Counting:
         simplifier, graph = self._simplifier, self._graph
         if case.queries:
             return simplifier.apply(Op.IF, simplifier.all_of(case.queries), self.of_case(replace(case, queries=())), 0)
+        if isinstance(case, ScoredCase):
+            return self._of_best(case)
         if position := self._cases.position(case):
             return simplifier.apply(Op.INDICATOR, self._fetching.at(position, case, graph.true, graph.false))
         for order in case.orders:
@@ -53,6 +57,17 @@ class Counting:
         if parts := self._cases.by_digits(case):
             return simplifier.narrowed(simplifier.sum(map(self.of_case, parts)), COUNTS)
         return self._in_window(case)
+
+    def _of_best(self, case: ScoredCase) -> Node:
+        """One head counts where the score falls short of its greatest by 0, if that head can see the start token."""
+        simplifier, graph = self._simplifier, self._graph
+        if case.among is graph.false:
+            return graph.const(0)
+        if products(simplifier, case.score) and not enclosing_mask(case.window).anticausal:
+            return self._fetching.head(self._cases.rule(Reducer.COUNT, case), graph.true, graph.const(0))
+        return simplifier.narrowed(
+            simplifier.sum(map(self.of_case, self._cases.unscored(self._cases.node(case)))), COUNTS
+        )
 
     def up_to(self, last: Node | None, case: Condition) -> Node:
         """How many positions up to `last` satisfy what the case asks of j alone."""

@@ -60,6 +60,8 @@ class Fetching:
         parts += [part.node(graph) for part in rule.equalities]
         if rule.keys:
             parts.append(graph.key(rule.keys))
+        if rule.top:
+            parts.append(graph.apply(Op.EQ, rule.by[0], rule.top))
         if rule.position:
             parts.append(Comparison(graph.position, Op.EQ, rule.position).node(graph))
         return graph.all_of(parts)
@@ -101,7 +103,7 @@ class Fetching:
         return simplifier.apply(Op.IF, simplifier.all_of(tests), fetched(value), default)
 
     def always_matches(self, rule: HeadRule) -> bool:
-        return not rule.mask.strict and rule == HeadRule(rule.reducer, rule.mask, rank=rule.rank)
+        return not rule.mask.strict and rule == HeadRule(rule.reducer, rule.mask, rank=rule.rank, by=rule.by)
 
     def at(self, position: Node, case: Condition, value: Node, default: Node) -> Node:
         """The value at that position, if it is in the word and the case holds there."""

@@ -53,7 +53,7 @@ class RealSums:
             if not parts:
                 exact.append(node)
             elif isinstance(node, OneHead):  # it chooses its position exactly, even by the value that it carries
-                exact.extend(filter(None, (node.condition, node.rule.rank)))
+                exact.extend(filter(None, (node.condition, node.rule.rank, *node.rule.by)))
             elif isinstance(node, Apply) and node.op in (Op.MUL, Op.DIV) and parts == [node.args[0]]:
                 exact.append(node.args[1])
             return parts

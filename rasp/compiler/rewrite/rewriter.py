@@ -13,19 +13,20 @@ from rasp.compiler.ir.forms import HeadForm
 from rasp.compiler.ir.heads import averages
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.provenance import Purpose
+from rasp.compiler.rewrite.by_score import Scoring
 from rasp.compiler.rewrite.compare_reals import RealComparisons
-from rasp.compiler.rewrite.conditions import Cases
 from rasp.compiler.rewrite.count import Counting
 from rasp.compiler.rewrite.encodings import LONGEST_EVALUATED, Encodings, lists_by_position
 from rasp.compiler.rewrite.fetch import Fetching
 from rasp.compiler.rewrite.ratios import Ratios
 from rasp.compiler.rewrite.real_sums import RealSums
+from rasp.compiler.rewrite.scored_cases import ScoredCases
 from rasp.compiler.rewrite.select import Selecting
 from rasp.compiler.rewrite.value_types import ValueTypes
 from rasp.compiler.samples import Samples
 from rasp.compiler.target import Refusal, Target, limit_table
 from rasp.graph.conditions import MASKS, reach
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, TopScore, walk
 from rasp.graph.operators import COMPARISONS, evaluate
 from rasp.graph.values import Values
 from rasp.transformer.masks import Mask
@@ -54,7 +55,7 @@ class _Rewriter:
         self._simplifier = simplifier
         self._graph = simplifier.graph
         self._done: dict[Node, Node] = {}
-        self._cases = cases = Cases(simplifier)
+        self._cases = cases = ScoredCases(simplifier)
         fetching = Fetching(simplifier, cases)
         self._counting = Counting(simplifier, cases, fetching)
         self._selecting = Selecting(simplifier, cases, fetching, self._counting)
@@ -62,6 +63,8 @@ class _Rewriter:
         self._comparisons = RealComparisons(simplifier, ratios)
         self._real_sums = RealSums(simplifier, cases, fetching, self._counting, self._selecting, ratios)
         self._types = ValueTypes(simplifier, written, self._done, self._roots, self._fetched)
+        self._scoring = Scoring(simplifier, cases, self._selecting, ratios, self._comparisons)
+        self._ties: dict[Node, Node] = {}  # for each greatest score, the test for reaching it
         self._encodings = Encodings(samples, simplifier, cases, written)
         target = simplifier.target
         self._lists = lists_by_position(self._roots, written, target.length) if target.length_stated else set()
@@ -109,6 +112,11 @@ class _Rewriter:
         simplifier = self._simplifier
         if isinstance(node, Key):
             return self._graph.key(inputs[0])
+        if isinstance(node, TopScore):
+            top, self._ties[node] = self._scoring.top_and_tie(self._condition(node), inputs[1])
+            return top
+        if isinstance(node, Apply) and node.args[-1] in self._ties:
+            return self._ties[node.args[-1]]
         if isinstance(node, Attend):
             value = self._types.summand(node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else inputs[1]
             condition = self._condition(node)

@@ -15,6 +15,7 @@ from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.rewrite.conditions import Cases, enclosing_mask
 from rasp.compiler.rewrite.count import Counting
 from rasp.compiler.rewrite.fetch import Fetching
+from rasp.compiler.rewrite.scored_cases import ScoredCase
 from rasp.graph.bounds import POSITIONS, Range
 from rasp.graph.conditions import MASKS, Comparison, Condition, Window, conjuncts, split
 from rasp.graph.linear import Linear, linear
@@ -41,17 +42,19 @@ class Selecting:
         simplifier, graph = self._simplifier, self._graph
         if case.queries:
             return simplifier.all_of([*case.queries, self.exists_in(replace(case, queries=()))])
-        if self._cases.position(case) is None:
+        if isinstance(case, ScoredCase) and case.among is graph.true:  # where any position matches, one is the best
+            case = case.matching
+        if self._cases.position(case) is None and not isinstance(case, ScoredCase):
             if self._cases.stretch(case):
                 if simplifier.target.unique_only:
-                    return self._in_case(Reducer.RIGHTMOST, case, graph.true, graph.false)
+                    return self.in_case(Reducer.RIGHTMOST, case, graph.true, graph.false)
                 return simplifier.apply(Op.GT, self._counting.of_case(case), 0)
             numeric = [order for order in case.orders if self._cases.is_numeric(order)]
             if len(numeric) == 1 and case.window.mask:
                 return self._exists_beyond(numeric[0], case)
             if case.window.mask and case == Condition(case.window, keys=case.keys):
                 return self._fetching.take(self._cases.rule(Reducer.EXISTS, case), graph.true, graph.false)
-        return self._in_case(_nearest(case), case, graph.true, graph.false)
+        return self.in_case(_nearest(case), case, graph.true, graph.false)
 
     def _exists_beyond(self, order: Comparison, case: Condition) -> Node:
         """`exists (x(j) < y(i))` is `min x(j) < y(i)`, which takes one head however wide x is."""
@@ -67,7 +70,7 @@ class Selecting:
     def any_match(self, condition: Node, value: Node, default: Node) -> Node:
         """For a value that is the same at every match."""
         for case in self._cases.of(condition):
-            default = self._in_case(_nearest(case), case, value, default)
+            default = self.in_case(_nearest(case), case, value, default)
         return default
 
     def outermost(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node:
@@ -81,7 +84,7 @@ class Selecting:
     def _outermost_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
         simplifier = self._simplifier
         if len(cases) <= 1:
-            return self._in_case(reducer, cases[0], value, default) if cases else default
+            return self.in_case(reducer, cases[0], value, default) if cases else default
         best, *others = (self._position_in(reducer, case) for case in cases)
         for other in others:
             better = simplifier.apply(Op.MAX, best, other)
@@ -133,7 +136,7 @@ class Selecting:
         simplifier = self._simplifier
         result, found = default, self._graph.false
         for case in cases:
-            here = self._in_case(reducer, case, value, result)
+            here = self.in_case(reducer, case, value, result)
             result = simplifier.apply(Op.IF, found, simplifier.apply(Op(reducer.value), here, result), here)
             found = simplifier.apply(Op.OR, found, self.exists_in(case))
         return result
@@ -151,15 +154,15 @@ class Selecting:
         if parts := branches(graph, value, simplifier.listed):
             guarded = [(graph.all_of([condition, guard]), part) for guard, part in parts]
             found = [(self.exists(test), self.extreme(reducer, test, part, graph.const(0))) for test, part in guarded]
-            return self._best(reducer, found, default)
+            return self.best(reducer, found, default)
         if choices is None or len(choices) > _MAX_CANDIDATE_VALUES:
-            return self._best(reducer, self._fetching.at_each_offset(condition, value), default)
+            return self.best(reducer, self._fetching.at_each_offset(condition, value), default)
         for choice in in_order(choices)[:: 1 if reducer is Reducer.MAX else -1]:
             occurs = self.exists(graph.all_of([condition, simplifier.apply(Op.EQ, value, choice)]))
             default = simplifier.apply(Op.IF, occurs, choice, default)
         return default
 
-    def _best(self, reducer: Reducer, candidates: list[tuple[Node, Node]], default: Node) -> Node:
+    def best(self, reducer: Reducer, candidates: list[tuple[Node, Node]], default: Node) -> Node:
         """The extreme of the values whose tests hold, from pairs of a test and a value, compared two at a time."""
         apply = self._simplifier.apply
         while len(candidates) > 1:
@@ -174,15 +177,19 @@ class Selecting:
 
     def _position_in(self, reducer: Reducer, case: Condition) -> Node:
         """-1 where nothing matches."""
-        found = self._in_case(reducer, case, self._graph.key(self._graph.position), self._graph.const(-1))
+        found = self.in_case(reducer, case, self._graph.key(self._graph.position), self._graph.const(-1))
         return self._simplifier.narrowed(found, POSITIONS | Range.between(-1, -1))
 
-    def _in_case(self, reducer: Reducer, case: Condition, value: Node, default: Node) -> Node:
+    def in_case(self, reducer: Reducer, case: Condition, value: Node, default: Node) -> Node:
         simplifier = self._simplifier
         if case.queries:
-            found = self._in_case(reducer, replace(case, queries=()), value, default)
+            found = self.in_case(reducer, replace(case, queries=()), value, default)
             return simplifier.apply(Op.IF, simplifier.all_of(case.queries), found, default)
         by_position = reducer in (Reducer.LEFTMOST, Reducer.RIGHTMOST)
+        if isinstance(case, ScoredCase):
+            rank = None if by_position or isinstance(value, Const) else sequence_of(value)
+            rule = self._cases.rule(reducer if rank or by_position else Reducer.RIGHTMOST, case, rank)
+            return self._fetching.take(rule, simplifier.apply(Op.IF, case.among, value, default), default)
         if position := self._cases.position(case) or (by_position and self._candidate(reducer, case)):
             return self._fetching.at(position, case, value, default)
         if parts := self._cases.by_digits(case):
