@@ -16,11 +16,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rasp.errors import methods_within_memory, within_memory
+from rasp.errors import RaspError, methods_within_memory, within_memory
+from rasp.files import write_atomically
 from rasp.generation import Steps
 from rasp.runners.model import ModelRunner
 from rasp.transformer import editing, storage
 from rasp.transformer.activations import Activations
+from rasp.transformer.edges import Edge, as_dot, as_json, edges
+from rasp.transformer.locations import Location, locations
 from rasp.transformer.weights import Weights
 from rasp.words import Atom, Word
 
@@ -101,6 +104,36 @@ class Model:
             explanation = _Outdated(explanation)
             explanation.caveat = self.caveat
         return explanation
+
+    @cached_property
+    def _edges(self) -> list[Edge]:
+        return edges(self._weights)
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """The circuit: pairs of a part and what reads it, such as `("layers.0.ffn", "layers.1.heads.0.k")`."""
+        return list(self._edges)
+
+    @property
+    def locations(self) -> dict[str, Location]:
+        """In a realistic model, for each named sequence the `part` that writes it and a `basis` that spans it."""
+        return locations(self._weights)
+
+    @property
+    def noise_allowed(self) -> float | None:
+        """The share of its tensor's root mean square by which every weight of a realistic model may be off at once."""
+        return self._weights.noise_allowed
+
+    def save_edges(self, path: str | os.PathLike[str]) -> None:
+        """Writes `edges` to a .json file, or for Graphviz to a .dot file."""
+        suffix = os.path.splitext(path)[1].lower()
+        if suffix not in (".json", ".dot", ".gv"):
+            raise RaspError(f"cannot write edges to {os.fspath(path)}: the name must end in .json or .dot")
+        held: dict[str, list[str]] = {}
+        for name, location in self.locations.items():
+            held.setdefault(location.part, []).append(name)
+        text = as_json(self._edges) if suffix == ".json" else as_dot(self._edges, held)
+        write_atomically(path, text.encode())
 
     def run(
         self, word: Word, output: str | None = None, *, precision: int | None = None, integer_bits: int | None = None

@@ -148,21 +148,26 @@ class Program:
 
     def compile(
         self,
-        attention: str = "hard",
+        attention: str | None = None,
         max_len: int | None = None,
-        dtype: Any = "float64",
+        dtype: Any = None,
         alphabet: str | Sequence[Atom] | None = None,
         output: str | None = None,
+        *,
+        style: str = "minimal",
+        seed: int = 0,
+        width: int | None = None,
     ) -> Model:
-        """Transformer weights that equal the program on every word up to their `max_len`."""
+        """Transformer weights that equal the program on every word up to their `max_len`.
+
+        The minimal style defaults to hard attention and float64. The realistic one is a dense pre-norm transformer
+        with softmax, in float32 by default: `seed` chooses its basis, and `width` fills it out with spare parts.
+        """
         from rasp.compiler import compile_program
         from rasp.model import Model
 
-        return Model(
-            compile_program(
-                self._built, attention=attention, max_len=max_len, dtype=dtype, alphabet=alphabet, output=output
-            )
-        )
+        asked = {"attention": attention, "max_len": max_len, "dtype": dtype, "alphabet": alphabet, "output": output}
+        return Model(compile_program(self._built, style=style, seed=seed, width=width, **asked))
 
     def to_dfa(
         self, *, output: str | None = None, alphabet: str | Sequence[Atom] | None = None, max_states: int | None = None

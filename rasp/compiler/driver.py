@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,10 +16,10 @@ from rasp.compiler.emit import emit
 from rasp.compiler.planner import Plan, Planner
 from rasp.compiler.safety_net import require_agreement
 from rasp.compiler.samples import Samples
-from rasp.compiler.target import Refusal, Target
+from rasp.compiler.target import NeedsLength, Refusal, Target
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.transformer.weights import Weights
+from rasp.transformer.weights import Array, Weights
 
 _DIALECTS = ("brasp", "crasp", "rasp")
 _SMALL_MODEL = 100_000  # parameters
@@ -32,11 +33,17 @@ class Compilation:
     weights: Weights
 
 
-def compile_program(built: Built, **asked: object) -> Weights:
-    """It takes the options of `run_stages`."""
-    compilation = run_stages(built, **asked)
-    require_agreement(compilation.samples, compilation.weights)
-    return compilation.weights
+def compile_program(
+    built: Built, *, style: object = "minimal", seed: object = 0, width: object = None, **asked: object
+) -> Weights:
+    """It takes the options of `run_stages` too."""
+    if options.is_realistic(style, seed, width):
+        samples, weights = _realistic(built, seed, width, **asked)
+    else:
+        compilation = run_stages(built, **asked)
+        samples, weights = compilation.samples, compilation.weights
+    require_agreement(samples, weights)
+    return weights
 
 
 def print_stages(built: Built, **asked: object) -> str:
@@ -55,22 +62,17 @@ def print_stages(built: Built, **asked: object) -> str:
 def run_stages(
     built: Built,
     *,
-    attention: object = "hard",
+    attention: object = None,
     max_len: object = None,
-    dtype: object = "float64",
+    dtype: object = None,
     alphabet: object = None,
     output: object = None,
 ) -> Compilation:
-    kind, floats, length = (
-        options.attention_kind(attention),
-        options.float_format(dtype),
-        options.stated_length(max_len),
-    )
-    length = options.stated_length(built.model_max_len(length))
-    chosen, symbols = options.chosen_output(built, output), options.chosen_alphabet(built, alphabet)
-    built = replace(built, alphabet=symbols, output=chosen)
-    if built.next and (alphabet is not None or output is not None):
-        check(built)  # the rules of a decoder depend on both
+    kind = options.attention_kind("hard" if attention is None else attention)
+    floats = options.float_format("float64" if dtype is None else dtype)
+    built, length = _as_asked(built, max_len, alphabet, output)
+    assert built.alphabet
+    chosen, symbols = built.output, built.alphabet
     infos = [describe(built, binding.node) for binding in (chosen, built.next) if binding]
     dialect = max((info.dialect for info in infos), key=_DIALECTS.index)
     averages_only = kind in ("average", "softmax") or (kind == "hard" and dialect == "crasp")
@@ -102,14 +104,11 @@ def _compiled(
         if found.layers > depth + 1:
             notes += tuple(extra_layers(found.plan.registers, depth))
 
-    built, header, longest = samples.built, found.header, found.plan.registers.target.length
-    header["max_len"] = length or (None if longest == math.inf else longest)
-    header |= {"output": samples.output.name, "source": built.source.text}
+    header, longest = found.header, found.plan.registers.target.length
     if notes:
         header["explanation"]["notes"] = list(notes)
-    if built.next:
-        header["halt"] = list(built.halt)
-    return Compilation(samples, found.plan, Weights(header, found.tensors))
+    max_len = length or (None if longest == math.inf else longest)
+    return Compilation(samples, found.plan, _weights(samples.built, header, found.tensors, max_len))
 
 
 class _Candidate(NamedTuple):
@@ -135,3 +134,44 @@ def _emitted(samples: Samples, length: int | None, dialect: str, target: Target)
             return _Candidate(plan, *emitted)
     assert isinstance(emitted, Refusal)
     raise emitted
+
+
+def _realistic(
+    built: Built,
+    seed: object,
+    width: object,
+    *,
+    attention: object = None,
+    max_len: object = None,
+    dtype: object = None,
+    alphabet: object = None,
+    output: object = None,
+) -> tuple[Samples, Weights]:
+    from rasp.compiler.realistic import realistic_weights
+
+    if attention is not None and options.attention_kind(attention) != "softmax":
+        raise RaspError("a realistic model has softmax attention", hint="leave `attention` out")
+    floats = options.float_format("float32" if dtype is None else dtype)
+    built, length = _as_asked(built, max_len, alphabet, output)
+    if length is None:
+        raise NeedsLength("a realistic model needs a max_len", hint="state one, as in --max-len 32")
+    width = None if width is None else options.whole_number("width", width, 1)
+    header, tensors = realistic_weights(built, length, floats, options.whole_number("seed", seed, 0), width)
+    return Samples(built), _weights(built, header, tensors, length)
+
+
+def _as_asked(built: Built, max_len: object, alphabet: object, output: object) -> tuple[Built, int | None]:
+    """The program with the alphabet and the output of its model, and the model's length if one is stated."""
+    length = options.stated_length(built.model_max_len(options.stated_length(max_len)))
+    chosen, symbols = options.chosen_output(built, output), options.chosen_alphabet(built, alphabet)
+    built = replace(built, alphabet=symbols, output=chosen)
+    if built.next and (alphabet is not None or output is not None):
+        check(built)  # the rules of a decoder depend on both
+    return built, length
+
+
+def _weights(built: Built, header: dict[str, Any], tensors: Mapping[str, Array], max_len: float | None) -> Weights:
+    header |= {"max_len": max_len, "output": built.select(None).name, "source": built.source.text}
+    if built.next:
+        header["halt"] = list(built.halt)
+    return Weights(header, tensors)

@@ -22,6 +22,20 @@ def attention_kind(attention: object) -> str:
     return str(attention)
 
 
+def is_realistic(style: object, seed: object, width: object) -> bool:
+    if style not in ("minimal", "realistic"):
+        raise RaspError(f'style is "minimal" or "realistic", not {style!r}')
+    if style == "minimal" and (seed != 0 or width is not None):
+        raise RaspError("`seed` and `width` are options of the realistic style", hint='add style="realistic"')
+    return style == "realistic"
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise RaspError(f"{name} is a whole number, {least} or more, not {value!r}")
+    return int(value)
+
+
 def float_format(dtype: Any) -> FloatFormat:
     for name, floats in FLOAT_FORMATS.items():
         if dtype in (name, np.dtype(name), np.dtype(name).type) if not isinstance(dtype, str) else dtype == name:

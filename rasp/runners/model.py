@@ -36,7 +36,7 @@ class ModelRunner(Runner):
 
     @property
     def gives_verdict(self) -> bool:
-        return self.readout.kind == "boolean"
+        return self.readout.gives_verdict
 
     def with_output(self, name: str | None) -> Self:
         return self if name is None else type(self)(self.weights, name, self.precision)

@@ -21,9 +21,14 @@ ATTENTIONS = ["hard", "unique", "average", "softmax"]
 def compiler_options(parser: Parser) -> None:
     parser.destination("the model file to write; without it, nothing is written", "MODEL")
     kinds = "the kind of head; default: hard, which is unique, average or both as the program needs"
-    parser.add_argument("--attention", choices=ATTENTIONS, default="hard", help=kinds)
+    parser.add_argument("--attention", choices=ATTENTIONS, help=kinds)
     parser.number("--max-len", "the longest word to guarantee; default: as long as possible")
-    parser.add_argument("--dtype", choices=["float32", "float64"], default="float64", help="default: float64")
+    parser.add_argument("--dtype", choices=["float32", "float64"], help="default: float64, or float32 if realistic")
+    style = "default: minimal; realistic is a dense pre-norm transformer, and needs --max-len"
+    parser.add_argument("--style", choices=["minimal", "realistic"], default="minimal", help=style)
+    parser.number("--seed", "chooses the basis of a realistic model; default: 0", default=0)
+    parser.number("--width", "fills a realistic model out to N dimensions, with spare heads and neurons")
+    parser.add_argument("--edges", metavar="FILE", help="write the model's circuit to a .json or .dot file")
     parser.flag("--explain", help="say which line each head, feed-forward block and residual dimension serves")
     parser.flag("--verify", help="prove the weights equal to what was given, or else search for a difference")
 
@@ -40,6 +45,9 @@ def present(model: Model, meant: Program | Dfa, output: str | None, options: Nam
     if options.verify and not _verify(model, meant, output, options):
         note("the model differs from its program, so it was not written: this is a bug in rasp")
         return False
+    if options.edges is not None:
+        model.save_edges(options.edges)
+        say(f"wrote {options.edges}")
     if options.destination is not None:
         model.save(options.destination)
         say(f"wrote {options.destination}")

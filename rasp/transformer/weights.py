@@ -69,6 +69,11 @@ class Readout:
     W: Array
     b: Array
 
+    @property
+    def gives_verdict(self) -> bool:
+        """A Boolean has one logit, or one for each of the labels False and True."""
+        return self.kind == "boolean" or {type(label) for label in self.labels} == {bool}
+
 
 class Weights:
     """The header and tensors of a model file, and the same arrays by their role.
@@ -117,6 +122,12 @@ class Weights:
     @property
     def caveat(self) -> str | None:
         return self.provenance.caveat
+
+    @property
+    def noise_allowed(self) -> float | None:
+        """What the error bound of a realistic model allows. It says nothing of weights that have been changed."""
+        noise = self.header.get("noise_allowed")
+        return noise if self.guaranteed and isinstance(noise, float) else None
 
     @property
     def output_name(self) -> str | None:

@@ -14,11 +14,11 @@ def literal_run(built, word, output=None):
     return literal_values([node], [symbols.get(str(token), token) for token in word], built.token_carriers)[node]
 
 
-def literal_values(roots, tokens, may_mix=()):
-    """A list of values for every sequence under `roots`."""
-    values = {}
+def literal_values(roots, tokens, may_mix=(), given=()):
+    """A list of values for every sequence under `roots`. Those in `given` are taken from there, and not computed."""
+    values = dict(given)
     positions = range(len(tokens))
-    for node in walk(roots):
+    for node in walk(roots, set(values)):
         if node.pairwise:
             continue
         if isinstance(node, Token):

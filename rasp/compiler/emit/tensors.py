@@ -137,7 +137,7 @@ def _explanation(layers: Sequence[_Layer], residual: Residual) -> dict[str, Any]
         served = dict.fromkeys(
             purpose for register in registers for purpose in (register.purpose, *register.also_serves)
         )
-        described = {(use["name"], use["line"]): use for use in map(_use, served)}
+        described = {(use["name"], use["line"]): use for use in map(source_use, served)}
         return sorted(described.values(), key=lambda use: use["line"] or 0)
 
     return {
@@ -148,11 +148,11 @@ def _explanation(layers: Sequence[_Layer], residual: Residual) -> dict[str, Any]
             }
             for layer in layers
         ],
-        "residual": [_use(purpose) for purpose in residual.purposes],
+        "residual": [source_use(purpose) for purpose in residual.purposes],
     }
 
 
-def _use(purpose: Purpose) -> dict[str, Any]:
+def source_use(purpose: Purpose) -> dict[str, Any]:
     span = purpose.origin and purpose.origin.user_span
     if not span:
         return {"name": purpose.name, "line": None, "text": ""}

@@ -37,6 +37,7 @@ def model_report(weights: Weights) -> list[str]:
     limit = "no limit: exact at every length" if weights.max_len is None else f"{weights.max_len:,} tokens, guaranteed"
     if weights.caveat:
         limit = f"{weights.max_len or 'no limit'}; the model is {weights.caveat}"
+    noise = weights.noise_allowed
     return report(
         {
             "layers": str(len(weights.layers)),
@@ -46,10 +47,13 @@ def model_report(weights: Weights) -> list[str]:
             "alphabet": tokens + (f" ... ({len(weights.alphabet):,})" if len(weights.alphabet) > _TOKENS_SHOWN else ""),
             "max_len": limit,
         }
+        | ({"noise": f"every weight may be off by {noise:g} of its tensor's root mean square"} if noise else {})
     )
 
 
 def explanation_report(weights: Weights) -> Iterator[str]:
+    from rasp.transformer.locations import locations
+
     explanation = weights.header["explanation"]
     rows = []
     for number, (layer, uses) in enumerate(zip(weights.layers, explanation["layers"])):
@@ -59,7 +63,11 @@ def explanation_report(weights: Weights) -> Iterator[str]:
     yield from ["", *aligned(rows)] if rows else []
     dimensions = enumerate(zip(weights.header["residual"], explanation["residual"]))
     yield ""
-    yield from aligned([[f"dimension {number}", label, _place(use)] for number, (label, use) in dimensions])
+    yield from aligned(
+        [[f"dimension {number}", label, _place(use)] for number, (label, use) in dimensions]
+        or [[name, place.part, f"{len(place.values)} dimensions"] for name, place in locations(weights).items()]
+        or [["no sequence has a location"]]
+    )
     yield ""
 
 

@@ -13,14 +13,14 @@ from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
 from rasp.runners import runner_of
-from rasp.shell.arguments import Parser
+from rasp.shell.arguments import Parser, given
 from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.tables import counted, sequence_table
 from rasp.shell.display.terminal import BAD, GOOD, paint, say
 from rasp.shell.paths import is_model
 from rasp.shell.repl.operands import add_name_and_word, name_and_word, unquoted
 from rasp.shell.repl.workspace import Workspace
-from rasp.transformer.floats import FLOAT_FORMATS
+from rasp.transformer.floats import format_of
 from rasp.words import Word, read_words
 
 _TRIAL_LENGTH = 32  # the max_len of a model that needs one
@@ -47,7 +47,7 @@ def run(workspace: Workspace, options: Namespace) -> None:
     rows = {"tokens": tokens, "interpreter": expected.tolist(), "weights": found.tolist()}
     say("", *sequence_table(rows.items()))
     say(*weights.caveats())
-    wrong = _differences(expected, found, FLOAT_FORMATS[options.dtype].tolerance)
+    wrong = _differences(expected, found, format_of(weights.weights.dtype).tolerance)
     say(paint(f"they differ at {counted(wrong, 'position')}", BAD) if wrong else paint("they agree", GOOD))
 
 
@@ -64,10 +64,11 @@ def _model(program: Program, word: Word, options: Namespace) -> Model:
     read = read_words([word], alphabet or program.alphabet)
     if alphabet is None and program.alphabet is None:
         alphabet = sorted(read.symbols, key=str)
+    asked = given(options, "attention", "dtype", "style", "seed", "width")
     try:
-        return program.compile(options.attention, options.max_len, options.dtype, alphabet)
+        return program.compile(max_len=options.max_len, alphabet=alphabet, **asked)
     except RaspError:
         if options.max_len is None:
             with suppress(RaspError):
-                return program.compile(options.attention, max(_TRIAL_LENGTH, len(read.codes)), options.dtype, alphabet)
+                return program.compile(max_len=max(_TRIAL_LENGTH, len(read.codes)), alphabet=alphabet, **asked)
         raise
