@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 
 from rasp.builder.applications import computed
@@ -14,6 +14,7 @@ from rasp.graph.nodes import Kind, Lookup, Op
 from rasp.graph.operators import COMPARISONS
 from rasp.words import Atom
 
+MOST_KEYS = 16  # that index a table of tables in one go
 _LONGEST_SEARCHED = 300  # `s in "text"` lists every part of the text
 _LONGEST_TOKEN_BITS = 10_000  # Python will not print a much longer one
 
@@ -94,16 +95,19 @@ def index(site: SyntaxSite, container: Value, key: Value) -> Value:
     return site.compute(Op.LOOKUP, [key], Lookup({}, None if isinstance(container, dict) else len(container)))
 
 
-def index_twice(site: SyntaxSite, table: Value, row: Value, column: Value) -> Value:
-    """`table[row][column]`, where `row` may vary by position though rows are lists or dicts."""
+def index_in_turn(site: SyntaxSite, table: Value, keys: Sequence[Value]) -> Value:
+    """`table[row][column]...`, where `row` may vary by position though rows are lists or dicts."""
+    row, *columns = keys
+    if not columns:
+        return index(site, table, row)
     is_table = isinstance(table, list | dict) and isinstance(row, Sop | At) and table
     if not is_table or not isinstance(next(iter(table.values() if isinstance(table, dict) else table)), list | dict):
-        return index(site, index(site, table, row), column)
+        return index_in_turn(site, index(site, table, row), columns)
     site.spend(len(table))
     fetched = {}
     for name, entry in table.items() if isinstance(table, dict) else enumerate(table):
         try:
-            fetched[name] = index(site, entry, column)
+            fetched[name] = index_in_turn(site, entry, columns)
         except Undefined as fault:  # a row without that column matters only where it is the one taken
             fetched[name] = Sop(fault.node) if isinstance(row, Sop) else At(fault.node, ())
     return index(site, fetched if isinstance(table, dict) else list(fetched.values()), row)

@@ -150,12 +150,11 @@ class Expressions(ABC):
         return values if node.key is None else dict(zip(keys, values))
 
     def _subscript(self, frame: Frame, node: tree.Subscript) -> Task:
-        inner = node.container
-        if isinstance(inner, tree.Subscript):
-            parts = yield self._values(frame, [inner.container, inner.key, node.key])
-            return containers.index_twice(frame.site(node), *parts)
-        container = yield self.value(frame, inner)
-        return containers.index(frame.site(node), container, (yield self.value(frame, node.key)))
+        inner, keys = node.container, [node.key]
+        while isinstance(inner, tree.Subscript) and len(keys) < containers.MOST_KEYS:
+            inner, keys = inner.container, [inner.key, *keys]
+        container, *values = yield self._values(frame, [inner, *keys])
+        return containers.index_in_turn(frame.site(node), container, values)
 
     def _slice(self, frame: Frame, node: tree.Slice) -> Task:
         container = yield self.value(frame, node.container)

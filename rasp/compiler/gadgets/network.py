@@ -54,14 +54,14 @@ class Network:
         if form.integral:
             self.require(form.mass)
             return 0.0
-        self._require_finite(form.mass, *form.terms.values())
+        self.require_finite(form.mass, *form.terms.values())
         floats = self.target.floats
         inherited = sum(abs(weight) * register.error for register, weight in form.terms.items())
         # A weight or a product below the smallest normal float may lose all its digits.
         underflow = floats.smallest_normal * sum(register.magnitude + 1 for register in form.terms)
         return inherited + (len(form.terms) + 1) * floats.roundoff * form.mass + underflow
 
-    def _require_finite(self, *reals: float) -> None:
+    def require_finite(self, *reals: float) -> None:
         if not all(abs(real) < _LARGEST_REAL for real in reals):
             raise self.target.too_long(self.blamed, "the values")
 
@@ -72,7 +72,7 @@ class Network:
         whole = all(isinstance(value, int) for value in values)
         if whole:
             self.require(max(-low, high))
-        self._require_finite(low, high)
+        self.require_finite(low, high)
         error = 0.0 if whole else self.target.floats.roundoff * max(-low, high) + self.target.floats.smallest_normal
         return self._register(feature(tuple(values)), label, low, high, error)
 
@@ -96,7 +96,7 @@ class Network:
         error = sum(abs(weight) * self.error(form) for form, weight in live)
         mass = sum(abs(weight) * form.high for form, weight in live)
         if error or not all(isinstance(weight, int) for _, weight in live):
-            self._require_finite(mass, *(weight for _, weight in live))
+            self.require_finite(mass, *(weight for _, weight in live))
             error += (len(live) + 1) * self.target.floats.roundoff * mass
             error += self.target.floats.smallest_normal * sum(form.high + 1 for form, _ in live)
         else:

@@ -63,6 +63,16 @@ def choose(network: Network, condition: LinearForm, then: LinearForm, otherwise:
     return chosen.within(min(then.low, otherwise.low), max(then.high, otherwise.high))
 
 
+def one_of(network: Network, gates: Sequence[tuple[LinearForm, LinearForm]]) -> LinearForm:
+    """From pairs of a count of misses and a value: the value of the one pair that has no miss."""
+    low, high = min(value.low for _, value in gates), max(value.high for _, value in gates)
+    if not high - low < math.inf:
+        raise network.target.too_long(network.blamed, "the values")
+    floor = math.floor(low)
+    neurons = [(gated(value - floor, misses), 1) for misses, value in gates]
+    return network.neurons([*neurons, (ONE, floor)], low, high)
+
+
 def maximum(network: Network, left: LinearForm, right: LinearForm) -> LinearForm:
     """max(a, b) is b + ReLU(a - b)."""
     excess = left - right

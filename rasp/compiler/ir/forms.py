@@ -35,6 +35,8 @@ class HeadForm:
     token_of: Mapping[Atom, Atom]  # for each value of `next` that can occur
     quotients: Mapping[Node, tuple[Node, Node]]  # two integers: the node is the float nearest to their quotient
     approximations: Mapping[Node, Approximation]
+    # Products, and reciprocals 1 / x, with no exact operand. Each has the least size of its divisor, with its sign.
+    between_reals: Mapping[Node, float]
     sources: Sequence[tuple[Purpose, Node]]  # each node of the written program, and the node that has its values
 
     def nodes(self) -> Iterator[Node]:

@@ -53,6 +53,11 @@ class Simplifier:
             elif node is not root and node.inputs:
                 self.purposes[node] = purpose.step(node.reducer if isinstance(node, OneHead) else "part")
 
+    @property
+    def has_room_for_positions(self) -> bool:
+        """Whether the dtype lets a head look up a computed position, on words of the target's length."""
+        return 16 * (self.target.length + 1) ** 2 <= 1 << self.target.floats.bits
+
     def listed(self, node: Node) -> bool:
         return self.values[node].values is not None
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 
 from rasp.compiler.gadgets.network import shifted_label
-from rasp.compiler.gadgets.neurons import choose, every, piecewise
+from rasp.compiler.gadgets.neurons import every, piecewise
 from rasp.compiler.ir.heads import OneHead, sequence_of
 from rasp.compiler.ir.registers import LinearForm, Periodic, PositionTable, TokenFeature
+from rasp.compiler.lower import choices
 from rasp.compiler.lower.context import Construction, Lowering
 from rasp.compiler.lower.operators import applied, possible
 from rasp.compiler.lower.scores import head_for
@@ -107,15 +109,25 @@ async def junction(lowering: Lowering, node: Apply) -> Table:
 
 
 @Construction
+async def decision_table(lowering: Lowering, node: Apply) -> Table:
+    """`T[a][b]`, or any other nest of conditionals on a few keys, is one truth table over those keys."""
+    table = await choices.tabulated(lowering, await choices.tree_of(lowering, node))
+    return combine([table], possible(lowering, node, itemgetter(0)), lowering.purpose(node))
+
+
+@Construction
 async def choice_of_codes(lowering: Lowering, node: Apply) -> Table:
-    """`x if p else y` for x and y of many values: each is given a number, and one gate chooses between the two."""
-    condition, *branches = node.args
-    values = in_order({value: None for branch in branches for value in (await lowering.table(branch)).values})
+    """`x if p else y if q else z` for branches of many values: each value is given a number, and gates choose one."""
+    leaves = (await choices.tree_of(lowering, node)).leaves
+    values = in_order({value: None for leaf in leaves for value in (await lowering.table(leaf)).values})
 
     async def encoder(numbers: Sequence[float], _: str) -> LinearForm:
         number_of = dict(zip(values, numbers))
-        then, otherwise = [await lowering.encode(branch, number_of.__getitem__) for branch in branches]
-        return choose(lowering.network, await lowering.indicator(condition), then, otherwise)
+
+        def number(value: Atom) -> float:
+            return number_of.get(value, numbers[0])  # a value that no leaf has stands for a fault
+
+        return await choices.chosen(lowering, node, lambda branch: lowering.encode(branch, number))
 
     return lowering.tables.variable(values, encoder)
 

@@ -8,10 +8,11 @@ from functools import partial
 from operator import eq
 
 from rasp.compiler.gadgets.network import shifted_label
-from rasp.compiler.gadgets.neurons import choose, gate, half, maximum, small_product, small_quotient
+from rasp.compiler.gadgets.neurons import gate, half, maximum, small_product, small_quotient
 from rasp.compiler.gadgets.position_lookup import quotient
 from rasp.compiler.ir.heads import OneHead, sequence_of
 from rasp.compiler.ir.registers import ONE, LinearForm, total
+from rasp.compiler.lower import choices
 from rasp.compiler.lower.context import Construction, Lowering
 from rasp.compiler.lower.scores import head_for
 from rasp.compiler.lower.sizes import WIDEST, centred, spread, stride
@@ -60,8 +61,7 @@ async def of_linear(lowering: Lowering, terms: Linear) -> LinearForm:
 async def choice_of_integers(lowering: Lowering, node: Apply) -> LinearForm:
     """`a if p else b` is b plus a - b through a gate, and `max(a, b)` is b + ReLU(a - b)."""
     if node.op is Op.IF:
-        condition = await lowering.indicator(node.args[0])
-        return choose(lowering.network, condition, *[await lowering.integer(arg) for arg in node.args[1:]])
+        return await choices.chosen(lowering, node, lowering.integer)
     sign = 1 if node.op is Op.MAX else -1
     return maximum(lowering.network, *[await lowering.integer(arg) * sign for arg in node.args]) * sign
 
@@ -86,9 +86,9 @@ async def product_by_cases(lowering: Lowering, node: Apply) -> LinearForm:
 
 
 async def times_each_value(lowering: Lowering, few: Node, other: LinearForm) -> LinearForm:
-    choices = [choice for choice in (await lowering.table(few)).values if choice and not isinstance(choice, str)]
+    factors = [factor for factor in (await lowering.table(few)).values if factor and not isinstance(factor, str)]
     return total(
-        [gate(lowering.network, await lowering.encode(few, partial(eq, choice)), other) * choice for choice in choices]
+        [gate(lowering.network, await lowering.encode(few, partial(eq, factor)), other) * factor for factor in factors]
     )
 
 

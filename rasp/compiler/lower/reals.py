@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
+from rasp.compiler.gadgets import real_arithmetic
 from rasp.compiler.gadgets.network import shifted_label
 from rasp.compiler.gadgets.neurons import choose, gate, maximum
 from rasp.compiler.ir.heads import OneHead, sequence_of
@@ -131,3 +132,21 @@ async def real_times_table(lowering: Lowering, node: Apply) -> Real:
     product = total([await digit(place) for place in range(digits + 1)]) + form * plain(values[0])
     # The digits leave out less than one unit of the factor.
     return _rounded(product, drift + float(unit) * form.magnitude)
+
+
+@Construction
+async def product_of_reals(lowering: Lowering, node: Apply) -> Real:
+    """`m * n`, for two means of reals. `gadgets/real_arithmetic.py` takes a layer for each eight binary digits."""
+    left, right = [await lowering.real(arg) for arg in node.args]
+    form, miss = real_arithmetic.product(lowering.network, left.form, right.form)
+    drift = left.drift * (right.form.magnitude + right.drift) + right.drift * left.form.magnitude
+    return _rounded(form, miss + drift)
+
+
+@Construction
+async def reciprocal_of_real(lowering: Lowering, node: Apply) -> Real:
+    """`1 / m` for a mean of positive reals: a broken line through 1 / x, which a few products then correct."""
+    nearest, (divisor, drift) = lowering.form.between_reals[node], await lowering.real(node.args[1])
+    sign, least = (1 if nearest > 0 else -1), abs(nearest)
+    form, miss = real_arithmetic.reciprocal(lowering.network, divisor * sign, least)
+    return _rounded(form * sign, miss + drift / least / least)

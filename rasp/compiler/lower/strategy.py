@@ -11,11 +11,12 @@ import math
 
 from rasp.compiler.ir.heads import OneHead
 from rasp.compiler.ir.simplify import TABLED_DIVISIONS
-from rasp.compiler.lower import comparisons, finite, integers, reals, squares
+from rasp.compiler.lower import choices, comparisons, finite, integers, reals, squares
 from rasp.compiler.lower.context import Construction, Lowering, Shape
 from rasp.compiler.lower.shallow import ShallowTables
 from rasp.compiler.lower.sizes import WIDEST, centred, spread, stride, width
 from rasp.compiler.lower.tables import fusible
+from rasp.compiler.target import MAX_TABLE_CELLS
 from rasp.graph.linear import linear
 from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Op, Position, Reducer, walk
 from rasp.graph.operators import COMPARISONS
@@ -38,7 +39,7 @@ async def choose(lowering: Lowering, node: Node, shape: Shape) -> Construction:
         case Shape.SQUARE:
             return _as_square(lowering, node)
         case Shape.REAL:
-            return _as_real(lowering, node)
+            return await _as_real(lowering, node)
 
 
 async def _as_table(lowering: Lowering, node: Node) -> Construction:
@@ -57,6 +58,8 @@ async def _as_table(lowering: Lowering, node: Node) -> Construction:
         return finite.periodic_feature
     if node.op in COMPARISONS and _on_integers(node) and not await _is_small_sum(lowering, node):
         return comparisons.compare_counts if comparisons.counted_mask(lowering, node) else comparisons.compare_integers
+    if nested := await _nested_choice(lowering, node):
+        return nested
     if await _better_as_number(lowering, node):
         low, high = lowering.simplifier.bounds(node)
         if facts.values is not None or high - low < _DENSE_RANGE:
@@ -83,6 +86,8 @@ async def _as_integer(lowering: Lowering, node: Node) -> Construction:
     if isinstance(node, Apply) and not _needs_position_table(lowering, node):
         if _is_linear(lowering, node):
             return integers.linear_sum
+        if await _nested_choice(lowering, node):
+            return integers.integer_of_table
         if construction := await _better_as_number(lowering, node):
             return construction
     return integers.integer_of_table
@@ -101,7 +106,7 @@ def _as_square(lowering: Lowering, node: Node) -> Construction:
     return squares.square_by_lookup
 
 
-def _as_real(lowering: Lowering, node: Node) -> Construction:
+async def _as_real(lowering: Lowering, node: Node) -> Construction:
     listed = lowering.values[node].values
     long_sum = isinstance(node, Apply) and node.op in (Op.ADD, Op.SUB) and len(listed or ()) > reals.FEW_VALUES
     if listed is not None and not long_sum:
@@ -115,14 +120,31 @@ def _as_real(lowering: Lowering, node: Node) -> Construction:
     if _needs_position_table(lowering, node) is not None and lowering.target.length_stated:
         return reals.real_of_table
     if node.op in (Op.IF, Op.MIN, Op.MAX):
-        return reals.choice_of_reals
+        return reals.real_of_table if await _nested_choice(lowering, node) else reals.choice_of_reals
     if node in lowering.form.approximations:
         return reals.approximation
+    if node in lowering.form.between_reals:
+        return reals.product_of_reals if node.op is Op.MUL else reals.reciprocal_of_real
     if node.op is Op.MUL:
         factor = reals.factors(lowering, node)[0]
         wide = factor.kind in Kind.WHOLE and not lowering.simplifier.listed(factor)
         return reals.real_times_integer if wide else reals.real_times_table
     return reals.real_times_table if node.op is Op.DIV and not isinstance(node.args[0], Const) else reals.real_of_table
+
+
+async def _nested_choice(lowering: Lowering, node: Apply) -> Construction | None:
+    """The table for conditionals inside conditionals, if their leaves are tables and not numbers."""
+    if node.op is not Op.IF or len((tree := await choices.tree_of(lowering, node)).forks) == 1:
+        return None
+    for leaf in tree.leaves:
+        if not lowering.simplifier.listed(leaf) or (
+            isinstance(leaf, Apply) and await _better_as_number(lowering, leaf)
+        ):
+            return None
+    tables = [await lowering.table(part) for part in tree.parts]
+    # The table is built if it has few neurons, or at most twice as many as the gates would have.
+    small = fusible(tables) or fusible(tables, 2 * len(tree.leaves), MAX_TABLE_CELLS)
+    return finite.decision_table if small else finite.choice_of_codes
 
 
 async def _better_as_number(lowering: Lowering, node: Apply) -> Construction | None:

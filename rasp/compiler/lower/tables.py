@@ -109,11 +109,11 @@ def combine(tables: Sequence[Table], function: Callable[[Sequence[Atom]], Atom |
     return Table(tuple(variable for variable, keep in zip(joint.variables, used) if keep), cells, values)
 
 
-def fusible(tables: Sequence[Table]) -> bool:
+def fusible(tables: Sequence[Table], neurons: int = _FUSED_NEURONS, cells: int = _FUSED_CELLS) -> bool:
+    """Whether a table over all their variables is that small. It takes a neuron for each row along the widest."""
     variables = _variables(tables)
-    size = _size(variables)
     widest = max((len(variable.values) for variable in variables), default=1)
-    return len(variables) <= 1 or size <= min(_FUSED_CELLS, _FUSED_NEURONS * widest)
+    return len(variables) <= 1 or _size(variables) <= min(cells, neurons * widest)
 
 
 def _variables(tables: Sequence[Table]) -> tuple[TableVariable, ...]:

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 from rasp.compiler.ir.heads import HeadRule, OneHead
 from rasp.compiler.ir.simplify import Simplifier
+from rasp.compiler.rewrite import wide_comparisons
 from rasp.graph.conditions import (
     MASKS,
     Comparison,
@@ -19,6 +20,7 @@ from rasp.graph.conditions import (
     Window,
     assume,
     comparison,
+    conjuncts,
     formula,
     is_connective,
     offsets,
@@ -33,7 +35,6 @@ from rasp.transformer.masks import Mask
 
 _MAX_CASES = 256
 _UNROLLED_WIDTH = 8
-_WIDEST_ORDER = 48  # values on its narrower side, past which an order is compared digit by digit
 _BASE = 12
 _WIDE_CLAUSE = 64  # combinations on its narrower side
 
@@ -43,7 +44,8 @@ class Cases:
         self._simplifier = simplifier
         self._graph = simplifier.graph
 
-    def of(self, condition: Node) -> list[Condition]:
+    def of(self, condition: Node, overlapping: bool = False) -> list[Condition]:
+        """Cases that may overlap are simpler. They serve any attention that does not add its matches up."""
         graph = self._graph
         if reach(graph, condition).last <= 0:  # so that every case shows it, and no head looks ahead
             condition = graph.all_of([condition, *self.window(MASKS[Mask.UP_TO])])
@@ -53,7 +55,7 @@ class Cases:
             case = self._absorbed(split(graph, pending.pop()))
             if case.window.empty:
                 continue
-            alternatives = self._alternatives(case) if len(found) + len(pending) < _MAX_CASES else []
+            alternatives = self._alternatives(case, overlapping) if len(found) + len(pending) < _MAX_CASES else []
             pending += reversed(alternatives)
             if not alternatives:
                 found.append(case)
@@ -109,6 +111,7 @@ class Cases:
         mask = enclosing_mask(case.window)
         equalities = tuple(part for part in case.equalities if self.is_numeric(part))
         others = tuple(part for part in case.equalities if part not in equalities)
+        others = tuple(digit for part in others for digit in wide_comparisons.by_equal_digits(self._simplifier, part))
         window = Window() if case.window.mask else case.window
         clauses = tuple(self.clauses(replace(case, window=window, keys=(), equalities=others)))
         keys = self._simplifier.all_of(case.keys) if case.keys else None
@@ -148,9 +151,9 @@ class Cases:
         spreads = [high - low for low, high in map(simplifier.bounds, ends)]
         sizes = [len(simplifier.values[end].values or ()) or spread for end, spread in zip(ends, spreads)]
         return (
-            min(sizes) > _WIDEST_ORDER
+            min(sizes) > wide_comparisons.WIDEST_ORDER
             and max(spreads) < 2**53
-            and not (order.op is Op.NE and not self.is_numeric(order))
+            and (order.op is not Op.NE or self._has_own_construction(order.node(self._graph)))
         )
 
     def is_numeric(self, compared: Comparison) -> bool:
@@ -161,6 +164,10 @@ class Cases:
         """Whether it reads so many finite sequences on both sides that its table would be large."""
         listed = [[self._simplifier.values[leaf].values or () for leaf in side] for side in sides(clause)]
         return all(len(side) > 1 and math.prod(map(len, side)) > _WIDE_CLAUSE for side in listed)
+
+    def is_large(self, clause: Node) -> bool:
+        """Whether it is too much for one table: it is wide, or it joins several comparisons that each have none."""
+        return self.is_wide(clause) or sum(map(self._has_own_construction, formula(clause))) > 2
 
     def is_unique(self, case: Condition) -> bool:
         """Whether at most one position can match."""
@@ -193,7 +200,9 @@ class Cases:
         rest = list(case.rest)
         for known in [*case.queries, *map(self._graph.key, case.keys)] if rest else []:
             rest = [assume(self._graph, clause, known, True) for clause in rest]
-        simpler = replace(case, rest=tuple(rest), orders=tuple(map(self._unscaled, case.orders)))
+        rest = [wide_comparisons.as_one_comparison(self._simplifier, clause) for clause in rest]
+        orders = (wide_comparisons.ranked(self._simplifier, self._unscaled(order)) for order in case.orders)
+        simpler = replace(case, rest=tuple(rest), orders=tuple(orders))
         return case if simpler == case else split(self._graph, self.node(simpler))
 
     def _unscaled(self, order: Comparison) -> Comparison:
@@ -207,8 +216,8 @@ class Cases:
         op = Op.LE if order.op in (Op.LT, Op.LE) else Op.GT
         return Comparison(position, op, apply(Op.FLOORDIV, limit, key.terms[position]))
 
-    def _alternatives(self, case: Condition) -> list[Node]:
-        """Disjoint conditions that together are the case, each nearer to one head. Empty if it needs no cutting."""
+    def _alternatives(self, case: Condition, overlapping: bool) -> list[Node]:
+        """Conditions that together are the case, each nearer to one head. Empty if it needs no cutting."""
         graph = self._graph
         if self.position(case) is not None:
             return []
@@ -221,6 +230,13 @@ class Cases:
                 others = tuple(part for part in case.orders if part != order)
                 return [self.node(replace(case, orders=(*others, side))) for side in (before, after)]
         for clause in case.rest:
+            failures = conjuncts(graph, graph.apply(Op.NOT, clause))
+            if len(failures) > 2 and self.is_large(clause):  # a long `or`: a case for each of its operands
+                common = self.node(replace(case, rest=tuple(part for part in case.rest if part is not clause)))
+                return [
+                    graph.all_of([common, graph.apply(Op.NOT, failure), *failures[: 0 if overlapping else k]])
+                    for k, failure in enumerate(failures)
+                ]
             atoms = [atom for atom in formula(clause) if not is_connective(atom) and not isinstance(atom, Const)]
             chosen = [atom for atom in atoms if self._has_own_construction(atom)]
             if len(atoms) > 1 and (chosen or self.is_wide(clause)):
@@ -237,7 +253,9 @@ class Cases:
 
     def _has_own_construction(self, atom: Node) -> bool:
         compared = comparison(self._graph, atom)
-        return compared is not None and self.is_numeric(compared)
+        return compared is not None and (
+            self.is_numeric(compared) or wide_comparisons.outgrows_table(self._simplifier, compared)
+        )
 
 
 def enclosing_mask(window: Window) -> Mask:

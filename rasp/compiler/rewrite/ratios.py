@@ -46,6 +46,9 @@ class Ratio:
     grade: Grade
     error: float = 0.0
     count: Node | None = None  # for a mean of integers: `bottom`, but 0 where nothing matches
+    # A real and a factor, where this is that multiple of the real plus something exact. Where the real is an integer
+    # over a power of two, no step from it to this has rounded.
+    source: tuple[Node, int] | None = None
 
 
 class Ratios:
@@ -61,6 +64,8 @@ class Ratios:
         for node in walk([root], self._ratios, self._real_inputs):
             ratio = self._derive(node) if node.kind in Kind.NUMBER or self._simplifier.listed(node) else None
             representable = ratio and self._largest(ratio.span) * self.most(ratio.bottom) < 2**52
+            if ratio and ratio.grade in (Grade.DYADIC, Grade.ROUNDED) and not ratio.source:
+                ratio = replace(ratio, source=(node, 1))
             self._ratios[node] = ratio if representable or node.kind in Kind.WHOLE else None
         return self._ratios[root]
 
@@ -88,7 +93,7 @@ class Ratios:
         if isinstance(node, Apply) and any(self._largest(part.span) >= 2**53 for part in parts):
             return None  # such an integer is rounded before it meets a float
         if isinstance(node, Key):
-            return replace(parts[0], top=key(parts[0].top), bottom=key(parts[0].bottom), count=None)
+            return replace(parts[0], top=key(parts[0].top), bottom=key(parts[0].bottom), count=None, source=None)
         if isinstance(node, OneHead):
             return self._fetched(node, *parts) if node.fetches else None
         if isinstance(node, Attend):
@@ -176,7 +181,8 @@ class Ratios:
         return Ratio(top, bottom, span, min(grade, Grade.ROUNDED), error + _ROUNDOFF * (self._largest(span) + error))
 
     def _negated(self, ratio: Ratio) -> Ratio:
-        return replace(ratio, top=self._apply(Op.NEG, ratio.top), span=-ratio.span, count=None)
+        source = ratio.source and (ratio.source[0], -ratio.source[1])
+        return replace(ratio, top=self._apply(Op.NEG, ratio.top), span=-ratio.span, count=None, source=source)
 
     def over_common_bottom(self, left: Ratio, right: Ratio) -> tuple[Node, Node, Node]:
         zero = self._graph.const(0)
@@ -195,9 +201,16 @@ class Ratios:
         first, second, bottom = self.over_common_bottom(left, right)
         worse, better = sorted((left.grade, right.grade))
         grade = Grade.DYADIC if better is Grade.EXACT and worse >= Grade.DYADIC else Grade(worse >= Grade.ROUNDED)
-        return self._ratio(
-            self._apply(Op.ADD, first, second), bottom, left.span + right.span, grade, left.error + right.error
-        )
+        # Two nearest floats of one sign miss their sum by at most half its last place, so they round to a dyadic sum.
+        low, high = (left.span | right.span).up_to(self._simplifier.target.length)
+        if worse is Grade.ROUNDED and (low >= 0 or high <= 0):
+            grade = Grade.DYADIC
+        source = _common_source(left, right)
+        if source and source[1].bit_count() == 1:
+            grade = Grade.DYADIC  # p + 1 + p is dyadic only where p is
+        top, error = self._apply(Op.ADD, first, second), left.error + right.error
+        total = self._ratio(top, bottom, left.span + right.span, grade, error)
+        return total if total.grade is Grade.EXACT else replace(total, source=source)
 
     def _multiplied(self, left: Ratio, right: Ratio) -> Ratio:
         worse, better = sorted((left, right), key=lambda ratio: ratio.grade)
@@ -262,6 +275,15 @@ class Ratios:
 def _either(top: Node, bottom: Node, left: Ratio, right: Ratio) -> Ratio:
     grade = min(left.grade, right.grade, Grade.EXACT if isinstance(bottom, Const) else Grade.ROUNDED)
     return Ratio(top, bottom, left.span | right.span, grade, max(left.error, right.error))
+
+
+def _common_source(left: Ratio, right: Ratio) -> tuple[Node, int] | None:
+    """Of their sum."""
+    sources = [ratio.source for ratio in (left, right) if ratio.grade is not Grade.EXACT]
+    known = [source for source in sources if source]
+    if len(known) < len(sources) or len({node for node, _ in known}) != 1:
+        return None
+    return known[0][0], sum(factor for _, factor in known)
 
 
 def _is_power_of_two(node: Node) -> bool:

@@ -15,13 +15,16 @@ from rasp.compiler.ir.heads import OneHead, sequence_of
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.rewrite.conditions import Cases
 from rasp.compiler.rewrite.count import Counting
+from rasp.compiler.rewrite.divisors import nearest_to_zero
 from rasp.compiler.rewrite.fetch import Fetching
 from rasp.compiler.rewrite.ratios import Grade, Ratios
 from rasp.compiler.rewrite.select import Selecting
+from rasp.compiler.target import MAX_TABLE_CELLS
 from rasp.graph.conditions import Condition
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 
 _PIECEWISE_LINEAR = (Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX, Op.FLOAT, Op.IF)
+_LARGEST_TABLE = {"float64": 1 << 12, "float32": MAX_TABLE_CELLS}  # float32 has few digits to spare for the other way
 
 
 class RealSums:
@@ -43,6 +46,7 @@ class RealSums:
         self._ratios = ratios
         self.quotients: dict[Node, tuple[Node, Node]] = {}
         self.approximations: dict[Node, Approximation] = {}
+        self.between_reals: dict[Node, float] = {}
 
     def expand(self, approximate: Sequence[Node], exact: Sequence[Node]) -> None:
         """Fills in `approximations` and `quotients` for all that those nodes need."""
@@ -91,14 +95,75 @@ class RealSums:
         return node.args if node.op in _PIECEWISE_LINEAR else ()
 
     def _approximate_factors(self, node: Apply) -> Sequence[Node]:
-        """Neurons can multiply an approximate number only by an exact one. Two fractions become one quotient."""
+        """Gates multiply an approximate number by an exact one, in one layer. Two fractions become one quotient.
+
+        Where the exact one would be a large table, or cannot be had, both stay approximate, at the price of depth.
+        """
         simplifier, (left, right) = self._simplifier, node.args
         if simplifier.is_exact(right) or (node.op is Op.MUL and simplifier.is_exact(left)):
             return node.args
-        if ratio := self._ratios.of(node):
+        ratio = self._ratios.of(node)
+        if not self._has_table(ratio.bottom if ratio else right) and (parts := self._both_approximate(node)):
+            return parts
+        if ratio:
             self.approximations[node] = Approximation(simplifier.apply(Op.DIV, ratio.top, ratio.bottom), ratio.error)
             return [self.approximations[node].node]
         return [left]
+
+    def _has_table(self, root: Node) -> bool:
+        """Whether it follows exactly from integers and listed values, and those have few combinations.
+
+        Their number is judged only at a stated length, since no such table is built without one.
+        """
+        simplifier, cells = self._simplifier, 1.0
+
+        def inputs(node: Node) -> Sequence[Node]:
+            if simplifier.is_exact(node):
+                return ()
+            if not isinstance(node, Attend) or node.reducer not in (Reducer.SUM, Reducer.MEAN):
+                return (node.value,) if isinstance(node, OneHead) else node.inputs
+            ratio = self._ratios.of(node)
+            return (ratio.top, ratio.bottom) if ratio and ratio.grade >= Grade.ROUNDED else ()
+
+        for node in walk([root], inputs=inputs):
+            if simplifier.is_exact(node):
+                low, high = simplifier.bounds(node)
+                cells *= len(simplifier.values[node].values or ()) or float(high - low + 1)
+            elif isinstance(node, Attend) and not inputs(node):
+                return False
+        return not simplifier.target.length_stated or cells <= _LARGEST_TABLE[simplifier.target.floats.name]
+
+    def _both_approximate(self, node: Apply) -> Sequence[Node]:
+        """Nothing for a quotient whose divisor may come as near to 0 as it likes."""
+        simplifier, (left, right) = self._simplifier, node.args
+        if node.op is Op.MUL:
+            self.between_reals[node] = 0
+            return node.args
+        if not (nearest := nearest_to_zero(simplifier, right)):
+            return ()
+        one, scaled = self._graph.const(1), self._scaled(right)
+        if left is one and not scaled:
+            self.between_reals[node] = nearest
+            return [right]
+        # The narrower a divisor's range, the more digits its reciprocal keeps. So x / (n * m) is (x / m) / n.
+        if scaled:
+            same = self._graph.apply(Op.DIV, self._graph.apply(Op.DIV, left, scaled[1]), scaled[0])
+        else:
+            same = self._graph.apply(Op.MUL, left, self._graph.apply(Op.DIV, one, right))
+        self.approximations[node] = Approximation(same, 0)  # it has as many roundings, and each is counted
+        return [same]
+
+    def _scaled(self, node: Node) -> tuple[Node, Node] | None:
+        """The node as an exact factor and another, if it is such a product. A sum is a count times a mean."""
+        simplifier = self._simplifier
+        if isinstance(node, Attend) and node.reducer is Reducer.SUM:
+            mean = self._graph.attend(Reducer.MEAN, node.condition, node.value)
+            return simplifier.apply(Op.MAX, self._counting.count(node.condition), 1), mean
+        if isinstance(node, Apply) and node.op is Op.MUL:
+            for factor, other in (node.args, node.args[::-1]):
+                if simplifier.is_exact(factor) and not simplifier.is_exact(other):
+                    return factor, other
+        return None
 
     def _serve(self, node: Node) -> None:
         """New nodes serve the line of this one, or else the line of the node that it was made for."""

@@ -86,7 +86,16 @@ class _Rewriter:
         sources = [(purposes[node], rewritten) for node, rewritten in done.items()]
         purpose, facts = purposes[self._roots[0]], self._written[self._roots[0]]
         form = HeadForm(
-            simplifier, output, purpose, facts, token, token_of, sums.quotients, sums.approximations, sources
+            simplifier,
+            output,
+            purpose,
+            facts,
+            token,
+            token_of,
+            sums.quotients,
+            sums.approximations,
+            sums.between_reals,
+            sources,
         )
         if simplifier.target.unique_only and (culprit := next(filter(averages, form.nodes()), None)):
             raise self._needs_average(culprit, purposes)

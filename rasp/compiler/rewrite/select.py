@@ -14,6 +14,7 @@ from rasp.compiler.ir.heads import sequence_of
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.rewrite.conditions import Cases, enclosing_mask
 from rasp.compiler.rewrite.count import Counting
+from rasp.compiler.rewrite.differences import Differences
 from rasp.compiler.rewrite.fetch import Fetching
 from rasp.compiler.rewrite.scored_cases import ScoredCase
 from rasp.graph.bounds import POSITIONS, Range
@@ -25,6 +26,7 @@ from rasp.graph.values import in_order
 from rasp.transformer.masks import Mask
 
 _MAX_CANDIDATE_VALUES = 256
+_MOST_CONTESTANTS = 6  # but for `brasp`, which is promised a model without positions
 
 
 class Selecting:
@@ -34,9 +36,10 @@ class Selecting:
         self._cases = cases
         self._fetching = fetching
         self._counting = counting
+        self._differences = Differences(simplifier, cases, fetching, self.outermost)
 
     def exists(self, condition: Node) -> Node:
-        return self._simplifier.any_of(map(self.exists_in, self._cases.of(condition)))
+        return self._simplifier.any_of(map(self.exists_in, self._cases.of(condition, overlapping=True)))
 
     def exists_in(self, case: Condition) -> Node:
         simplifier, graph = self._simplifier, self._graph
@@ -69,7 +72,7 @@ class Selecting:
 
     def any_match(self, condition: Node, value: Node, default: Node) -> Node:
         """For a value that is the same at every match."""
-        for case in self._cases.of(condition):
+        for case in self._cases.of(condition, overlapping=True):
             default = self.in_case(_nearest(case), case, value, default)
         return default
 
@@ -77,9 +80,11 @@ class Selecting:
         simplifier = self._simplifier
         if not value.pairwise:
             return simplifier.apply(Op.IF, self.exists(condition), value, default)
+        if differing := self._differences.outermost(reducer, condition, value, default):
+            return differing
         if contest := self._contest(reducer, condition, value, default):
             return contest
-        return self._outermost_among(reducer, self._cases.of(condition), value, default)
+        return self._outermost_among(reducer, self._cases.of(condition, overlapping=True), value, default)
 
     def _outermost_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
         simplifier = self._simplifier
@@ -114,6 +119,11 @@ class Selecting:
                 return None
             narrower = (graph.apply(Op.OR, left, right) for left in first for right in last)
             return self.outermost(reducer, graph.all_of([common, *narrower]), value, default)
+        target = simplifier.target
+        if len(alternatives) > _MOST_CONTESTANTS and (target.averages_only or not target.exact_reals):
+            if simplifier.has_room_for_positions:  # which take a head for each alternative, and not for each pair
+                return None
+            target.require_length(simplifier.purpose)
         wins: dict[Node, list[Node]] = {alternative: [] for alternative in alternatives}
         for pair in combinations(alternatives, 2):
             either = graph.all_of([common, graph.apply(Op.OR, *pair)])
@@ -130,7 +140,7 @@ class Selecting:
             return simplifier.apply(Op.IF, self.exists(condition), value, default)
         if not isinstance(value, Key):
             return self._pairwise_extreme(reducer, condition, value, default)
-        return self._extreme_among(reducer, self._cases.of(condition), value, default)
+        return self._extreme_among(reducer, self._cases.of(condition, overlapping=True), value, default)
 
     def _extreme_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
         simplifier = self._simplifier
