@@ -274,8 +274,8 @@ def ends(span: Range, length: float, whole: bool) -> tuple[float, float]:
     if not whole:
         # A value may be an integer past 2^53, which the float nearest to its bound would shut out.
         return (
-            math.nextafter(low, -math.inf) if abs(low) > 2**53 and float(low) > low else float(low),
-            math.nextafter(high, math.inf) if abs(high) > 2**53 and float(high) < high else float(high),
+            math.nextafter(low, -math.inf) if max(low, -low) > 2**53 and float(low) > low else float(low),
+            math.nextafter(high, math.inf) if max(high, -high) > 2**53 and float(high) < high else float(high),
         )
     return (math.ceil(low) if low > -math.inf else -math.inf), (math.floor(high) if high < math.inf else math.inf)
 

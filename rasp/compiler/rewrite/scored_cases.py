@@ -44,13 +44,13 @@ class ScoredCases(Cases):
         if parts := conjuncts(self._graph, tie):
             self._known.setdefault(parts[-1], []).append(({*parts, *conjuncts(self._graph, condition)}, cases))
 
-    def of(self, condition: Node) -> list[Condition]:
+    def of(self, condition: Node, overlapping: bool = False) -> list[Condition]:
         parts = conjuncts(self._graph, condition) if self._known else []
         for known, cases in (entry for part in parts for entry in self._known.get(part, ())):
             further = [part for part in parts if part not in known]
             if known.issubset(parts) and all(map(self._fits_a_score, further)):
                 return [joined for case in cases for joined in self._joined(case, further)]
-        return self.unscored(condition)
+        return super().of(condition, overlapping)
 
     def unscored(self, condition: Node) -> list[Condition]:
         """With any tie as the equality that it is."""
