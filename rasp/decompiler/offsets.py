@@ -25,7 +25,7 @@ def at_offsets(sheet: Worksheet, mask: Mask, offsets: Table, value: Table, at_st
     token = sheet.position + -sheet.bos
 
     def numbers(joint: Joint, facts: list[Facts]) -> list[Number]:
-        held = {offset: table.in_cases(joint) for offset, table in sources.items()}
+        held: dict[Offset, list[Number]] = {offset: table.in_cases(joint) for offset, table in sources.items()}
 
         def number(row: int, offset: Offset) -> Number:
             if offset is not None and facts[row].is_positive(token + -offset, or_zero=True):

@@ -91,7 +91,7 @@ class _Translation:
         formulas = self._formulas
         if node.op is Op.IF:
             # Each branch on its own, so that neither is written once for each value of the other.
-            branches = {True: args[1], False: args[2], None: [(None, formulas.true)]}
+            branches: dict[bool | None, Cases] = {True: args[1], False: args[2], None: [(None, formulas.true)]}
             choices = ((branches[None if truth is None else bool(truth)], holds) for truth, holds in args[0])
             return self._merged((value, formulas.all(test, holds)) for cases, test in choices for value, holds in cases)
         if node.op in (Op.AND, Op.OR) and all(value is not None for cases in args for value, _ in cases):

@@ -7,8 +7,10 @@ from collections import Counter
 import numpy as np
 
 import rasp
-from tests.decompiler.checks import assert_agrees, edited
+from tests.decompiler.checks import assert_agrees, edited, textbook
+from tests.proofs.test_compiled_weights import EXAMPLES
 from tests.proofs.test_weights_machine import random_weights
+from tests.support.languages import words_up_to
 from tests.support.random_programs import random_program
 
 EDITS = [1, -1, 2, 0.5, -3, 0.3, lambda x: 0, lambda x: -x, lambda x: x / 2**20, lambda x: x * 3]
@@ -58,8 +60,22 @@ def outcome(kind, seed):
     return "read" if program._built.max_len in (None, model.max_len) else "read, to a shorter length"
 
 
+def edited_verdict(seed):
+    """The model takes no longer words than those that are tried, so brute force knows the whole truth."""
+    rng = np.random.default_rng(seed)
+    source = rasp.load(EXAMPLES / f"{rng.choice(['majority', 'dyck1', 'anbncn'])}.rasp")
+    longest = 5 if len(source.alphabet) > 2 else 7
+    model = source.compile(str(rng.choice(["hard", "softmax"])), longest, str(rng.choice(["float32", "float64"])))
+    model, words = edited(model, rng, EDITS), words_up_to(source.alphabet, longest)
+    result = rasp.verify(source, model)
+    wrong = (word for word, ours in zip(words, source.run_batch(words)) if textbook(model, word) != ours.tolist())
+    assert len(result.counterexample or ()) == len(next(wrong, ())), seed
+    return "proved" if result.proved else "searched" if result.equal else "different"
+
+
 if __name__ == "__main__":
     count, first = int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0
+    print("edited examples", Counter(map(edited_verdict, range(first, first + count))))
     for kind in MAKERS:
         print(kind)
         for text, times in Counter(outcome(kind, seed) for seed in range(first, first + count)).most_common():
