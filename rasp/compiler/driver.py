@@ -78,7 +78,7 @@ def run_stages(
     averages_only = kind in ("average", "softmax") or (kind == "hard" and dialect == "crasp")
     target = Target(symbols, floats, kind == "softmax", averages_only, math.inf, exact_reals=dialect == "brasp")
     unique = replace(target, averages_only=False, unique_only=True)
-    compiled = partial(_compiled, Samples(built), length, dialect, max(info.depth for info in infos))
+    compiled = partial(_compiled, Samples(built, length), length, dialect, max(info.depth for info in infos))
     if kind == "unique" or (kind == "hard" and dialect == "brasp"):
         return compiled(unique)
     if kind != "hard" or any(info.attention == "average-hard" for info in infos):

@@ -19,7 +19,7 @@ from rasp.compiler.rewrite.encodings import lists_by_position
 from rasp.compiler.samples import Samples
 from rasp.compiler.target import NeedsLength, NeedsStart, Refusal, Target, TooLarge, TooLong
 from rasp.errors import RaspError
-from rasp.graph.nodes import walk
+from rasp.graph.nodes import Kind, walk
 from rasp.graph.values import MAX_LISTED_VALUES, Values
 
 _TRIAL_LENGTH = 16  # on shorter words, a table by position can shrink to nothing by accident
@@ -81,6 +81,11 @@ class Planner:
         trial = self._unstated(_TRIAL_LENGTH)
         if isinstance(trial, Plan):
             return _required(self._unstated(lengths.longest(self._unstated, _TRIAL_LENGTH)))
+        if Kind.FLOAT in self._written[self._samples.output.node].kind:
+            # A real that is 0 on all short words must be exact on them. Longer words give it a size, and a tolerance.
+            sized = self._samples.length_with_size()
+            if sized and isinstance(self._unstated(sized), Plan):
+                return _required(self._unstated(lengths.longest(self._unstated, sized)))
         if not isinstance(trial, TooLong):
             raise trial
         if not (length := lengths.longest(self._unstated, below=_TRIAL_LENGTH)):

@@ -67,11 +67,14 @@ def _compare(weights: Weights, name: str, samples: Samples, words: Words, wanted
     got = _run(weights, readout, words.codes[places], words.lengths[kept])
     if name == "next":
         got = list(map(token_text, got))
-    slack = 0.0
-    if readout.kind == "real":
-        slack = format_of(weights.dtype).tolerance * samples.largest_output(weights.max_len or np.inf)
+    size, tolerance = 0.0, format_of(weights.dtype).tolerance
     for place, want, have in zip(places.nonzero()[0].tolist(), wanted[places].tolist(), got):
-        if want != have and counts[place] and not (slack and abs(want - have) <= slack):
+        if want != have and counts[place]:
+            if readout.kind == "real":
+                if (needed := abs(want - have) / tolerance) > size:
+                    size = samples.largest_output(weights.max_len or np.inf, needed)
+                if needed <= size:
+                    continue
             index = int(ends.searchsorted(place, side="right"))
             start = int(ends[index] - words.lengths[index])
             binding = samples.built.next if name == "next" else samples.output

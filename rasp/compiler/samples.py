@@ -20,8 +20,9 @@ from rasp.interpreter import Interpreter
 from rasp.transformer.weights import Array
 from rasp.words import Atom, Words
 
-# The length and the number of the words on which a real output is measured. A later pair is tried if it stays 0.
-_MEASURED = ((16, 64), (16, 2048), (300, 64))
+# The length and the number of the words on which a real output is measured, and on which it is if it stays 0 on those.
+_MEASURED = ((16, 64), (300, 8))
+_SEARCHED = ((16, 2048), (300, 64), (4000, 4))
 
 
 def sample_words(symbols: int, length: int) -> Iterator[list[int]]:
@@ -50,9 +51,10 @@ def _without_faults(words: Words, faults: Array) -> Array:
 class Samples:
     """Runs a program with an alphabet on sample words."""
 
-    def __init__(self, built: Built) -> None:
+    def __init__(self, built: Built, max_len: int | None) -> None:
         assert built.alphabet and built.output
         self.built = built
+        self._max_len = max_len or math.inf
         self.alphabet = built.alphabet
         self.output = built.output
         graph = built.graph.copy()
@@ -71,13 +73,23 @@ class Samples:
         tokens, faults = map(np.concatenate, zip(*self._interpreter.run_past_faults(self._next_token, words)))
         return tokens, ~faults
 
-    def largest_output(self, length: float) -> float:
-        """A size that the output really reaches on some word up to that length. 0 if none was found."""
+    def largest_output(self, length: float, enough: float = 0.0) -> float:
+        """A size that the output really reaches on some word up to that length. 0 if none was found.
+
+        It looks no further once the size is more than `enough`.
+        """
+        length = min(length, self._max_len)  # the planner rounds lengths up, and no word of the model is that long
         reached = _at_position(self.output.node, int(length) - 1) if length < math.inf else None
-        if not isinstance(reached, int | float) or not abs(reached) < 1e300:
-            reached = 0
-        sizes = (self._measured(int(min(length, longest)), count) for longest, count in _MEASURED)
-        return max(abs(reached), next(filter(None, sizes), 0.0))
+        size = abs(reached) if isinstance(reached, int | float) and abs(reached) < 1e300 else 0.0
+        for rounds, wanted in ((_MEASURED, enough), (_SEARCHED, 0.0)):
+            for longest, count in rounds:
+                if size <= wanted:
+                    size = max(size, self._measured(int(min(length, longest)), count))
+        return size
+
+    def length_with_size(self) -> int | None:
+        """The shortest length of sample words on which the output is not always 0."""
+        return next((length for length, _ in _SEARCHED if self.largest_output(length)), None)
 
     def _measured(self, length: int, count: int) -> float:
         if (length, count) not in self._largest:

@@ -116,7 +116,13 @@ class Values:
             else self._guarded(branch, [*guards, *guards_of(node.args[0], taken)], depth)
             for branch, taken in zip(node.args[1:], (True, False))
         )
-        return self._either(*branches)
+        facts = self._either(*branches)
+        if Kind.FLOAT in facts.kind and facts.kind in Kind.NUMBER:
+            # `c / 2 if c < 10 else 0` keeps only its range. A list would ask the compiler for a table of all of c / 2.
+            own = [self._facts[branch] for branch in node.args[1:]]
+            if any(branch.values is None for branch in own):
+                return replace(facts, values=None, finite=all(branch.finite for branch in own))
+        return facts
 
     def _guarded(self, node: Node, guards: Guards, depth: int) -> Facts:
         """Its facts where the guards hold, worked out again from those of the nodes that they test."""

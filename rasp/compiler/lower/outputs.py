@@ -11,8 +11,8 @@ from rasp.compiler.lower.labels import exact_labels
 from rasp.compiler.target import NeedsStart, Refusal
 
 
-def lower(form: HeadForm, largest_output: Callable[[float], float]) -> RegisterForm | Refusal | NeedsStart:
-    """`largest_output` gives a size that the output really reaches on words up to a length."""
+def lower(form: HeadForm, largest_output: Callable[[float, float], float]) -> RegisterForm | Refusal | NeedsStart:
+    """`largest_output` gives a size that the output really reaches on words up to a length, as `Samples` does."""
     lowering = Lowering(form, strategy.choose)
 
     async def read_out() -> dict[str, OutputForms]:

@@ -9,17 +9,18 @@ from operator import eq
 
 from rasp.compiler.ir.forms import OutputForms
 from rasp.compiler.ir.registers import LinearForm, power_of_two
-from rasp.compiler.lower.context import Lowering
-from rasp.graph.nodes import Kind, Node
+from rasp.compiler.lower.context import Lowering, Real
+from rasp.graph.nodes import Apply, Kind, Node, Op
 from rasp.words import Atom
 
 _TOLERANCE_SHARE = 4  # the rest is left for the program's drift, and for the order in which it adds reals
 _STRAY_PROBABILITY = 1e-9  # of all wrong labels together, under a softmax of the logits
 _FEWEST_CODED = 3
+_MOST_QUOTIENTS = 1 << 13
 
 
-async def output(lowering: Lowering, node: Node, largest: Callable[[float], float]) -> OutputForms:
-    """`largest` gives a size that the output really reaches on words up to a length."""
+async def output(lowering: Lowering, node: Node, largest: Callable[[float, float], float]) -> OutputForms:
+    """`largest` gives a size that the output really reaches on words up to a length, as `Samples` does."""
     written, exact = lowering.form.written_output, lowering.target.exact_reals
     facts = lowering.values[node]
     if written.is_boolean or (Kind.BOOL in written.kind and facts.is_boolean) or written.kind is Kind.BOOL:
@@ -31,10 +32,11 @@ async def output(lowering: Lowering, node: Node, largest: Callable[[float], floa
             form = await lowering.integer(node)
             lowering.network.require(form.mass)
             return OutputForms("integer", [form])
-        if real := await _real(lowering, node, size := largest(lowering.target.length)):
+        size = partial(largest, lowering.target.length)
+        if real := _real(lowering, await lowering.real(node), size):
             return real
-        # A table is exact. It serves a short list of values, and an output that was 0 on every sample.
-        if size and facts.values is None:
+        # A table is exact. It serves a short list of values or of quotients, and an output that was 0 on every sample.
+        if size(0) and facts.values is None and not _is_small_quotient(lowering, node):
             raise lowering.target.too_long(lowering.purpose(node), "the digits")
     as_written = {value: value for value in written.values or ()}
     return await _symbol(
@@ -78,8 +80,16 @@ async def _scores(lowering: Lowering, node: Node, values: Iterable[Atom]) -> lis
     return columns
 
 
-async def _real(lowering: Lowering, node: Node, size: float) -> OutputForms | None:
-    """None if its error may pass the tolerance, relative to that size."""
-    (form, drift), floats = await lowering.real(node), lowering.target.floats
-    error = lowering.network.error(form) + floats.smallest_normal
-    return OutputForms("real", [form]) if error * _TOLERANCE_SHARE + drift <= floats.tolerance * size else None
+def _real(lowering: Lowering, real: Real, size: Callable[[float], float]) -> OutputForms | None:
+    """None if its error may pass the tolerance, relative to the output's size."""
+    floats = lowering.target.floats
+    error = lowering.network.error(real.form) + floats.smallest_normal
+    needed = (error * _TOLERANCE_SHARE + real.drift) / floats.tolerance
+    return OutputForms("real", [real.form]) if needed <= size(needed) else None
+
+
+def _is_small_quotient(lowering: Lowering, node: Node) -> bool:
+    """Gates give `c / (i + 1)` an error that grows with c, which float32 soon cannot afford."""
+    if not (isinstance(node, Apply) and node.op is Op.DIV and all(arg.kind in Kind.WHOLE for arg in node.args)):
+        return False
+    return math.prod(high - low + 1 for low, high in map(lowering.simplifier.bounds, node.args)) <= _MOST_QUOTIENTS
