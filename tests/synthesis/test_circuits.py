@@ -11,9 +11,9 @@ BALANCED = (
 
 def test_a_round_trip_keeps_the_verdicts_and_the_layers_follow_the_depth():
     original = rasp.parse(BALANCED)
-    for length in (6, 12):
+    for length in (4, 8):
         circuit = original.to_circuit(length)
-        model, words = rasp.synthesize(circuit).compile(), words_up_to("ab", length)[-(2**length) :: length // 6 * 3]
+        model, words = rasp.synthesize(circuit).compile(), words_up_to("ab", length)[-(2**length) :]
         assert model.max_len == length
         assert model.accepts_batch(words).tolist() == original.accepts_batch(words).tolist()
         assert len({name.split(".")[1] for name in model.tensors if name.startswith("layers.")}) <= circuit.depth + 1

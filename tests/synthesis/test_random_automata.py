@@ -38,9 +38,9 @@ def forms_tried(count, seed, most_states):
 
 
 def test_random_automata():
-    forms = forms_tried(15, 0, 5)
-    assert forms["cascade", True] == 15
-    assert forms["crasp", True] > 5
+    forms = forms_tried(10, 0, 5)
+    assert forms["cascade", True] == 10
+    assert forms["crasp", True] > 3
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import numpy as np
 
 from rasp.automata.tables import Codes
 from rasp.graph.nodes import Node, Op
-from rasp.synthesis.cascade.frames import Frames
+from rasp.synthesis.cascade.frames import Frames, Twist
 from rasp.synthesis.cascade.memories import Rounding, remember, tiling
 from rasp.synthesis.cascade.remainders import Remainder, remainders
 from rasp.synthesis.cascade.summaries import ROOMY, condensed, summarised
@@ -67,8 +67,10 @@ class Cascade:
                 return
             core, places = self.knowledge.merged([s for s in self.knowledge.signals if s.role is Role.REMAINDER])
             frames = Frames(core)
-            if frames.twists:
-                self._count(_allowed_remainders(frames, core, limits), places)
+            # A level is only sure to narrow the largest sets. Counters for smaller ones would be needed again later.
+            largest = max(map(len, frames.seated))
+            if twists := [twist for twist in frames.twists if len(twist.permutations[0]) == largest]:
+                self._count(_allowed_remainders(twists, core, limits), places)
                 continue
             tiles = tiling(core, frames, places, rounding)
             self.can_round |= tiles.can_round
@@ -118,10 +120,10 @@ class Cascade:
         return origins
 
 
-def _allowed_remainders(frames: Frames, core: Knowledge, limits: Limits) -> list[Remainder]:
+def _allowed_remainders(twists: Sequence[Twist], core: Knowledge, limits: Limits) -> list[Remainder]:
     """The whole machine never needs more than its class allows, but a factor of it may."""
     if limits.form > Form.STAR_FREE:
-        wanted = remainders(frames.twists, core.moves.shape, limits.situations)
+        wanted = remainders(twists, core.moves.shape, limits.situations)
         if limits.form > Form.AC0 or all(remainder.steps is None for remainder in wanted):
             return wanted
     raise TooLarge("the program would count more than the language needs")
