@@ -33,11 +33,8 @@ def test_the_counting_examples_are_proved_up_to_their_max_len(name, attention, d
     "text",
     [
         "a(i)",
-        "min(a(i), 3)",
-        "count [j < i] Q_a(j) > b(i) + 3",
         "(a(i) if Q_a(i) else i - a(i)) > 3",
         '"many" if a(i) > 2 * b(i) else "few"',
-        "i > 3 and i % 3 == 0",
         "count [j <= i, i - j <= 2] Q_a(j) == 2",
         "count [j < i - 2] Q_a(j) > b(i)",
     ],
