@@ -10,13 +10,13 @@ from operator import eq
 from rasp.compiler.ir.forms import OutputForms
 from rasp.compiler.ir.registers import LinearForm, power_of_two
 from rasp.compiler.lower.context import Lowering, Real
-from rasp.graph.nodes import Apply, Kind, Node, Op
+from rasp.graph.nodes import Apply, Kind, Node, walk
 from rasp.words import Atom
 
 _TOLERANCE_SHARE = 4  # the rest is left for the program's drift, and for the order in which it adds reals
 _STRAY_PROBABILITY = 1e-9  # of all wrong labels together, under a softmax of the logits
 _FEWEST_CODED = 3
-_MOST_QUOTIENTS = 1 << 13
+_MOST_ROWS = 1 << 13
 
 
 async def output(lowering: Lowering, node: Node, largest: Callable[[float, float], float]) -> OutputForms:
@@ -35,8 +35,8 @@ async def output(lowering: Lowering, node: Node, largest: Callable[[float, float
         size = partial(largest, lowering.target.length)
         if real := _real(lowering, await lowering.real(node), size):
             return real
-        # A table is exact. It serves a short list of values or of quotients, and an output that was 0 on every sample.
-        if size(0) and facts.values is None and not _is_small_quotient(lowering, node):
+        # A table is exact. It serves a few values, and an output that was 0 on every sample.
+        if size(0) and facts.values is None and not _has_small_table(lowering, node):
             raise lowering.target.too_long(lowering.purpose(node), "the digits")
     as_written = {value: value for value in written.values or ()}
     return await _symbol(
@@ -88,8 +88,13 @@ def _real(lowering: Lowering, real: Real, size: Callable[[float], float]) -> Out
     return OutputForms("real", [real.form]) if needed <= size(needed) else None
 
 
-def _is_small_quotient(lowering: Lowering, node: Node) -> bool:
-    """Gates give `c / (i + 1)` an error that grows with c, which float32 soon cannot afford."""
-    if not (isinstance(node, Apply) and node.op is Op.DIV and all(arg.kind in Kind.WHOLE for arg in node.args)):
-        return False
-    return math.prod(high - low + 1 for low, high in map(lowering.simplifier.bounds, node.args)) <= _MOST_QUOTIENTS
+def _has_small_table(lowering: Lowering, node: Node) -> bool:
+    """Whether operators alone make it from exact values with few combinations, as for `c / (i + 1)` on short words."""
+    simplifier, rows = lowering.simplifier, 1.0
+    for part in walk([node], inputs=lambda part: () if simplifier.is_exact(part) else part.inputs):
+        if simplifier.is_exact(part):
+            low, high = simplifier.bounds(part)
+            rows *= len(lowering.values[part].values or ()) or high - low + 1
+        elif not isinstance(part, Apply):
+            return False
+    return lowering.target.length_stated and rows <= _MOST_ROWS
