@@ -123,10 +123,11 @@ PRIMES = [k for k in range(2, 1000) if all(k % d for d in range(2, k))]
     [
         "prime(i) := i > 1 and not exists [j < i, j > 1] (i % j == 0)",
         "prime(i) := count [j <= i, j > 0] (i % j == 0) == 2",
+        "prime(i) := i > 1 and count [j < i, j > 1] (i % j == 0) == 0",
         f"prime = indices in {PRIMES}",
         f"prime = {[k in PRIMES for k in range(1000)]}[indices]",
     ],
-    ids=["exists", "count", "member", "list"],
+    ids=["exists", "count", "no divisor", "member", "list"],
 )
 def test_a_at_exactly_the_primes_is_one_unique_head_and_a_position_encoding(prime):
     program = rasp.parse(f'@alphabet "a", "b"\n{prime}\ny(i) := forall [j <= i] (Q_a(j) <-> prime(j))')

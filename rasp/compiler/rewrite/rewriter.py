@@ -66,6 +66,7 @@ class _Rewriter:
         self._scoring = Scoring(simplifier, cases, self._selecting, ratios, self._comparisons)
         self._ties: dict[Node, Node] = {}  # for each greatest score, the test for reaching it
         self._encodings = Encodings(samples, simplifier, cases, written)
+        self._encoded: set[Node] = set()  # the attentions that became position encodings
         target = simplifier.target
         self._lists = lists_by_position(self._roots, written, target.length) if target.length_stated else set()
 
@@ -106,7 +107,7 @@ class _Rewriter:
         written = [node for node in self._done if averages(node)]
         owners = (node for node in written if head in walk([self._done[node]]))
         means = (node for node in written if any(map(averages, walk([self._done[node]]))))
-        node = next(chain(owners, means))
+        node = next(chain(owners, means), self._roots[0])
         purpose = purposes[node]
         if self._encodings.is_of_position(node):  # a position encoding could stand in for it
             self._simplifier.target.require_length(purpose)
@@ -130,7 +131,9 @@ class _Rewriter:
             value = self._types.summand(node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else inputs[1]
             condition = self._condition(node)
             by_heads = simplifier.folded(self._attention(node.reducer, condition, value, inputs[2]))
-            return self._encodings.of(node, condition, by_heads) or by_heads
+            if encoding := self._encodings.of(node, condition, by_heads):
+                self._encoded.add(node)
+            return encoding or by_heads
         if not isinstance(node, Apply):
             return node
         if node in self._lists:
@@ -152,7 +155,7 @@ class _Rewriter:
         levels = [arg.value for arg in node.args if isinstance(arg, Const)]
         if node.op not in (*COMPARISONS, Op.TRUTH) or len(counts) != 1 or len(levels) != len(node.args) - 1:
             return None
-        if any(isinstance(level, str) or not level <= 1 for level in levels):
+        if counts[0] in self._encoded or any(isinstance(level, str) or not level <= 1 for level in levels):
             return None
         none, one, more = (
             evaluate(node.op, [arg.value if isinstance(arg, Const) else count for arg in node.args])
