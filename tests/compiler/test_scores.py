@@ -53,6 +53,13 @@ def test_a_score_of_products_is_one_head(score, form, attention, weighting):
     assert literal_difference(program, model, words) is None
 
 
+@pytest.mark.parametrize("mask", ["i - 2 <= j <= i", "j == i - 1 or j == 0", "j != i", "j == t(i)"])
+def test_a_score_under_several_cases_needs_no_table_by_position(mask):
+    program = rasp.parse(f"{START}y(i) := leftmost [{mask} by x(j) * (i - 4)] j : -1")
+    words = [*short_words("abc", 12), *long_words(random.Random(0), "abc", 9)]
+    assert literal_difference(program, program.compile(max_len=100_000), words) is None
+
+
 def test_a_score_at_its_longest_length_in_float32():
     """The best two positions differ by 1 in a score of about N²."""
     program = rasp.parse(f"{START}y(i) := leftmost [True, not Q_c(j) by -(2 * j - i) ^ 2] j : -1")

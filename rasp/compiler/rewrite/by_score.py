@@ -65,7 +65,7 @@ class Scoring:
 
     def _is_for_heads(self, score: Node, cases: list[Condition]) -> bool:
         """A score that reads only j, or is finite, has a cheap tie. So it goes to a head only under a plain mask."""
-        if not cases or all(map(self._cases.position, cases)):
+        if not cases:
             return False
         if not isinstance(score, Key) and table_size(self._simplifier, score) == math.inf:
             # With no products, the head takes a table of all pairs. An integer that has few values, or is a choice
