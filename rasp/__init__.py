@@ -9,6 +9,7 @@ from rasp.errors import OutOfSteps, RaspError
 if _TYPE_CHECKING:
     from rasp.automata import automaton, load_automaton, logic, ltl, regex
     from rasp.circuits import load_circuit
+    from rasp.importers import from_tracr
     from rasp.languages import classify
     from rasp.model import Model, load_model
     from rasp.program import Program, decompile, load, parse
@@ -23,6 +24,7 @@ __all__ = [
     "automaton",
     "classify",
     "decompile",
+    "from_tracr",
     "load",
     "load_automaton",
     "load_circuit",
@@ -41,6 +43,7 @@ _HOMES = {
     **dict.fromkeys(["Program", "decompile", "load", "parse"], "rasp.program"),
     **dict.fromkeys(["automaton", "load_automaton", "logic", "ltl", "regex"], "rasp.automata"),
     "classify": "rasp.languages",
+    "from_tracr": "rasp.importers",
     "load_circuit": "rasp.circuits",
     "synthesize": "rasp.synthesis",
     "verify": "rasp.proofs",
