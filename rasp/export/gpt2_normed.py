@@ -66,6 +66,7 @@ def convert(weights: Weights, length: int, readout: Readout, vocabulary: Vocabul
     return Gpt2(
         sizes | {"vocab_size": tokens, "layer_norm_epsilon": weights.final_norm.eps, "dtype": weights.dtype.name},
         {name: np.ascontiguousarray(tensor, weights.dtype) for name, tensor in tensors.items()},
+        list(range(weights.width)),
     )
 
 

@@ -64,6 +64,7 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
         "readout": weights.header["readouts"][name],
         "max_len": length,
         "caveat": weights.caveat,
+        "places": converted.places,
         **{key: weights.header.get(key) for key in ("alphabet", "residual", "source")},
     }
     tokenizer = PreTrainedTokenizerFast(
@@ -72,7 +73,15 @@ def write(weights: Weights, path: str | os.PathLike[str], output: str | None, ma
         padding_side="left" if name == "next" else "right",  # `generate` needs the first, a plain call the second
     )
     generation = GenerationConfig(**special, do_sample=False, max_length=config.n_positions)
-    _save(path, [config, generation, tokenizer], safetensors.numpy.save(converted.tensors, {"format": "pt"}))
+    tensors = converted.tensors if weights.norms else {key: _narrowest(own) for key, own in converted.tensors.items()}
+    _save(path, [config, generation, tokenizer], safetensors.numpy.save(tensors, {"format": "pt"}))
+
+
+def _narrowest(tensor: Array) -> Array:
+    """In the smallest type that holds it exactly. Loading widens every tensor to the config's dtype again."""
+    with np.errstate(over="ignore", under="ignore"):
+        copies = (tensor.astype(dtype) for dtype in (np.float16, np.float32))
+        return next((narrow for narrow in copies if np.array_equal(narrow, tensor)), tensor)
 
 
 def _with_labels(readout: Readout) -> Readout:

@@ -76,8 +76,8 @@ class Formula:
                     raise depends_on_rounding()
             return max(errors)
         worst = 0.0
-        atoms: Sequence[Any]
-        for atoms, _ in examples:
+        rows: list[Sequence[Any]] = [arguments for arguments, _ in examples]
+        for atoms in rows:
             nudged = ([atom, atom - by, atom + by] if by else [atom] for atom, by in zip(atoms, errors))
             runs = [self._values(row) for row in product(*nudged)]
             for step in self._steps:

@@ -39,7 +39,7 @@ def is_number(value: Any) -> bool:
     return isinstance(as_atom(value), int | float)
 
 
-def signature(value: Any) -> Hashable:
+def signature(value: Any) -> object:
     """Equal for two values only if no function can tell them apart, so 1, 1.0 and True have three."""
     if value is None or type(value) in (bool, int, str):
         return type(value), value
@@ -67,10 +67,10 @@ class Item:
         return isinstance(self.atom, str) and self.value is not None and not isinstance(as_atom(self.value), str)
 
 
-Items = dict[Hashable, Item]  # by signature
+Items = dict[object, Item]  # by signature
 
 
-def encoded(values: Iterable[Any], least: float = 0) -> Items:
+def encoded(values: Iterable[Any], least: float | Fraction = 0) -> Items:
     """`least` bounds the numbers that are not listed."""
     listed = {signature(value): value for value in values}
     atoms = {key: atom for key, value in listed.items() if (atom := as_atom(value)) is not None}

@@ -9,7 +9,19 @@ import pytest
 import rasp
 from rasp.model import Model
 from rasp.transformer.weights import Weights
-from tests.export.models import EXAMPLES, LONG, ODD_TEXT, TURING, VARIANTS, assert_same, echo, example, text, words
+from tests.export.models import (
+    EXAMPLES,
+    LONG,
+    ODD_TEXT,
+    ROOT,
+    TURING,
+    VARIANTS,
+    assert_same,
+    echo,
+    example,
+    text,
+    words,
+)
 from tests.support.extras import require
 from tests.transformer.models import PAST, random_model
 
@@ -106,6 +118,23 @@ def test_the_layer_norms_change_no_bit(tmp_path):
             module.register_forward_hook(lambda _, inputs, output: unchanged.append(torch.equal(inputs[0], output)))
     checkpoint(**tokenizer("([" * 100 + "])" * 100, return_tensors="pt"))
     assert unchanged == [True] * (2 * checkpoint.config.n_layer + 1)
+
+
+def test_a_deep_decoder_shares_places_and_is_stored_in_narrow_types(tmp_path):
+    model, prompt = rasp.load(ROOT / "examples/raspl/copy.rasp").compile("softmax", 32), "Scab>"
+    tokenizer, checkpoint = loaded(model, tmp_path)
+    output = checkpoint.generate(**tokenizer(prompt, return_tensors="pt"))
+    assert tokenizer.decode(output[0], skip_special_tokens=True) == prompt + "cabE"
+    assert {parameter.dtype for parameter in checkpoint.parameters()} == {torch.float64}
+    places = checkpoint.config.rasp["places"]
+    assert len(places) == len(checkpoint.config.rasp["residual"]) > len(set(places))
+    assert (tmp_path / "model.safetensors").stat().st_size < 4 * checkpoint.num_parameters()
+
+
+@pytest.mark.parametrize("name", ["dyck2.rasp", "recall.rasp", "decoders/busy_beaver2.rasp"])
+def test_sharing_places_changes_no_output(name, tmp_path, monkeypatch):
+    monkeypatch.setattr("rasp.export.gpt2._SMALL", 0)
+    compare(example(name, "softmax"), tmp_path, 40, "output")
 
 
 def test_a_batch_of_prompts_generates_under_a_strict_mask(tmp_path):
