@@ -86,7 +86,9 @@ MARKS = (
 )
 
 
-@pytest.mark.parametrize("place", ["p + q - indices", "p - (indices - p)", "(p + q) / 2", "p + 1 + p - indices"])
+@pytest.mark.parametrize(
+    "place", ["p + q - indices", "p - (indices - p)", "(p + q) / 2", "p + 1 + p - indices", "(indices - p) % length"]
+)
 def test_integers_pass_through_means(place):
     checked(MARKS + f'y = aggregate(select(indices, {place}, ==), tokens, "a");', max_len=12)
 
@@ -102,7 +104,7 @@ def test_two_nearest_floats_of_one_sign_add_up_to_a_dyadic_sum():
 
 REALS = "@alphabet 1, 2, 3\ne = 2.7 ^ tokens_int;\nm(i) := mean [j <= i] e(j)\nall = aggregate(full_s, e);\n"
 BETWEEN_REALS = {
-    "a variance": ("y = aggregate(full_s, e * e) - all * all;", {"attention": "softmax"}),
+    "a variance": ("y = aggregate(full_s, e * e) - all * all;", {"attention": "softmax", "max_len": 30}),
     "by a sum": ("y(i) := e(i) / sum [j <= i] e(j)", {"max_len": 30}),
     "a weighted mean": ("y = aggregate(full_s, e * tokens_int) / all;", {"attention": "softmax", "max_len": 30}),
     "by a negative mean": ("y = 3 / (-1 - m);", {"max_len": 20}),
@@ -178,3 +180,9 @@ def test_differences_keep_the_promise_of_brasp():
     model = rasp.parse(f"@dialect brasp\n{BITS}y(i) := rightmost [j < i, {DIFFER}] x9(j) : False").compile()
     header = model._weights.header
     assert (model.max_len, header["bos"], header["positions"]) == (None, False, [])
+
+
+def test_three_keys_are_looked_up_in_order():
+    table = 'T = {a: [[a + "%d" % (10 * b + c) for c in range(2)] for b in range(3)] for a in ["x", "y"]};'
+    program = rasp.parse(table + "y = T[tokens][indices][indices % 2];")
+    assert program.run("yxy").tolist() == ["y0", "x11", "y20"]

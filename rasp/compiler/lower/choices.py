@@ -43,9 +43,10 @@ async def tree_of(lowering: Lowering, root: Apply) -> Tree:
         return Counter(part for node in lowering.form.nodes() for part in lowering.form.needs(node))
 
     readers = await lowering.memo.get("readers", lowering.network.purpose, count_readers)
+    counted = root in readers or root in (lowering.form.output, lowering.form.next)  # unless a construction made it
 
     def branches(node: Node) -> tuple[Node, ...]:
-        inner = readers[node] == 1 and lowering.needs_position_table.get(node) is None
+        inner = counted and readers[node] == 1 and lowering.needs_position_table.get(node) is None
         return node.args[1:] if isinstance(node, Apply) and node.op is Op.IF and (inner or node is root) else ()
 
     nodes: list[Node] = list(walk([root], inputs=branches))

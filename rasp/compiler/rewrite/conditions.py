@@ -144,9 +144,8 @@ class Cases:
 
     def _is_wide_order(self, order: Comparison) -> bool:
         simplifier, ends = self._simplifier, (order.key, order.query)
-        if not all(
-            end.kind in Kind.WHOLE and (simplifier.target.length_stated or simplifier.listed(end)) for end in ends
-        ):
+        bounded = all(simplifier.listed(end) or simplifier.values[end].by_token for end in ends)
+        if not (all(end.kind in Kind.WHOLE for end in ends) and (bounded or simplifier.target.length_stated)):
             return False
         spreads = [high - low for low, high in map(simplifier.bounds, ends)]
         sizes = [len(simplifier.values[end].values or ()) or spread for end, spread in zip(ends, spreads)]

@@ -160,6 +160,8 @@ class Ratios:
                 return self._cancelled(left, right) or self._cancelled(right, left) or self._multiplied(left, right)
             case Op.DIV:
                 return self._divided(left, right)
+            case Op.MOD if not node.pairwise:
+                return self._remainder(left, right)
             case Op.IF:
                 return self._chosen(node.args[0], parts[1], right)
             case Op.MIN | Op.MAX:
@@ -262,6 +264,22 @@ class Ratios:
             grade = Grade.EXACT if inverts else grade
         error = 2 * (left.error + self._largest(span) * right.error) * self.most(right.bottom)
         return self._ratio(top, bottom, span, grade, error)
+
+    def _remainder(self, left: Ratio, right: Ratio) -> Ratio | None:
+        """Of a mean by a positive integer. The floats wrap where the quotient does, if they are exact at integers."""
+        simplifier, whole = self._simplifier, right.grade is Grade.EXACT and right.bottom is self._graph.const(1)
+        if not (whole and simplifier.target.length_stated) or isinstance(left.bottom, Const):
+            return None
+        if (
+            left.grade < Grade.DYADIC
+            or 2 * left.error * self.most(left.bottom) >= 1
+            or simplifier.bounds(right.top)[0] < 1
+        ):
+            return None
+        times = self._apply(Op.FLOORDIV, left.top, self._apply(Op.MUL, left.bottom, right.top))
+        taken = self._apply(Op.MUL, simplifier.narrowed(times, (left.span | ZERO).rounded_out()), right.top)
+        rest = self._added(left, self._negated(replace(right, top=taken, span=simplifier.values[taken].range)))
+        return replace(rest, span=right.span | ZERO)
 
     def _chosen(self, condition: Node, then: Ratio, otherwise: Ratio) -> Ratio:
         if Const in (type(then.bottom), type(otherwise.bottom)) and type(then.bottom) is type(otherwise.bottom):

@@ -7,6 +7,7 @@ is the nearest to it. A real output gets an approximation: `sum [j <= i] x(j)` i
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,7 +25,7 @@ from rasp.graph.conditions import Condition
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 
 _PIECEWISE_LINEAR = (Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX, Op.FLOAT, Op.IF)
-_LARGEST_TABLE = {"float64": 1 << 12, "float32": MAX_TABLE_CELLS}  # float32 has few digits to spare for the other way
+_SMALL_TABLE = 1 << 12
 
 
 class RealSums:
@@ -103,14 +104,19 @@ class RealSums:
         if simplifier.is_exact(right) or (node.op is Op.MUL and simplifier.is_exact(left)):
             return node.args
         ratio = self._ratios.of(node)
-        if not self._has_table(ratio.bottom if ratio else right) and (parts := self._both_approximate(node)):
+        tabled = ratio.bottom if ratio else right
+        if not self._has_table(tabled, _SMALL_TABLE) and (parts := self._by_numerator(node)):
+            return parts
+        # float32 has few digits to spare for the deep way, so it takes a table while it can.
+        most = _SMALL_TABLE if simplifier.target.floats.name == "float64" else MAX_TABLE_CELLS
+        if not self._has_table(tabled, most) and (parts := self._both_approximate(node)):
             return parts
         if ratio:
             self.approximations[node] = Approximation(simplifier.apply(Op.DIV, ratio.top, ratio.bottom), ratio.error)
             return [self.approximations[node].node]
         return [left]
 
-    def _has_table(self, root: Node) -> bool:
+    def _has_table(self, root: Node, most: int) -> bool:
         """Whether it follows exactly from integers and listed values, and those have few combinations.
 
         Their number is judged only at a stated length, since no such table is built without one.
@@ -131,7 +137,17 @@ class RealSums:
                 cells *= len(simplifier.values[node].values or ()) or float(high - low + 1)
             elif isinstance(node, Attend) and not inputs(node):
                 return False
-        return not simplifier.target.length_stated or cells <= _LARGEST_TABLE[simplifier.target.floats.name]
+        return not simplifier.target.length_stated or cells <= most
+
+    def _by_numerator(self, node: Apply) -> Sequence[Node]:
+        """`m * (length / 7)` is `m * length / 7`, in which the factor is an integer."""
+        for factor, other in (node.args, node.args[::-1]) if node.op is Op.MUL else ():
+            ratio, largest = self._ratios.of(factor), max(map(abs, self._simplifier.bounds(other)))
+            if ratio and isinstance(ratio.bottom, Const) and largest < math.inf:
+                same = self._graph.apply(Op.DIV, self._graph.apply(Op.MUL, other, ratio.top), ratio.bottom)
+                self.approximations[node] = Approximation(same, ratio.error * largest)
+                return [same]
+        return ()
 
     def _both_approximate(self, node: Apply) -> Sequence[Node]:
         """Nothing for a quotient whose divisor may come as near to 0 as it likes."""
