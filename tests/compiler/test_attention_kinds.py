@@ -115,6 +115,15 @@ def test_unique_names_the_line_that_needs_an_average(formula, reader):
     assert refusal.value.line == 2
 
 
+def test_hard_counts_and_says_so_where_unique_heads_alone_would_be_refused():
+    program = rasp.parse(f"{ANCHORS}y(i) := leftmost [j <= i, j > p(i) and Q_a(j)] j : -1")
+    with pytest.raises(rasp.RaspError, match="at most 720"):
+        program.compile("unique", 800, "float32")
+    model = program.compile("hard", 800, "float32")
+    assert "average" in weightings(model) and "it has averaging heads" in model.explanation["notes"][0]
+    assert_agrees(program, model, 12)
+
+
 PRIMES = [k for k in range(2, 1000) if all(k % d for d in range(2, k))]
 
 
