@@ -15,7 +15,7 @@ COUNT = "y(i) := count [j <= i] Q_a(j)"
         ("y(i) := (mean [j <= i] (1 / (j + 3))) > 0.2", {"max_len": 16}, "order of adding", "`round`"),
         ("y(i) := 10^400 * count [j <= i] Q_a(j)", {}, "however short", "smaller constants"),
         ("y(i) := max(i, 1e999) * 0", {}, "however short", "smaller constants"),
-        ("y(i) := i * 1e-60", {"max_len": 8, "dtype": "float32"}, "the digits", "float64"),
+        ("y(i) := i * 1e-60", {"max_len": 9000, "dtype": "float32"}, "the digits", "float64"),
         ("y = (indices + 2) ^ 70", {"max_len": 32}, "the values of `y`", "smaller"),
         ("y = tokens * indices", {"max_len": 400_000}, "the limit is 524,288", "smaller max_len"),
     ],

@@ -25,7 +25,7 @@ from rasp.graph.conditions import Condition
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
 
 _PIECEWISE_LINEAR = (Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX, Op.FLOAT, Op.IF)
-_SMALL_TABLE = 1 << 12
+_SMALL_TABLE = 1 << 10
 
 
 class RealSums:
