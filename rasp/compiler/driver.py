@@ -157,7 +157,7 @@ def _realistic(
         raise NeedsLength("a realistic model needs a max_len", hint="state one, as in --max-len 32")
     width = None if width is None else options.whole_number("width", width, 1)
     header, tensors = realistic_weights(built, length, floats, options.whole_number("seed", seed, 0), width)
-    return Samples(built), _weights(built, header, tensors, length)
+    return Samples(built, length), _weights(built, header, tensors, length)
 
 
 def _as_asked(built: Built, max_len: object, alphabet: object, output: object) -> tuple[Built, int | None]:

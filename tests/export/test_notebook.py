@@ -16,4 +16,7 @@ def test_the_patching_notebook_finds_the_known_heads(tmp_path):
     assert "The model recalls 1" in printed
     assert "It computes `recalled`" in printed
     assert re.findall(r"Head \d+ of layer \d+ computes `(\w+)`", printed) == ["key", "recalled"]
+    assert "Precision 1.00" in printed
+    missed = re.search(r"Missed: (.*)", printed)[1]
+    assert re.findall(r"\('([\w.]+)',", missed) == ["embed"] * 3
     assert sum("text/html" in output.get("data", {}) for output in outputs) >= 3  # the program, its trace, the model

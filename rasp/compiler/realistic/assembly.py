@@ -19,7 +19,7 @@ from rasp.compiler.realistic.lowering import Lowering
 from rasp.compiler.realistic.slots import Peaks, Slot
 from rasp.compiler.realistic.tables import NEVER, Table, Tables, held_in, limit
 from rasp.compiler.realistic.tensors import NORM_EPS, Logits, TensorWriter
-from rasp.compiler.target import MAX_PARAMETERS, TooLarge, TooLong
+from rasp.compiler.target import MAX_PARAMETERS, Refusal, TooLarge, TooLong
 from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.values import in_order
@@ -46,18 +46,27 @@ def realistic_weights(
     built: Built, length: int, floats: FloatFormat, seed: int, width: int | None
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the tensors, for a program whose alphabet and output are set."""
-    assert built.alphabet and built.output
+    assert built.alphabet
     for name, size, most in (("max_len", length, MAX_LENGTH), ("width", width or 0, MAX_WIDTH)):
         if size > most:
             raise TooLarge(f"a realistic model has a {name} of at most {most:,}, not {size:,}")
+    try:
+        return _weights(built, Tables(built.alphabet, length, polished=False), floats, seed, width)
+    except TooLong:  # another layer between a count and the heads that read it may bring the errors within the bound
+        return _weights(built, Tables(built.alphabet, length, polished=True), floats, seed, width)
+
+
+def _weights(
+    built: Built, tables: Tables, floats: FloatFormat, seed: int, width: int | None
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    assert built.alphabet and built.output
     outputs = {"output": built.output} | ({"next": built.next} if built.next else {})
     roots = [binding.node for binding in outputs.values()]
     served = purposes(built, list(outputs.values()))
-    lowering = Lowering(built, length, served, roots)
-    tables, logits = lowering.tables, {}
+    lowering, logits = Lowering(built, tables, served, roots), {}
     for name, binding in outputs.items():
         tables.purpose = served[binding.node]
-        table = lowering[binding.node]
+        table = lowering.table(binding.node)
         if name == "output" and gives_verdict(built, binding.node):
             table = tables.apply(bool, table)
         logits[name] = _logits(tables, table, TokenSet(built.alphabet) if name == "next" else None)
@@ -66,7 +75,7 @@ def realistic_weights(
     layout = checked.layout
 
     writer = TensorWriter(layout, np.random.default_rng([seed, 1]))
-    writer.write(len(built.alphabet), length, logits)
+    writer.write(len(built.alphabet), tables.length, logits)
     for name, tensor in writer.tensors.items():
         if (largest := np.abs(tensor).max()) > MAX_WEIGHT:
             message = f"`{name}` would need a weight of {largest:,.0f}, and a realistic model has none above 100"
@@ -85,11 +94,15 @@ def _logits(tables: Tables, table: Table, alphabet: TokenSet | None) -> Logits:
     if len(table.axes) != 1 or isinstance(table.axes[0].slot.writer, Peaks):
         table = held_in(tables.settled(table))
     values = [value for value in tables.values_of(table) if value is not None]
-    if all(isinstance(value, bool) for value in values):
-        values += [False, True] if alphabet is None else [alphabet.tokens[0]]
+    if any(value != value for value in values):
+        raise Refusal(f"`{tables.purpose.name}` may be a NaN, which cannot be a label", tables.purpose.origin)
+    if alphabet is not None:
+        values = values or [alphabet.tokens[0]]
+    elif all(isinstance(value, bool) for value in values):
+        values = [False, True]
     # 1, 1.0 and True are one answer, and so one label, but three tokens.
     labels = in_order(values if alphabet else dict.fromkeys(values))
-    places = {tables.code(label) if alphabet or label != label else (label,): k for k, label in enumerate(labels)}
+    places = {tables.code(label) if alphabet else (label,): k for k, label in enumerate(labels)}
     columns, gap = np.zeros((len(table.cells), len(labels))), _LOGIT_GAP + math.log(len(labels))
     for state, code in enumerate(table.cells.tolist()):
         if code != NEVER:

@@ -17,6 +17,7 @@ from rasp.compiler.realistic.tables import MAX_VALUES, NEVER, Axis, Table, Table
 from rasp.transformer.weights import Array
 
 GAP = 7.0  # between the best score and the next, which leaves the next a thousandth of the attention
+_FEW_COLUMNS = 16
 _COUNTING_GAP = 4.5  # all positions that fail add less than exp(-4.5) to a sum
 
 
@@ -94,7 +95,9 @@ class Heads:
         possible[:, codes == default] |= ~selection.must_pass.any(1, keepdims=True)
         if (possible.sum(1) == 1).all():
             return Table((Axis(tables.position),), codes[possible.argmax(1)])
-        block, reach, ties = None, 0.0, 1 if order and order[1] is tables.position else tables.length
+        block, reach, ties = None, 0.0, tables.length
+        if order and order[1] is tables.position:
+            ties = max(int(np.bincount(ranks).max()) for ranks in order[2])
         step = GAP + math.log(ties)
         if order:
             reach = step * float(order[2].max()) / 2
@@ -148,8 +151,22 @@ class Heads:
         if len(passes) > 1 and 3 * passes.sum() < fails.sum():
             yield replace(_block(query, key, penalty * passes), alike=passes.sum(1).max() <= 1)
             yield replace(_block(self._tables.word, self._tables.word, np.array([[-penalty]])), alike=True)
-        elif fails.any():
-            yield replace(_block(query, key, -penalty * fails), alike=len(passes) == 1)
+        else:
+            for part in filter(np.any, _coarse_and_fine(fails)):
+                yield replace(_block(query, key, -penalty * part), alike=len(passes) == 1)
+
+
+def _coarse_and_fine(fails: Array) -> list[Array]:
+    """Splits a large test such as `<` into the whole runs of keys that fail, and the rest.
+
+    A score takes an error from each column that is not 0 at its key. Of k columns, that leaves about 2 sqrt(k).
+    """
+    if fails.sum(0).max() <= _FEW_COLUMNS:
+        return [fails]
+    coarse, keys = np.zeros_like(fails), np.argsort(fails.sum(0), kind="stable")
+    for run in np.array_split(keys, math.isqrt(len(keys))):
+        coarse[:, run] = fails[:, run].all(1, keepdims=True)
+    return [coarse, fails & ~coarse]
 
 
 def _block(query: Slot, key: Slot, scores: Array) -> Block:

@@ -69,8 +69,9 @@ def limit(count: float, most: int, what: str, purpose: Purpose) -> None:
 class Tables:
     """Values are numbered, and a cell holds the number. None stands for a fault, and is a value like any other."""
 
-    def __init__(self, alphabet: Sequence[Atom], length: int) -> None:
-        self.length = length
+    def __init__(self, alphabet: Sequence[Atom], length: int, polished: bool) -> None:
+        """If `polished`, a head reads a copy of any slot whose gates round much. That takes more layers."""
+        self.length, self._polished = length, polished
         self.values: list[Any] = []
         self._codes: dict[object, int] = {}
         self._settled: dict[object, Slot] = {}
@@ -112,7 +113,11 @@ class Tables:
         """The same sequence as a function of one clean slot, which is linear and so free for a head to read."""
         if len(table.codes) == 1:
             return Table((Axis(self.word),), table.codes)
-        return table if len(table.axes) == 1 and table.axes[0].slot.is_clean else held_in(self.settled(table))
+        if len(table.axes) != 1 or not table.axes[0].slot.is_clean:
+            table = held_in(self.settled(table))
+        while self._polished and _rounds_much(table.axes[0].slot):
+            table = held_in(self.settled(table))
+        return table
 
     def settled(self, table: Table) -> Slot:
         shape = (table.axes, table.cells.tobytes())
@@ -124,9 +129,10 @@ class Tables:
         """A clean slot that nothing reads yet."""
         slots, codes = [axis.slot for axis in table.axes], table.codes
         limit(len(codes), MAX_VALUES, "dimensions", purpose)
-        if slots in ([self.token], [self.position]) or len(codes) == 1:
-            cells = np.full(self.length, codes[0]) if len(codes) == 1 else table.cells
-            return self._embedded("token" if slots == [self.token] and len(codes) > 1 else "position", cells, purpose)
+        if len(codes) == 1:
+            return self._embedded("position", np.full(self.length, codes[0]), purpose)
+        if slots in ([self.token], [self.position]) and isinstance(source := slots[0].writer, Embedded):
+            return self._embedded(source.by, table.cells[source.states], purpose)
         if len(slots) > 1:
             # The height of a peak varies, so it cannot be added to another input. It passes gates of its own first.
             slots = [self.settled(held_in(slot)) if isinstance(slot.writer, Peaks) else slot for slot in slots]
@@ -158,7 +164,9 @@ class Tables:
             matrix = matrix.T
         return slots[0], slots[1], matrix
 
-    def _embedded(self, by: Literal["token", "position"], cells: Array, purpose: Purpose | None = None) -> Slot:
+    def _embedded(
+        self, by: Literal["token", "position", "start"], cells: Array, purpose: Purpose | None = None
+    ) -> Slot:
         codes, states = np.unique(cells, return_inverse=True)
         possible = np.eye(len(codes), dtype=bool)[states] if by == "position" else np.ones((self.length, len(codes)))
         return Slot(purpose or self.purpose, codes, possible.astype(bool), Embedded(by, states))
@@ -188,6 +196,12 @@ class Tables:
                 )
                 occurs &= reduce(np.logical_or, at_each)
         return occurs
+
+
+def _rounds_much(slot: Slot) -> bool:
+    """Gates have long columns if they read peaks, which are low, or accept many values at once."""
+    inputs = slot.writer.inputs if isinstance(slot.writer, Gates) else {}
+    return any(isinstance(source.writer, Peaks) or passing.sum(0).max() > 8 for source, passing in inputs.items())
 
 
 def _axes_of(tables: Sequence[Table]) -> tuple[Axis, ...]:
