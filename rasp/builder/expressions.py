@@ -150,9 +150,11 @@ class Expressions(ABC):
         return values if node.key is None else dict(zip(keys, values))
 
     def _subscript(self, frame: Frame, node: tree.Subscript) -> Task:
-        inner, keys = node.container, [node.key]
+        inner: tree.Expression = node.container
+        keys = [node.key]
         while isinstance(inner, tree.Subscript) and len(keys) < containers.MOST_KEYS:
-            inner, keys = inner.container, [inner.key, *keys]
+            keys.insert(0, inner.key)
+            inner = inner.container
         container, *values = yield self._values(frame, [inner, *keys])
         return containers.index_in_turn(frame.site(node), container, values)
 

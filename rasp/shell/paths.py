@@ -82,6 +82,7 @@ def with_output(program: Program, output: str | None) -> Program:
 
 def open_runner(path: str, output: str | None, options: Namespace) -> Runner:
     """A model runs in the fixed point that the options ask for, and a note says if it is outside its guarantee."""
+    from rasp.model import Model
     from rasp.runners import runner_of
 
     if not is_model(path):
@@ -92,7 +93,9 @@ def open_runner(path: str, output: str | None, options: Namespace) -> Runner:
                 hint=f"compile it first: rasp compile {path} -o model.safetensors",
             )
         return runner_of(with_output(program, output))
-    runner = runner_of(open_either(path, options.define)).with_output(output)
+    model = open_either(path, options.define)
+    assert isinstance(model, Model)
+    runner = runner_of(model).with_output(output)
     runner = runner.in_fixed_point(options.precision, options.integer_bits)
     for caveat in runner.caveats():
         note(caveat)

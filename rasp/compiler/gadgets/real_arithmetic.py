@@ -101,7 +101,7 @@ def _broken_line(network: Network, form: LinearForm, corners: Sequence[Exact], h
     neurons.append((ONE, plain(float(heights[-1]))))
     floats = network.target.floats
     inherited = sum(abs(weight) * register.error for register, weight in form.terms.items())
-    error = float(max(abs(slope) for slope in slopes)) * inherited
+    error = max(abs(float(slope)) for slope in slopes) * inherited
     for hinge, bend in neurons:
         rounding = max(network.error(hinge) - inherited, 0) + 2 * floats.roundoff * (hinge.mass + form.mass)
         error += abs(bend) * (rounding + (len(neurons) + 2) * floats.roundoff * max(hinge.high, 0))

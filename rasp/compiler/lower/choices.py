@@ -49,7 +49,8 @@ async def tree_of(lowering: Lowering, root: Apply) -> Tree:
         inner = counted and readers[node] == 1 and lowering.needs_position_table.get(node) is None
         return node.args[1:] if isinstance(node, Apply) and node.op is Op.IF and (inner or node is root) else ()
 
-    nodes: list[Node] = list(walk([root], inputs=branches))
+    roots: list[Node] = [root]
+    nodes = list(walk(roots, inputs=branches))
     forks = [node for node in nodes if isinstance(node, Apply) and branches(node)]
     return Tree(forks, [node for node in nodes if not branches(node)])
 
