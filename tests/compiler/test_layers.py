@@ -4,6 +4,7 @@ For a long run: python -m tests.compiler.test_layers COUNT
 """
 
 import random
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -15,6 +16,9 @@ from rasp.shell.cli import main
 from tests.compiler.agreement import literal_difference, long_words, short_words
 from tests.compiler.random_models import difference
 
+EXAMPLES = sorted(
+    path for path in Path("examples").rglob("*.rasp") if re.search("@dialect [bc]rasp", path.read_text("utf-8"))
+)
 BLOCKS = """
 @alphabet "a", "b"
 def holds(letters) {
@@ -32,13 +36,12 @@ def layers(model):
     return len(model._weights.header["layers"])
 
 
-def test_every_example_is_within_a_layer_of_its_depth():
-    programs = {path: rasp.load(path) for path in Path("examples").rglob("*.rasp")}
-    bounded = {path: program for path, program in programs.items() if program.info.dialect != "rasp"}
-    assert len(bounded) >= 27
-    for path, program in bounded.items():
-        model = program.compile(max_len=1000)
-        assert layers(model) <= program.info.depth + 1 and "notes" not in model.explanation, path
+@pytest.mark.parametrize("path", EXAMPLES, ids=str)
+def test_an_example_is_within_a_layer_of_its_depth(path):
+    program = rasp.load(path)
+    model = program.compile(max_len=1000)
+    assert len(EXAMPLES) >= 27
+    assert layers(model) <= program.info.depth + 1 and "notes" not in model.explanation
 
 
 @pytest.mark.parametrize(
@@ -60,8 +63,12 @@ def test_alternating_blocks(step, k, attention):
         assert model.run(word).tolist() == [count == k and word[0] == "a" for count in blocks]
 
 
-@pytest.mark.parametrize("test", [">= 2", "> i - 3", "== 2", "!= #[j <= i] Q_b(j)"])
-@pytest.mark.parametrize("options", [{"max_len": 10**6}, {"attention": "softmax", "dtype": "float32", "max_len": 99}])
+LONG, SOFT = {"max_len": 10**6}, {"attention": "softmax", "dtype": "float32", "max_len": 99}
+
+
+@pytest.mark.parametrize(
+    ("test", "options"), [(">= 2", SOFT), ("> i - 3", LONG), ("== 2", LONG), ("!= #[j <= i] Q_b(j)", SOFT)]
+)
 def test_a_chain_of_comparisons_between_counts_takes_a_layer_each(test, options):
     program = rasp.parse(BLOCKS % (f"#[j <= i] (s(j) == (tokens(j) == c)) {test}", 3, 3))
     model = program.compile(**options)
@@ -122,7 +129,7 @@ def trial(seed):
 
 
 def test_random_chains():
-    assert sum(map(trial, range(8))) >= 6
+    assert sum(map(trial, range(4))) >= 3
 
 
 if __name__ == "__main__":

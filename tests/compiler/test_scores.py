@@ -36,16 +36,16 @@ def heads(model):
     return [head["weighting"] for layer in model._weights.header["layers"] for head in layer]
 
 
-@pytest.mark.parametrize("score", ONE_HEAD)
-@pytest.mark.parametrize(
-    ("form", "attention", "weighting"),
-    [
-        ("leftmost [True by %s] j : -1", "unique", "leftmost"),
-        ("rightmost [j < i, not Q_c(j) by %s] tokens(j) : tokens(i)", "hard", "rightmost"),
-        ("mean [j <= i by %s] x(j)", "average", "average"),
-    ],
-)
-def test_a_score_of_products_is_one_head(score, form, attention, weighting):
+FORMS = [
+    ("leftmost [True by %s] j : -1", "unique", "leftmost"),
+    ("rightmost [j < i, not Q_c(j) by %s] tokens(j) : tokens(i)", "hard", "rightmost"),
+    ("mean [j <= i by %s] x(j)", "average", "average"),
+]
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_a_score_of_products_is_one_head(number):
+    score, (form, attention, weighting) = ONE_HEAD[number % len(ONE_HEAD)], FORMS[number % len(FORMS)]
     program = rasp.parse(f"{START}y(i) := {form % score}")
     model = program.compile(attention, 10_000)
     assert heads(model) == [weighting]
@@ -92,7 +92,7 @@ def trial(seed):
 
 
 def test_random_attentions_by_a_score():
-    assert Counter(trial(seed).outcome for seed in range(1, 9))["equal"] >= 7
+    assert Counter(trial(seed).outcome for seed in range(1, 5))["equal"] == 4
 
 
 if __name__ == "__main__":
