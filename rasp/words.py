@@ -80,17 +80,19 @@ def blame(error: RaspError, index: int, count: int) -> RaspError:
     return error if count == 1 else BadWord(error, index)
 
 
-def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None, long_tokens: bool = False) -> Words:
+def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None, tested: Set[str] = frozenset()) -> Words:
     """Tokens match the alphabet by how they print, so `[1, 0]` and `"10"` are the same word.
 
-    With `long_tokens`, a string is cut at its spaces even where there is no alphabet.
+    With no alphabet a string has a token per character, unless the `tested` tokens show that it is cut at its spaces.
     """
     if isinstance(words, str) or not isinstance(words, Iterable):
         raise RaspError(f"a batch is a list of words, not {type(words).__name__}", hint='one word is a batch as ["ab"]')
     given: list[Any] = list(words)
+    if any(len(token) > 1 for token in tested):
+        given = [word.split() if isinstance(word, str) and _is_spaced(word, tested) else word for word in given]
     spellings = [token_text(symbol) for symbol in alphabet or ()]
-    by_character = not long_tokens and all(len(spelling) <= 1 for spelling in spellings)
-    spaced = long_tokens or (alphabet is not None and not (by_character and any(map(str.isspace, spellings))))
+    by_character = all(len(spelling) <= 1 for spelling in spellings)
+    spaced = alphabet is not None and not (by_character and any(map(str.isspace, spellings)))
     read = None
     if by_character and set(map(type, given)) == {str}:
         read = _read_text("".join(given), alphabet, spellings)
@@ -101,6 +103,14 @@ def read_words(words: Iterable[Word], alphabet: Sequence[Atom] | None, long_toke
         empty = RaspError("the word is empty", hint="a word has at least one token")
         raise blame(empty, int(lengths.argmin()), len(given))
     return Words(*(read or _read_tokens(given, alphabet, spellings)), lengths)
+
+
+def _is_spaced(word: str, tested: Set[str]) -> bool:
+    """A long token stands whole in it, as `req` does in "a req". Or it has spaces, and no test is for a character."""
+    parts = word.split()
+    if any(len(part) > 1 and part in tested for part in parts):
+        return True
+    return len(parts) > 1 and all(len(token) > 1 for token in tested)
 
 
 def _read_text(

@@ -9,8 +9,10 @@ from typing import Literal, Protocol
 from rasp.alphabets import Alphabet, read_alphabet
 from rasp.automata.patterns import Regex
 from rasp.automata.readers.first_order import first_order_tokens
+from rasp.automata.readers.parsing import warn
 from rasp.automata.readers.temporal import temporal_tokens
-from rasp.words import Atom
+from rasp.errors import RaspError
+from rasp.words import Atom, show_some
 
 
 class Language(Protocol):
@@ -35,6 +37,9 @@ def find_alphabet(languages: Iterable[Language], given: Alphabet | None = None) 
 
     A program names none, and nor does a pattern with a class such as `.`, since it speaks of tokens that it does not
     list. With a program that has no alphabet, or if no token is named, the answer is None.
+
+    There is a warning where so few tokens hide what a language says of the others: over `a` alone, `.*` equals `a*`,
+    and `F a` equals `G a`.
     """
     languages = list(languages)
     for alphabet in (given, *(language.alphabet for language in languages)):
@@ -45,4 +50,12 @@ def find_alphabet(languages: Iterable[Language], given: Alphabet | None = None) 
         if not isinstance(language, Regex | Formula):
             return None
         named.update(language.named_tokens() or ())
-    return tuple(sorted(named)) or None
+    tokens = tuple(sorted(named))
+    if tokens and any(_says_more(language, tokens) for language in languages):
+        message = f"no alphabet is given, so the answer holds only for words over {show_some(tokens)}"
+        warn(RaspError(message, hint="pass an alphabet, with any other token that a word may have"))
+    return tokens or None
+
+
+def _says_more(language: Language, tokens: tuple[str, ...]) -> bool:
+    return language.named_tokens() is None if isinstance(language, Regex) else len(tokens) == 1

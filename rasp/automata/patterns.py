@@ -38,6 +38,12 @@ _NAME_TEXTBOOK = 'pass syntax="textbook" (--textbook on the command line)'
 _SAME_IN_BOTH = re.compile(r"[a-zA-Z0-9()*]*")
 # Whoever writes a|b, a?, a$, \(, a{2} or a{2,3} means Python's syntax.
 _ONLY_PYTHON = re.compile(r"[|?$]|\\[^\w{}]|(?<!\^)\{(?:[^,{}]*|\d*,\d*)\}")
+# Unless it stands beside a sign that Python's syntax has no use for, as in (a | b)*, (a|λ)b or $(a+b)*$.
+_ONLY_TEXTBOOK = re.compile(r"\s[|+]\s|[ϵλ]|\A\s*\$.")
+# What other notations mean by these is not in a textbook pattern, where each character would be a token.
+_FOREIGN = re.compile(
+    r'"[^"]+"|\\[a-zA-Z]+\{?|\\.|([&~]|\s[-U]\s|epsilon|lambda|(?<=[a-zA-Z)])\{\d+(?:,\d*)?\}(?![*^]))'
+)
 _COMPARISON_BUDGET = Budget(2_000)
 
 
@@ -66,6 +72,9 @@ class Regex:
             hint = f"{_TEXTBOOK_SIGNS[signs[0]]}; if it is a token, pass an alphabet that has it"
             with self._suggesting_textbook(None):
                 raise RaspError(f"in a pattern, {signs[0]} is an ordinary character", hint=hint)
+        if self.syntax == "textbook" and (foreign := next(filter(None, _FOREIGN.findall(self.pattern)), None)):
+            hint = "a union is +, a power is ^3 and the empty word is ε; if these are tokens, pass an alphabet"
+            raise RaspError(f"in a textbook pattern, {foreign.strip()} is no operator", hint=hint)
         return named
 
     def to_dfa(self, alphabet: Alphabet | None = None, max_states: int = MAX_STATES) -> Dfa:
@@ -185,14 +194,15 @@ def regex(pattern: str, alphabet: Alphabet | None = None, *, syntax: str | None 
         warn(
             RaspError(
                 f"{pattern.strip()} is read in Python's syntax, but is another language as a textbook pattern",
-                hint=f'if `+` is a union, {_NAME_TEXTBOOK}; to keep this reading, pass syntax="python" (--python)',
+                hint=f'if it is one, {_NAME_TEXTBOOK}; to keep this reading, pass syntax="python" (--python)',
             )
         )
     return read
 
 
 def _is_ambiguous(python: Regex) -> bool:
-    if _SAME_IN_BOTH.fullmatch(python.pattern) or _ONLY_PYTHON.search(python.pattern):
+    text = python.pattern
+    if _SAME_IN_BOTH.fullmatch(text) or (_ONLY_PYTHON.search(text) and not _ONLY_TEXTBOOK.search(text)):
         return False
     if not (textbook := python._textbook_reading(python.alphabet)):
         return False

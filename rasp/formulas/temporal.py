@@ -36,6 +36,15 @@ class Formula:
     size: int
 
 
+def directions(formula: Formula) -> set[object]:
+    """The ways in which its temporal operators look: -1 for back, and 1 for ahead."""
+    parts, seen = [formula], {formula}
+    for part in parts:
+        parts += (new := set(part.parts) - seen)
+        seen |= new
+    return {part.detail for part in parts if part.sign in (Sign.STEP, Sign.SOMETIME, Sign.UNTIL)}
+
+
 class Formulas:
     def __init__(self, letters: int) -> None:
         self._all = frozenset(range(letters))

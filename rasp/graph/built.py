@@ -48,19 +48,17 @@ class Built:
         return frozenset(walk([self.next.node], inputs=_handed_on) if self.next else ())
 
     @cached_property
-    def names_long_tokens(self) -> bool:
-        """It is a `brasp` program with no alphabet that tests for a token of several characters, as `Q_req` does.
-
-        Its words are cut at spaces. Cut into letters, the word "req" would never hold that token.
-        """
+    def tested_tokens(self) -> frozenset[str]:
+        """Those that a `brasp` program with no alphabet tests for, as `Q_req` does. They show how to cut a word."""
         if self.alphabet is not None or self.dialect != "brasp":
-            return False
+            return frozenset()
         nodes = walk(binding.node for binding in self.sequences.values())
         tests = (node.args for node in nodes if isinstance(node, Apply) and node.op is Op.EQ)
-        return any(
-            _is_token(token) and isinstance(text, Const) and isinstance(text.value, str) and len(text.value) > 1
+        return frozenset(
+            text.value
             for sides in tests
             for token, text in (sides, sides[::-1])
+            if _is_token(token) and isinstance(text, Const) and isinstance(text.value, str)
         )
 
     def past_max_len(self, length: int, what: str = "the word has") -> RaspError | None:

@@ -25,7 +25,7 @@ class Evaluation:
     """Keeps every sequence that it computes, so a definition that the graph gains later costs only its new part."""
 
     def __init__(self, built: Built, word: Word) -> None:
-        read = read_words([word], built.alphabet, built.names_long_tokens)
+        read = read_words([word], built.alphabet, built.tested_tokens)
         self.tokens = read.tokens()
         if error := built.past_max_len(len(self.tokens)):
             raise error

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from rasp.program import Program
 
 _PATTERN_PREFIX = "re:"
+_LIKE_A_PATH = re.compile(r"[\w/ ~-]+")  # as a pattern, it has no operator and matches one word
 _NOTATION_OF_SUFFIX = {
     **dict.fromkeys([".rasp", ".safetensors"], "program"),
     **dict.fromkeys([".json", ".jff", ".dot", ".gv"], "automaton"),
@@ -44,12 +45,16 @@ class Language:
     value: Any  # a Regex, a Dfa, a Program or a Model. A temporal formula is the Program that it translates to.
     options: Namespace
     is_guessed: bool = False  # it was taken for a pattern only because no file has that name
+    may_be_mistyped: bool = False  # it also looks like a path, and no option says that it is a pattern
 
     @cached_property
     def automaton(self) -> Dfa:
         from rasp.languages import to_dfa
 
-        build = self.value.to_dfa if self.notation == "program" else partial(to_dfa, self.value)
+        if self.may_be_mistyped:
+            note(f"there is no file {self.title}, so it is read as a pattern that matches one word")
+        source = self.decompiled() if self.notation == "model" else self.value
+        build = source.to_dfa if self.notation == "program" else partial(to_dfa, source)
         names = ["alphabet", "max_states", *["output"] * (self.notation == "program")]
         try:
             with Progress("building the automaton"):
@@ -59,6 +64,17 @@ class Language:
                 error.hint = "; ".join(filter(None, [f"there is no file {self.title}, so it is a pattern", error.hint]))
             raise
         return automaton
+
+    def decompiled(self) -> Program:
+        """Of a model. It has only the output that it was compiled for, so --output can name no other."""
+        from rasp.languages import program_of
+        from rasp.runners import runner_of
+
+        runner = runner_of(self.value)
+        if runner.with_output(self.options.output).readout is not runner.readout:
+            raise RaspError(f"a model's language is that of its output, `{runner.name}`", hint="leave out --output")
+        with Progress("reading the tensors"):
+            return program_of(self.value)
 
     @property
     def comparable(self) -> Any:
@@ -74,6 +90,11 @@ class Language:
         if self.notation in ("program", "ltl") and not dialect:
             program: Program = self.value
             return program
+        if self.may_be_mistyped:
+            from rasp.builder.loading import similar_file
+
+            hints = [similar_file(self.title, ""), f"for the pattern, write {_PATTERN_PREFIX}{self.title}"]
+            raise RaspError(f"cannot read {self.title}: there is no such file", hint=" ".join(filter(None, hints)))
         if self.is_guessed:
             note(f"{self.title} is read as a pattern over {' '.join(map(cell, self.automaton.alphabet))}")
         return self.synthesized(dialect, max_len)
@@ -155,7 +176,8 @@ def _read(argument: Named, program: Source | None, options: Namespace) -> Langua
     elif argument.notation is None and text.startswith(_PATTERN_PREFIX):
         text, syntax = text.removeprefix(_PATTERN_PREFIX), syntax or "python"
     is_guessed = argument.notation is None and text == title
-    return Language(title, notation, rasp.regex(text, syntax=syntax), options, is_guessed)
+    may_be_mistyped = is_guessed and bool(_LIKE_A_PATH.fullmatch(title)) and not (syntax or options.alphabet)
+    return Language(title, notation, rasp.regex(text, syntax=syntax), options, is_guessed, may_be_mistyped)
 
 
 def _identify(argument: Named) -> tuple[str, bool]:
@@ -222,6 +244,8 @@ def _require_over(pattern: Language, alphabet: Any) -> None:
     try:
         pattern.value.check(tuple(alphabet))
     except RaspError as error:
+        if "--textbook" in (error.hint or ""):
+            raise
         text = pattern.title
         hint = f"there is no file {text}, so it was read as a pattern; {_PATTERN_PREFIX}{text} compares it all the same"
         raise RaspError(error.message, hint=hint) from None

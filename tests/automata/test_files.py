@@ -132,3 +132,29 @@ def test_refusals(text, cause, tmp_path):
     (tmp_path / "f").write_text(text, encoding="utf-8")
     with pytest.raises(RaspError, match=cause):
         load_automaton(tmp_path / "f")
+
+
+def drawn(statements):
+    return automaton(f"digraph {{ s [shape=point]; s -> p; q -> q [label=a]; {statements} }}")
+
+
+@pytest.mark.parametrize("label", ["Σ - a", "Σ*", "a*", "not a", "a;b", "(a, b)"])
+def test_a_label_that_describes_tokens_is_not_one(label):
+    with pytest.raises(RaspError, match="looks like a formula"):
+        drawn(f'q [shape=doublecircle]; p -> q [label="{label}"]')
+
+
+def test_other_marks_of_empty_moves_and_of_accepting_states():
+    for label in ("ɛ", "𝜀", "<eps>"):
+        assert drawn(f'q [style="state, accepting"]; p -> q [label="{label}"]').accepts("a")
+    with pytest.warns(UserWarning, match="no state accepts"):
+        drawn("q [color=green]; p -> q [label=a]")
+    with pytest.raises(RaspError, match="no label"):
+        drawn("start [shape=doublecircle]; start -> q")
+
+
+@pytest.mark.parametrize(("target", "message"), [("p, q", "no state `p, q`"), ([["q", "x"]], "transducer")])
+def test_a_target_that_is_no_state_is_not_a_dead_end(target, message):
+    moves = {"p": {"a": target}, "q": {}}
+    with pytest.raises(RaspError, match=message):
+        automaton({"input_symbols": ["a"], "transitions": moves, "initial_state": "p", "final_states": ["q"]})

@@ -119,3 +119,25 @@ def test_one_rule_finds_the_alphabet():
     assert find_alphabet([*named, regex("a", "za")]) == ("z", "a")
     assert find_alphabet([regex("a", "za")], "xy") == ("x", "y")
     assert find_alphabet([regex("a.")]) is None
+
+
+def test_a_constant_may_stand_before_the_variable():
+    assert logic("exists x. Q_a(x) and Q_b(1 + x)", "ab") == regex(".*ab.*", "ab").to_dfa()
+    for term in ("x + x", "3 - x"):
+        with pytest.raises(RaspError, match="plus or minus a constant"):
+            logic(f"exists x. Q_a({term})", "ab")
+
+
+@pytest.mark.parametrize("left", ["x", "x - 2", "x + 5", "x % 2", "(x + 1) % 3", "y - 1", "y % 2"])
+def test_a_term_against_a_remainder_agrees_with_python(left):
+    for sign in ("==", "<", ">="):
+        test = f"{left} {sign} (y + 1) % 3"
+        dfa = logic(f"exists x, y. Q_a(x) and Q_b(y) and {test}", "abc")
+        for x, y in ((x, y) for x in range(7) for y in range(7) if x != y):
+            word = ["a" if i == x else "b" if i == y else "c" for i in range(7)]
+            assert dfa.accepts(word) == eval(test, {"x": x, "y": y}), (test, x, y)
+
+
+def test_two_large_moduli_meet_the_budget():
+    with pytest.raises(RaspError, match="budget"):
+        logic("exists x, y. x % 3000 == y % 3000 and Q_a(x) and Q_b(y)", max_states=4_000)

@@ -145,3 +145,11 @@ def test_long_atoms_are_not_cut_into_letters():
     words = ["req", "req ack", "ack req", "req idle ack", ["req", "idle"]]
     assert [program.accepts(word) for word in words] == [False, True, False, True, False]
     assert rasp.parse(ltl("G(a -> F b)")).accepts("acb")
+
+
+def test_a_long_token_leaves_other_words_a_token_per_character():
+    program = rasp.parse("@dialect brasp\ny(i) := Q_a(i) or Q_EOS(i)")
+    assert program.run("aba").tolist() == program.run("a a").tolist() == [True, False, True]
+    assert program.run("b EOS").tolist() == [False, True]
+    assert len(rasp.parse("@dialect brasp\ny(i) := Q_EOS(i)").run("aba")) == 3
+    assert rasp.parse(ltl("!X X !req")).accepts("idle idle")

@@ -96,3 +96,21 @@ def test_a_complement_waits_for_its_alphabet():
     assert reduce(or_, (regex("a" * length) for length in range(1, 120))).accepts("aaa")
     with pytest.raises(RaspError, match="alphabets differ"):
         regex("a", "a") & regex("a", "ab")
+
+
+@pytest.mark.parametrize("pattern", ["(a | b)*", "(a|λ)b", "$(a+b)*$", "(a + b)?"])
+def test_a_sign_of_python_does_not_silence_the_signs_of_a_textbook(pattern):
+    with pytest.warns(UserWarning, match="another language"):
+        regex(pattern)
+
+
+@pytest.mark.parametrize("pattern", ["a{2}", "(ab){2,3}", "a* & b*", "~a", "a* - b", "a U b", "(a + epsilon)b"])
+def test_the_operators_of_other_notations_are_not_taken_for_tokens(pattern):
+    with pytest.raises(RaspError, match="is no operator"):
+        regex(pattern, syntax="textbook").to_dfa()
+
+
+def test_such_signs_are_tokens_where_that_is_clear():
+    for pattern, alphabet in [("a&", "a&"), (r"a\&", None), ('a"&"', None)]:
+        assert regex(pattern, alphabet, syntax="textbook").to_dfa().accepts("a&")
+    assert regex(r"a{0,1}*(\epsilon + \mathtt{1})", syntax="textbook").to_dfa().accepts("a01")

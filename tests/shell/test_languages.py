@@ -143,3 +143,50 @@ def test_a_circuit_of_a_pattern(cli):
 def test_a_mistake_names_its_cause(cli, arguments, cause):
     result = cli(*arguments.split())
     assert result.status == 2 and cause in result.err and not result.out
+
+
+def test_a_mistyped_file_name_does_not_pass_as_a_pattern(cli):
+    for command in (["compile", "dyck2"], ["circuit", "dyck2", "--length", 2]):
+        result = cli(*command)
+        assert result.status == 2 and "dyck1.rasp" in result.err and "re:dyck2" in result.err
+    for command in ("classify", "synthesize", "dfa"):
+        assert "there is no file ab" in cli(command, "ab").err
+    assert cli("compile", "re:ab").status == cli("compile", "ab", "--alphabet", "ab").status == 0
+
+
+def test_a_model_has_no_other_output_to_pick(cli):
+    cli("compile", "e.rasp", "-o", "e.safetensors")
+    for command in (["dfa"], ["classify"], ["convert", "--to", "ltl"]):
+        assert "no output `x`" in cli(*command, "e.safetensors", "--output", "x").err
+    assert cli("dfa", "e.safetensors", "--output", "y").out == cli("dfa", "e.rasp").out
+
+
+@pytest.mark.parametrize(
+    ("language", "name"),
+    [("[ab]*b", "out.ltl"), ("(ab)*", "out.ltl"), ("e.ltl", "out.ltl"), ("(aa|bb)(..)*", "out.fo")],
+)
+def test_a_converted_file_reads_back_as_the_same_language(cli, language, name):
+    assert cli("convert", language, "-o", name, "--alphabet", "ab").status == 0
+    assert PROVED in cli("verify", language, name, "--alphabet", "ab").out
+
+
+def test_a_language_with_no_formula_gets_the_witness(cli):
+    assert "--to logic" in cli("convert", "(aa)*", "--to", "ltl").err
+    assert "not in AC0" in cli("convert", "(b*ab*a)*b*", "--to", "logic").err
+
+
+def test_ltl_reads_a_file(cli):
+    assert cli("ltl", "e.ltl").out == cli("ltl", "G(a -> F b)").out
+
+
+def test_equality_over_too_few_tokens_is_warned_of(cli):
+    for sides in (["a*", ".*"], ["--ltl", "F a", "--ltl", "G a"]):
+        assert 'only for words over "a"' in cli("verify", *sides).err
+        assert cli("verify", *sides, "--alphabet", "ab").status == 1
+    assert "warning" not in cli("verify", "(ab)*", "(ab)+").err
+    with pytest.warns(UserWarning, match="only for words over"):
+        rasp.verify(rasp.regex("a*"), rasp.regex(".*"))
+
+
+def test_the_textbook_hint_survives_a_comparison(cli):
+    assert "if this is a textbook pattern" in cli("verify", "e.rasp", "Σ*b").err

@@ -47,7 +47,7 @@ _MEANINGS = {
     "star_free": (
         "star-free",
         "it has a `brasp` program: masked hard attention can recognise it with no position encoding",
-        "masked hard attention with no position encoding cannot recognise it",
+        "masked unique hard attention with no position encoding cannot recognise it",
     ),
     "ac0": (
         "AC0",

@@ -13,7 +13,7 @@ from rasp.words import Atom, show, show_some
 
 # How people write the move that reads nothing. Each is a token after all if the alphabet has it.
 EMPTY_MOVES = frozenset(
-    ["", "ε", "ϵ", "λ", "Λ", "eps", "epsilon", "lambda", "@epsilon", "\\epsilon", "\\varepsilon", "\\lambda"]
+    ["", *"εϵɛ𝜀𝜖λΛ", "eps", "<eps>", "epsilon", "lambda", "@epsilon", "\\epsilon", "\\varepsilon", "\\lambda"]
 )
 
 PUSHDOWN, TRANSDUCER, TURING_MACHINE = "a pushdown automaton", "a transducer", "a Turing machine"

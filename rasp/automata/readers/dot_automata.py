@@ -10,6 +10,7 @@ from rasp.alphabets import read_alphabet
 from rasp.automata.dot import read_list
 from rasp.automata.readers.diagrams import EMPTY_MOVES, PUSHDOWN, TRANSDUCER, Diagram, not_finite
 from rasp.automata.readers.dot_graphs import Attributes, DotGraph, read_dot
+from rasp.automata.readers.parsing import warn
 from rasp.errors import RaspError
 from rasp.words import Atom, show
 
@@ -18,13 +19,14 @@ MAX_MONA_VARIABLES = 10
 _ANY_TOKEN = ("Σ", "\\Sigma")
 _MARKER_NAME = re.compile(r"\s*|_*(?:start|init|initial)\d*", re.IGNORECASE)
 _IF_TOKENS = "if these are tokens, pass an alphabet that has them"
-# Labels such as "a, Z / AZ" and "a, ε → Z"; then "a / 0" and "a:b"; then "a & !b", "a|b", "a-z" and "[ab]".
+# Labels such as "a, Z / AZ" and "a, ε → Z"; then "a / 0" and "a:b"; then "a & !b", "a|b", "a-z", "[ab]" and "Σ - a".
 _STACK_LABEL = re.compile(r"(?m)^[^,/:→]+,\s*[^\s,<]+\s*(?:/|;|->|→|\\to|\\rightarrow)\s*[^\s,]")
 _OUTPUT_LABEL = re.compile(r"[^\s,<]\s*(?:/|:|->|→)\s*[^\s,>]")
 _FORMULA_LABEL = re.compile(
     r"[\w)]\s*[&|+∧∨]+\s*[\w(]|[!~¬]\s*[\w(]|"
     r"(?<!\w)\w(?:-|\.\.+)\w(?!\w)|\[[^\s,]+\]|\{\w.*\}|^true$|"
-    r"\.\.\.|…|\w\s+(?:or|and)\s+\w|^(?:else|others?|otherwise|any)$"
+    r"\.\.\.|…|\w\s+(?:or|and)\s+\w|^(?:else|others?|otherwise|any)$|"
+    r"(?:Σ|\\Sigma)\s*[-−∖\\]|\w[*+](?!\w)|\w;\s*\w|\(\w.*\)|\b(?:not|except)\s+\w"
 )
 
 
@@ -37,6 +39,8 @@ def dot_diagram(text: str, alphabet: tuple[Atom, ...] | None) -> Diagram:
     if outputs and not diagram.accepting:
         raise not_finite(f"{TRANSDUCER}, a Moore machine", f"no state accepts, and one is labelled {show(outputs[0])}")
     markers, labelled = _start_markers(graph), []
+    if markers and not diagram.accepting and len(graph.nodes) - len(markers) > 1:
+        warn(RaspError("no state accepts, so the language is empty", hint="mark one with shape=doublecircle"))
     for source, target, edge in graph.edges:
         if source in markers:
             diagram.starts.append(target)
@@ -59,7 +63,8 @@ def dot_diagram(text: str, alphabet: tuple[Atom, ...] | None) -> Diagram:
 
 
 def _accepts(node: Attributes) -> bool:
-    return node.get("shape", "").lower().startswith("double") or node.get("peripheries") == "2"
+    doubled = node.get("shape", "").lower().startswith("double") or node.get("peripheries") == "2"
+    return doubled or "accepting" in node.get("style", "")  # TikZ's style, for dot2tex
 
 
 def _start_markers(graph: DotGraph) -> set[str]:
@@ -67,7 +72,9 @@ def _start_markers(graph: DotGraph) -> set[str]:
     states = {target for _, target, _ in graph.edges}
     states |= {source for source, _, edge in graph.edges if edge.get("label", "").strip().lower() not in ("", "start")}
     others = {name: node for name, node in graph.nodes.items() if name not in states}
-    return {name for name, node in others.items() if _is_invisible(node) or _MARKER_NAME.fullmatch(name)}
+    # A marker may have its shape from `node [shape=doublecircle]`, but then it is hidden.
+    named = {name for name, node in others.items() if _MARKER_NAME.fullmatch(name) and not _accepts(node)}
+    return named | {name for name, node in others.items() if _is_invisible(node)}
 
 
 def _is_invisible(node: Attributes) -> bool:

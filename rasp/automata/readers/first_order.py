@@ -187,8 +187,12 @@ class _Translator(Reader[_Formula]):
     def constant(self, number: Token) -> _Term:
         return _Term(None, int(number))
 
-    def shifted(self, term: _Term, sign: Token, number: Token) -> _Term:
-        return replace(term, offset=term.offset + (int(number) if sign == "+" else -int(number)))
+    def shifted(self, left: _Term, sign: Token, right: _Term) -> _Term:
+        if right.name and (left.name or sign != "+"):
+            message = "a term is a variable plus or minus a constant"
+            hint = "move the variable to the other side; sums of positions can say languages that are not regular"
+            raise RaspError(message, span_of(right.name, self._source), hint)
+        return _Term(left.name or right.name, left.offset + (right.offset if sign == "+" else -right.offset))
 
     def remainder(self, term: _Term, modulo: Token) -> _Term:
         if not (modulus := int(re.sub(r"\D", "", modulo))):
@@ -225,14 +229,9 @@ class _Translator(Reader[_Formula]):
             return self._position(left, lambda value: test(value, right.value()), right.value())
         if left.name is None or (left.modulus and not right.modulus):
             return self._compared(right, lambda one, other: test(other, one), left)
-        if right.modulus:
-            values = (_Term(None, value) for value in range(right.modulus))
-            cases = (
-                self.conjunction(self._compared(right, operator.eq, value), self._compared(left, test, value))
-                for value in values
-            )
-            return reduce(self.disjunction, cases)
         names, gap = self.variables(left.name, right.name), right.offset - left.offset
+        if right.modulus:
+            return self._atom(self._against_remainder(names, left, test, right), left.name, right.name)
         if names[0] == names[1]:
             return self._atom(self._relations.constant(test(0, gap)), left.name)
 
@@ -243,6 +242,22 @@ class _Translator(Reader[_Formula]):
             return lead + (1 if lead > 0 else -1) if lead else marks[1] - marks[0]
 
         return self._atom(self._relations.scanning(names, 0, step), left.name, right.name)
+
+    def _against_remainder(self, names: list[str], left: _Term, test: Comparison, right: _Term) -> Relation:
+        """Each side counts positions until its mark. One with no modulus stops once it is above every remainder."""
+        above = max(0, (right.modulus or 0) - left.offset)
+
+        def counted(term: _Term, count: int, done: bool) -> tuple[int, bool]:
+            return (count if done else (count + 1) % term.modulus if term.modulus else min(count + 1, above)), done
+
+        def step(state: tuple[tuple[int, bool], ...], _: int, marks: Sequence[int]) -> Hashable:
+            (one, one_done), (other, other_done) = state
+            one_done, other_done = one_done or bool(marks[0]), other_done or bool(marks[-1])
+            if one_done and other_done:
+                return _verdict(test(left.value(one), right.value(other)))
+            return counted(left, one, one_done), counted(right, other, other_done)
+
+        return self._relations.scanning(list(dict.fromkeys(names)), ((0, False), (0, False)), step)
 
     def _position(self, term: _Term, test: Callable[[int], bool], constant: int) -> _Formula:
         """The test compares the term's value with the constant, so counting can stop once it is past that."""

@@ -60,8 +60,15 @@ def json_diagram(data: Any, alphabet: tuple[Atom, ...] | None) -> Diagram:
         """A collection is several states, unless it is the name of one, as after a product or subset construction."""
         if isinstance(value, Mapping):
             raise not_finite(f"{PUSHDOWN} or {TRANSDUCER}", f"a transition leads to {value}, which is not a state")
-        several = isinstance(value, list | set | frozenset) and str(value) not in known
-        return list(map(str, value if isinstance(value, _COLLECTIONS) and several else [value]))
+        if str(value) in known:
+            return [str(value)]
+        if isinstance(value, str) and "," in value and known.issuperset(map(str.strip, value.split(","))):
+            raise RaspError(f"the automaton has no state `{value}`", hint='list several targets as in ["p", "q"]')
+        if not isinstance(value, list | set | frozenset):
+            return [str(value)]
+        if pairs := [part for part in value if isinstance(part, list) and str(part) not in known]:
+            raise not_finite(f"{PUSHDOWN} or {TRANSDUCER}", f"a transition leads to {pairs[0]}, which is not a state")
+        return list(map(str, value))
 
     diagram, tokens = Diagram(alphabet or own, [*states(start)], set(map(str, final))), set(map(str, own))
     for state, row in transitions.items():
