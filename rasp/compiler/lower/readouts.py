@@ -36,7 +36,8 @@ async def output(lowering: Lowering, node: Node, largest: Callable[[float, float
         if real := _real(lowering, await lowering.real(node), size):
             return real
         # A table is exact. It serves a few values, and an output that was 0 on every sample.
-        if size(0) and facts.values is None and not _has_small_table(lowering, node):
+        tabled = not size(0) or _has_small_table(lowering, node)
+        if facts.values is None and not (tabled and await _one_number_codes(lowering, node)):
             raise lowering.target.too_long(lowering.purpose(node), "the digits")
     as_written = {value: value for value in written.values or ()}
     return await _symbol(
@@ -86,6 +87,11 @@ def _real(lowering: Lowering, real: Real, size: Callable[[float], float]) -> Out
     error = lowering.network.error(real.form) + floats.smallest_normal
     needed = (error * _TOLERANCE_SHARE + real.drift) / floats.tolerance
     return OutputForms("real", [real.form]) if needed <= size(needed) else None
+
+
+async def _one_number_codes(lowering: Lowering, node: Node) -> bool:
+    """Whether `_scores` can tell the values apart by one number. A dimension for each would cost their square."""
+    return 3 * len((await lowering.table(node)).values) ** 2 <= 1 << lowering.target.floats.bits
 
 
 def _has_small_table(lowering: Lowering, node: Node) -> bool:
