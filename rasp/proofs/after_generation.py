@@ -31,6 +31,7 @@ class GenerationComparison(Comparison):
         self._steps = (lambda length: 1000 + length**2) if steps is None else steps
         budget(self._steps, 1)  # a bad `steps` must not pass for a fault of the decoder's
         self._tokens_left = max(_WORK // self.cost, _LEAST_TOKENS)
+        self.unfinished: int | None = None  # the length of the shortest prompt on which a decoder ran out of steps
 
     def trial(self, batch: list[Letters]) -> Trial:
         """It stops at the first difference, since each word takes long."""
@@ -62,7 +63,7 @@ class GenerationComparison(Comparison):
             generated = list(side.runner.stream(prompt, self._steps))
             return side.runner.final_verdict([*prompt, *generated])
         except OutOfSteps as error:
-            generated = error.tokens
+            generated, self.unfinished = error.tokens, min(self.unfinished or len(word), len(word))
             return _UNFINISHED
         except RaspError:
             return None

@@ -27,7 +27,7 @@ class AttentionShape:
         self.at_i = [part for part in self.parts if not part.pairwise]
         self.at_j = [part for part in self.parts if isinstance(part, Key)]
         edges = [edge for window, _ in self.offset_tests.values() for edge in (window.first - 1, window.last)]
-        edges = [-1, 0, *filter(math.isfinite, edges)]
+        edges = [-1, 0, *(edge for edge in edges if abs(edge) < math.inf)]
         self.places = range(int(min(edges)), int(max(edges)) + 2)
 
     @property

@@ -15,9 +15,20 @@ from rasp.proofs.work_budget import WorkBudget
 def to_dfa(
     built: Built, *, output: str | None = None, alphabet: Alphabet | None = None, max_states: int = MAX_STATES
 ) -> Dfa:
-    """The minimal automaton of a finite-state recogniser. A word whose verdict is a fault is not accepted."""
+    """The minimal automaton of a finite-state recogniser. A word whose verdict is a fault is not accepted.
+
+    Under a `@max_len`, it is the only automaton so small that agrees with the program on all the words that it takes.
+    """
     budget, binding = WorkBudget(max_states), one_pass(built, output)
     if not gives_verdict(built, binding.node):
         raise RaspError(f"`{binding.name}` is not Boolean, so it recognises no language", binding.origin)
     tokens = choose_alphabet(built.alphabet, alphabet, "the program")
-    return dfa_of(program_machine(built, binding, tokens, budget).at_end().whole(budget.sizes), tokens)
+    dfa = dfa_of(program_machine(built, binding, tokens, budget).at_end().whole(budget.sizes), tokens)
+    # Two automata of up to n states that agree on all words of 1 to 2n - 1 tokens agree on every word.
+    if built.max_len and built.max_len < (needed := 2 * len(dfa) - 1):
+        raise RaspError(
+            f"words of up to {built.max_len:,} tokens, which is the max_len, do not settle an automaton: "
+            f"the one found has {len(dfa):,} states, and so needs words of up to {needed:,}",
+            hint="raise or remove the limit if longer words are meant too; `verify` compares within it",
+        )
+    return dfa

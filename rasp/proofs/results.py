@@ -39,13 +39,13 @@ class Verification:
 
     @property
     def equal(self) -> bool:
-        """No difference was found. Only `proved` says that there is none."""
-        return self.counterexample is None
+        """Some words were compared, and no difference was found. Only `proved` says that there is none."""
+        return self.counterexample is None and not self.all_skipped
 
     @property
     def proved(self) -> bool:
         """They are equal on every word that both take, and there is such a word."""
-        return self.equal and self.searched is None and not self.all_skipped
+        return self.equal and self.searched is None
 
     @property
     def shortest(self) -> bool:

@@ -56,7 +56,7 @@ def verify(
     if output is None and follows_generation(sides):
         comparison = GenerationComparison(sides, prompt_alphabet(sides, (a, b), alphabet), steps)
         stop = Undecided("a decoder's verdict comes after generation, which no proof follows")
-        return replace(_searched(comparison, stop, search_length, int(seed)), generated=True)
+        return _short_of_unfinished(_searched(comparison, stop, search_length, int(seed)), comparison.unfinished)
     comparison = Comparison(sides, common_alphabet(sides, (a, b), alphabet), one_pass=output is not None)
     try:
         return _by_any_prover(comparison, budget, search_length)
@@ -74,7 +74,7 @@ def _by_any_prover(comparison: Comparison, budget: WorkBudget, search_length: in
     short = WordSearch(comparison.trial, len(comparison.tokens), comparison.cost, limit, seed=0).quick()
     try:
         result = _decided(comparison, AutomataProver(first))
-        return _result(comparison, short) if short and result.equal else result
+        return _result(comparison, short) if short and not result.counterexample else result
     except Undecided as error:
         reason = error
     if short:
@@ -83,7 +83,9 @@ def _by_any_prover(comparison: Comparison, budget: WorkBudget, search_length: in
         return _decided(comparison, CounterProver(machines, search_length))
     except Undecided as error:
         reason = error if counts or isinstance(error, Unsettled) else reason
-    if counts:
+    # A program that needs its @max_len, as one that doubles does, seldom has few states if it has many vectors.
+    bounded = any(side.counts and side.kind == "program" and side.max_len for side in comparison.sides)
+    if counts and not (bounded and isinstance(reason, Unsettled)):
         with suppress(Undecided):
             return _decided(comparison, AutomataProver(machines))
     raise reason
@@ -131,6 +133,14 @@ def _searched(comparison: Comparison, why: Undecided, length: int, seed: int) ->
         skipped=_tokens(comparison, search.skipped),
         all_skipped=word is None and not search.compared_any,
     )
+
+
+def _short_of_unfinished(result: Verification, unfinished: int | None) -> Verification:
+    """With more steps, the shortest prompt on which a decoder ran out of them might show a difference."""
+    searched = result.searched
+    if searched and unfinished:
+        searched = replace(searched, all_up_to=min(searched.all_up_to, unfinished - 1))
+    return replace(result, searched=searched, generated=True)
 
 
 def _result(comparison: Comparison, counterexample: Letters | None) -> Verification:

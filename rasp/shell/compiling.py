@@ -6,6 +6,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, given
 from rasp.shell.display.reports import explanation_report, model_report
 from rasp.shell.display.terminal import Progress, note, say, say_all
@@ -67,4 +68,8 @@ def _verify(model: Model, meant: Program | Dfa, output: str | None, options: Nam
         result = proofs.verify(meant, model, **given(options, "max_states"))
     title = "the program" if isinstance(meant, Program) else "the language"
     say(str(result), *counterexample_traces(result, (meant, model), (title, "the model")))
+    if result.all_skipped:
+        raise RaspError(
+            "the model could not be verified, so it was not written", hint="run the program to see its fault"
+        )
     return result.equal

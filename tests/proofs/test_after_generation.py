@@ -25,6 +25,7 @@ def test_a_decoder_differs_by_its_verdict():
 def test_words_on_which_a_decoder_does_not_halt_are_skipped():
     result = verify(PARITY, regex("0*1(0|10*1)*"), search_length=4, steps=3)
     assert result.equal and len(result.skipped) == 4
+    assert result.exhaustive_to == 3
     assert "runs out of steps" in str(result)
     endless = rasp.parse('@alphabet "a", "b"\n@next n\n@halt "b"\nn(i) := "a"\ny(i) := Q_a(i)')
     assert verify(endless, regex("a*", "a"), search_length=3, steps=5).all_skipped

@@ -4,6 +4,7 @@ import pytest
 
 import rasp
 from rasp import regex, verify
+from rasp.shell.cli import main
 from tests.support.cases import cases
 from tests.support.extras import require
 
@@ -20,7 +21,8 @@ def program(definition):
 def test_the_sample_pairs(case):
     other = regex(case["b"]["regex"]) if isinstance(case["b"], dict) else rasp.parse(case["b"])
     result = verify(rasp.parse(case["a"]), other.compile(**case["compile"]) if "compile" in case else other)
-    assert (result.proved, result.equal) == (case["expect"] == "proved", case["expect"] != "different")
+    assert result.proved == (case["expect"] == "proved")
+    assert (result.counterexample is not None) == (case["expect"] == "different")
 
 
 @WAYS
@@ -37,7 +39,7 @@ def test_nothing_is_proved_where_every_word_is_skipped(way):
     broken = program('{"A": 1}[tokens(i)]' + way)
     for other in (broken, program("2").compile()):
         result = verify(broken, other, search_length=4, max_states=50)
-        assert (result.proved, result.all_skipped) == (False, True)
+        assert (result.equal, result.proved, result.all_skipped, result.exhaustive_to) == (False, False, True, None)
         assert str(result).startswith("nothing was compared")
 
 
@@ -90,3 +92,31 @@ def test_a_torch_module_is_refused():
 def test_a_model_that_reads_out_symbols_has_no_relative_tolerance():
     one, other = (program(f"{value} if Q_a(i) else 1e30") for value in (1e9, 1e9 + 0.5))
     assert verify(one, other.compile()).counterexample == ["a"]
+
+
+def test_a_count_that_outgrows_the_largest_integer_is_a_fault():
+    squares = "".join(f"s{k + 1}(i) := s{k}(i) * s{k}(i)\n" for k in range(14))
+    squared = rasp.parse(f'@alphabet "a"\ns0(i) := count [j <= i] Q_a(j) // 4\n{squares}y(i) := s14(i) >= 0')
+    with pytest.raises(rasp.RaspError, match="larger than the limit"):
+        squared.run("a" * 64)
+    assert not verify(squared, regex("a*"), search_length=1).proved
+
+
+def test_an_offset_too_large_for_a_float():
+    assert not verify(program("exists [j == i - 10^400] Q_a(j)"), program("Q_c(i)")).equal
+
+
+def test_an_automaton_must_be_settled_by_the_words_within_max_len():
+    source = '@alphabet "a", "b"\n@max_len %d\ny(i) := count [j <= i] Q_a(j) >= 4'
+    assert len(rasp.parse(source % 9).to_dfa()) == 5
+    for ask in (rasp.Program.to_dfa, rasp.classify, rasp.synthesize):
+        with pytest.raises(rasp.RaspError, match="5 states, and so needs words of up to 9"):
+            ask(rasp.parse(source % 8))
+
+
+def test_the_commands_fail_where_nothing_was_compared(tmp_path, capsys):
+    source, model = tmp_path / "broken.rasp", tmp_path / "broken.safetensors"
+    source.write_text(ABC + 'y(i) := {"a": 1}[tokens(i)] + {"b": 1}[tokens(i)] if exists [j <= i] True else 0')
+    assert main(["verify", str(source), str(source)]) == 2
+    assert main(["compile", str(source), "--verify", "-o", str(model)]) == 2
+    assert "could not be verified" in capsys.readouterr().err and not model.exists()

@@ -21,6 +21,7 @@ from rasp.proofs.counters.system import CounterSystem
 from rasp.proofs.counters.terms import Register, registers_behind
 
 _MOST_MOVES = 1200
+_MOST_TERMS_EVALUATED = 150_000  # each state of the automaton takes all of them once
 _LONGEST_WORD = 2_000_000
 
 
@@ -29,7 +30,8 @@ class LetterCounts:
         """Raises `Undecided` if the system is not of that kind."""
         self._solving, letters = solving, system.letters
         steering = registers_behind(register.increment or register for register in system.registers)
-        counters = {register: register.increment for register in system.registers if register not in steering}
+        others = set(system.registers).difference(steering)
+        counters = {register: register.increment for register in system.registers if register in others}
         if not all(register.bounded for register in steering):
             raise Undecided("a counter depends on another")
         control = CounterSystem([*steering, *filter(None, counters.values())], letters)
@@ -40,7 +42,8 @@ class LetterCounts:
             increments.extend(outputs[0, :, len(steering) :].tolist())
             return map(tuple, following[0].tolist())
 
-        states, self._table = explore(tuple(control.start.tolist()), successors, Budget(max(1, _MOST_MOVES // letters)))
+        most_states = min(_MOST_MOVES // letters, _MOST_TERMS_EVALUATED // (1 + len(control.terms)))
+        states, self._table = explore(tuple(control.start.tolist()), successors, Budget(max(1, most_states)))
         # The moves are those of the word without its last letter, at which the goal is read.
         self._taken = [solving.integer(f"move{number}") for number in range(self._table.size)]
         self._letter, end = solving.integer("letter"), solving.integer("end")

@@ -14,12 +14,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rasp.automata.tables import Undecided
-from rasp.proofs.counters.terms import Form, Register, Term, bounds, evaluated
+from rasp.proofs.counters.terms import Form, Register, Term, bounds, evaluated, terms_behind
 
 _T = TypeVar("_T", bound=Term)
 
 _LARGEST = 1 << 60
 _MOST_TERMS = 20_000
+# Each may square a count. After a few more, it would outgrow the largest integer, which is a fault that terms lack.
+_MOST_PRODUCTS = 8
 
 
 class Terms:
@@ -129,6 +131,8 @@ class Terms:
         _require_small(
             *(end for end in bounds(Form.PRODUCT, None, [_range(one), _range(other)]) if abs(end) < math.inf)
         )
+        if sum(term.form is Form.PRODUCT for term in terms_behind([one, other])) >= _MOST_PRODUCTS:
+            raise Undecided(f"a proof over counters follows a number through at most {_MOST_PRODUCTS} products")
         return self._term(Form.PRODUCT, (one, other))
 
     def table(self, term: Term, entries: Mapping[int, int]) -> Term:
@@ -211,10 +215,11 @@ class Terms:
 
     def _shared(self, key: Hashable, make: Callable[[int], _T]) -> _T:
         if key not in self._made:
-            term = self._made[key] = make(len(self._made))
+            term = make(len(self._made))
             _require_small(*(end for end in _range(term) if abs(end) < math.inf))
             if len(self._made) * (1 + self.letters // 100) > _MOST_TERMS:
                 raise Undecided("the programs are too large for a proof over their counters")
+            self._made[key] = term  # only once it has passed, since the other side may ask for the same term
         found: _T = self._made[key]
         return found
 

@@ -71,10 +71,13 @@ def under(roots: Iterable[Term]) -> list[Term]:
     return list(walk(roots, inputs=attrgetter("args")))
 
 
+def terms_behind(roots: Iterable[Term]) -> list[Term]:
+    """The terms that the roots depend on, at the same position or any earlier one."""
+    return list(walk(roots, inputs=lambda term: [term.update] if isinstance(term, Register) else term.args))
+
+
 def registers_behind(roots: Iterable[Term]) -> list[Register]:
-    """The registers that the roots depend on, at any earlier position."""
-    terms = walk(roots, inputs=lambda term: [term.update] if isinstance(term, Register) else term.args)
-    return sorted((term for term in terms if isinstance(term, Register)), key=attrgetter("serial"))
+    return sorted((term for term in terms_behind(roots) if isinstance(term, Register)), key=attrgetter("serial"))
 
 
 def evaluated(form: Form, data: Any, args: Sequence[NDArray[np.int64]]) -> Any:

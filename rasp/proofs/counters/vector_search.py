@@ -11,6 +11,7 @@ from rasp.proofs.counters.system import CounterSystem, Vectors
 
 # In about nanoseconds: for each term at each length, and for each vector and letter beside its terms.
 _WORK_PER_TERM, _WORK_PER_MOVE, _WORK_PER_VECTOR = 4000, 120, 600
+_WORK_PER_REGISTER = 150  # past the first few, which the work of a move covers
 
 
 class VectorSearch:
@@ -18,9 +19,13 @@ class VectorSearch:
 
     def __init__(self, system: CounterSystem) -> None:
         self._system = system
+        # Each register is copied, compared and stored, so counting them bounds the memory too.
+        self._work_of_a_step = 3 * len(system.terms) + _WORK_PER_REGISTER * max(0, len(system.registers) - 8)
         self._frontier = system.start[None]
         self._seen = set(_keys(self._frontier))
-        self._moves: list[NDArray[np.intp]] = []  # by length: each new vector's parent, times the letters, plus its letter
+        self._moves: list[
+            NDArray[np.intp]
+        ] = []  # by length: each new vector's parent, times the letters, plus its letter
         self.word: list[int] | None = None
 
     @property
@@ -40,7 +45,7 @@ class VectorSearch:
     def advance(self, length: float, work: int) -> None:
         """Goes on to that length, unless the question is settled or the work is used up before."""
         system = self._system
-        per_vector = _WORK_PER_VECTOR + system.letters * (_WORK_PER_MOVE + 3 * len(system.terms))
+        per_vector = _WORK_PER_VECTOR + system.letters * (_WORK_PER_MOVE + self._work_of_a_step)
         while self.word is None and not self.complete and self.all_up_to < length:
             work -= _WORK_PER_TERM * (len(system.terms) + 20) + len(self._frontier) * per_vector
             if work < 0:
@@ -78,5 +83,6 @@ def _first_of_each(rows: Vectors) -> NDArray[np.intp]:
     lows = rows.min(axis=0)
     sizes = (rows.max(axis=0) - lows + 1).tolist()
     if math.prod(sizes) >= 1 << 62:
-        return np.sort(np.unique(rows, axis=0, return_index=True)[1])
+        first = dict(zip(reversed(_keys(rows)), reversed(range(len(rows)))))
+        return np.sort(np.fromiter(first.values(), np.intp))
     return np.sort(np.unique((rows - lows) @ np.cumprod([1, *sizes])[:-1], return_index=True)[1])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rasp.shell.arguments import Parser, given
 from rasp.shell.display.tables import json_line
-from rasp.shell.display.terminal import DIFFERENT, DONE, Progress, say
+from rasp.shell.display.terminal import DIFFERENT, DONE, FAILED, Progress, say
 from rasp.shell.language_options import add_language_options
 from rasp.shell.languages import read_languages
 
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
         say(json_line(_record(result)))
     else:
         say(str(result), *counterexample_traces(result, sides, (one.title, other.title)))
-    return DONE if result.equal else DIFFERENT
+    return FAILED if result.all_skipped else DONE if result.equal else DIFFERENT
 
 
 def _record(result: Verification) -> dict[str, Any]:
