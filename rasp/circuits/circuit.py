@@ -119,8 +119,10 @@ class Circuit:
         for index, (position, _, _) in enumerate(self._outputs):
             chosen[position, bits[index]] = index
         values = [value for _, value, _ in self._outputs] or [0]
-        mixed = len({isinstance(value, str) for value in values}) > 1
-        return list(np.array(values, object if mixed else None)[chosen.T])
+        array = np.array(values)
+        # One dtype may not hold them all: 1 beside "a" becomes "1", and 2^53 + 1 beside 0.5 is rounded.
+        kept = all(held == value or value != value for held, value in zip(array.tolist(), values))
+        return list((array if kept else np.array(values, object))[chosen.T])
 
     def accepts(self, word: Word) -> bool:
         return bool(self.accepts_batch([word])[0])

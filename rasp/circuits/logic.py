@@ -36,6 +36,10 @@ def _is_whole(value: Value) -> bool:
     return isinstance(value, Sum) or all(isinstance(case, int) for case, _ in value)
 
 
+def _any_boolean(values: Iterable[Value]) -> bool:
+    return any(isinstance(case, bool) for value in values if not isinstance(value, Sum) for case, _ in value)
+
+
 class Logic:
     def __init__(self, gates: Gates) -> None:
         self.gates = gates
@@ -76,7 +80,8 @@ class Logic:
             return self.boolean((gates.all_of if op is Op.AND else gates.any_of)(map(self.truth, args)))
         if op is Op.TRUTH:
             return self.boolean(self.truth(args[0]))
-        if any(isinstance(arg, Sum) for arg in args) and all(map(_is_whole, args)):
+        passed_on = args[-2:] if op in (Op.IF, Op.MIN, Op.MAX) else ()  # a sum would turn True into 1
+        if any(isinstance(arg, Sum) for arg in args) and all(map(_is_whole, args)) and not _any_boolean(passed_on):
             result = self._arithmetic(node, [self.as_sum(arg) for arg in args], args)
             if result is not None:
                 return result

@@ -59,6 +59,10 @@ def test_random_programs(dialect):
         "min [j > i, Q_a(j)] a(j) - 2 * b(j) : 9",
         "'%s' % (max [j <= i] (1 if Q_a(j) else 1.0) : 0)",
         "leftmost [j <= i, Q_b(j) by a(j) % 3] j : -1",
+        "'%s' % (a(i) if Q_b(i) else True)",
+        "'%s' % max(a(i), True)",
+        "2^63 + 1 if Q_a(i) else -1",
+        "2^53 + 1 if Q_a(i) else 0.5",
     ],
 )
 def test_each_way_to_use_a_count(definition):

@@ -40,8 +40,8 @@ class Scoring:
         """The greatest score may be in other units than the program's: only the tie reads it."""
         graph, selecting, score = self._graph, self._selecting, self._as_integer(score)
         zero = graph.const(0 if score.kind in Kind.WHOLE else 0.0)
-        if not score.pairwise:
-            return score, graph.true
+        if not score.pairwise:  # all positions tie, unless it is a NaN, which equals nothing
+            return score, self._tie(score, score) if self._simplifier.values[score].may_be_nan else graph.true
         cases = self._cases.unscored(condition)
         if not self._is_for_heads(score, cases):
             top = self._simplifier.folded(selecting.extreme(Reducer.MAX, condition, score, zero))
