@@ -30,7 +30,7 @@ from rasp.transformer.weights import Array
 from rasp.words import TokenSet
 
 MAX_LENGTH, MAX_WIDTH, MAX_WEIGHT = 1024, 4096, 100
-_LOGIT_GAP = 12.0
+_LOGIT_GAP = 24.0  # the wrong labels together get under 1e-10, so sampling is safe and training has converged
 _BALLASTS = (3.0, 5.0, 8.0, 12.0, 18.0, 27.0, 40.0)
 _NOISES = [digit * 10.0**power for power in range(-10, -2) for digit in (1, 1.5, 2, 3, 5, 7)]
 _WORTH_MORE_BALLAST = 1.6  # the gain in noise for which the stream takes a longer constant
