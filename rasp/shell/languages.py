@@ -35,14 +35,15 @@ _NOTATION_OF_SUFFIX = {
     **dict.fromkeys([".ltl", ".ltlf"], "ltl"),
     **dict.fromkeys([".fo", ".fol"], "logic"),
     ".regex": "pattern",
+    ".blif": "circuit",
 }
 
 
 @dataclass
 class Language:
     title: str  # as it was typed
-    notation: str  # one of `NOTATIONS`, or "model"
-    value: Any  # a Regex, a Dfa, a Program or a Model. A temporal formula is the Program that it translates to.
+    notation: str  # one of `NOTATIONS`, "model" or "circuit"
+    value: Any  # a Regex, a Dfa, a Program, a Model or a Circuit. A temporal formula is its Program.
     options: Namespace
     is_guessed: bool = False  # it was taken for a pattern only because no file has that name
     may_be_mistyped: bool = False  # it also looks like a path, and no option says that it is a pattern
@@ -51,6 +52,9 @@ class Language:
     def automaton(self) -> Dfa:
         from rasp.languages import to_dfa
 
+        if self.notation == "circuit":
+            hint = "synthesize, compile, circuit and export take it"
+            raise RaspError(f"{self.title} is a circuit, which is for words of one length only", hint=hint)
         if self.may_be_mistyped:
             note(f"there is no file {self.title}, so it is read as a pattern that matches one word")
         source = self.decompiled() if self.notation == "model" else self.value
@@ -79,7 +83,7 @@ class Language:
     @property
     def comparable(self) -> Any:
         """For `verify`. A formula stands for its verdicts alone, not for its program's value at each position."""
-        return self.automaton if self.notation == "ltl" else self.value
+        return self.automaton if self.notation in ("ltl", "circuit") else self.value
 
     def program(self, dialect: str | None = None, max_len: int | None = None) -> Program:
         """A program as it was given, and for any other language one that recognises it."""
@@ -100,9 +104,9 @@ class Language:
         return self.synthesized(dialect, max_len)
 
     def synthesized(self, dialect: str | None, max_len: int | None) -> Program:
-        automaton = self.automaton
+        language = self.value if self.notation == "circuit" else self.automaton
         with Progress("synthesizing"):
-            return rasp.synthesize(automaton, dialect, max_len)
+            return rasp.synthesize(language, dialect, max_len)
 
 
 def read_language(options: Namespace, writes_program: bool = False) -> Language:
@@ -121,7 +125,7 @@ def read_languages(options: Namespace, count: int, writes_program: bool = False)
             raise RaspError(
                 f"--{flag} is for {'a pattern' if notation == 'pattern' else 'a temporal formula'}, and none is given"
             )
-    if options.output is not None and not notations & {"program", "model"}:
+    if options.output is not None and not notations & {"program", "model", "circuit"}:
         raise RaspError(f"--output picks a program's sequence, and {named[0].text} is not a program")
     if notations & {"pattern", "ltl", "logic"}:
         _settle_alphabet(languages, options)
@@ -163,6 +167,10 @@ def _read(argument: Named, program: Source | None, options: Namespace) -> Langua
         return Language(title if in_file else "the program", notation, checked_program(program), options)
     if notation == "program":
         return Language(title, "model", open_either(title), options)
+    if notation == "circuit":
+        if options.alphabet:
+            raise RaspError(f"--alphabet does not apply to {title}, whose tokens are 0 and 1")
+        return Language(title, notation, rasp.load_circuit(title), options)
     if notation == "automaton":
         return Language(title if in_file else "the automaton", notation, _automaton(title, in_file, options), options)
     text = read_source(title).text if in_file else title

@@ -190,3 +190,19 @@ def test_equality_over_too_few_tokens_is_warned_of(cli):
 
 def test_the_textbook_hint_survives_a_comparison(cli):
     assert "if this is a textbook pattern" in cli("verify", "e.rasp", "Σ*b").err
+
+
+def test_a_blif_file_goes_to_a_program_and_to_weights(cli):
+    Path("and.blif").write_text(".model both\n.inputs p q\n.outputs r\n.names p q r\n11 1\n.end\n")
+    assert "@max_len 2" in cli("synthesize", "and.blif").out
+    assert cli("compile", "and.blif", "--verify", "-o", "and.safetensors").status == 0
+    assert cli("run", "and.safetensors", "10", "11", "--verdict").out.split() == ["reject", "accept"]
+    assert [row["length"] for row in cli("circuit", "and.blif", "--json").records] == [2]
+    assert "module" in cli("circuit", "and.blif", "--verilog").out
+    for command in (["classify"], ["verify", "11"]):
+        assert "one length only" in cli(*command, "and.blif").err
+
+
+def test_a_model_file_has_a_circuit(cli):
+    cli("compile", "e.rasp", "-o", "e.safetensors")
+    assert cli("circuit", "e.safetensors", "--length", 3, "--json").records[0]["class"] == "AC0"

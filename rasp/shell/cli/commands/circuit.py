@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError
-from rasp.shell.arguments import Parser, at_most_one
+from rasp.shell.arguments import Parser, at_most_one, given
 from rasp.shell.display.tables import aligned, json_line
 from rasp.shell.display.terminal import Progress
 from rasp.shell.language_options import add_language_options
-from rasp.shell.languages import read_language
+from rasp.shell.languages import Language, read_language
 from rasp.shell.paths import deliver, suffix
+
+if TYPE_CHECKING:
+    from rasp.circuits import Circuit
 
 _LENGTHS = (4, 8, 16, 32)
 _FORMS = {".dot": "dot", ".gv": "dot", ".v": "verilog", ".sv": "verilog", ".json": "json", ".jsonl": "json"}
@@ -28,15 +34,16 @@ def add_arguments(parser: Parser) -> None:
 
 def run(options: Namespace) -> None:
     form = at_most_one(options, "dot", "verilog", "json") or _FORMS.get(suffix(options.destination))
-    lengths = options.length or _LENGTHS
+    language = read_language(options)
+    lengths = options.length or ([language.value.length] if language.notation == "circuit" else _LENGTHS)
     if form in ("dot", "verilog") and len(lengths) != 1:
         raise RaspError("a circuit is for words of one length", hint="choose it, as in --length 8")
-    program = read_language(options).program(options.dialect, max(lengths))
+    build = _builder(language, max(lengths), options)
     rows = []
     with Progress("building") as progress:
         for length in lengths:
             progress.text = f"building the circuit for length {length:,}"
-            made = program.to_circuit(length, output=options.output, alphabet=options.alphabet)
+            made = build(length)
             sizes = {"length": length, "class": made.family, "depth": made.depth, "gates": made.size}
             rows.append(sizes | made.gate_counts | {"wires": made.wire_count})
     if form is None:
@@ -47,3 +54,17 @@ def run(options: Namespace) -> None:
     else:
         text = made.to_dot() if form == "dot" else made.to_verilog()
     deliver(text, options.destination)
+
+
+def _builder(language: Language, longest: int, options: Namespace) -> Callable[[int], Circuit]:
+    """What gives the circuit for a length. A model's is read off its tensors, and a BLIF file is one already."""
+    if language.notation not in ("model", "circuit"):
+        program = language.program(options.dialect, longest)
+        return partial(program.to_circuit, output=options.output, alphabet=options.alphabet)
+    for flag in given(options, "dialect", "output", "alphabet"):
+        raise RaspError(f"--{flag} is for a program or a language, and {language.title} is a {language.notation}")
+    if language.notation == "model":
+        return partial(language.value.to_circuit)
+    if set(options.length or ()) - {language.value.length}:
+        raise RaspError(f"{language.title} reads words of {language.value.length:,} tokens", hint="leave out --length")
+    return lambda _: language.value

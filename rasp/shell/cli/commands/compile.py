@@ -33,7 +33,7 @@ def run(options: Namespace) -> int:
 
         say(*print_stages(runner_of(program).built, **asked).splitlines(), "")
     # Weights for a language are held to that language itself, not to the program that was written on the way.
-    meant = program if program is language.value else language.automaton
+    meant = program if program is language.value or language.notation == "circuit" else language.automaton
     if not present(model, meant, options.output, options):
         return DIFFERENT
     if options.destination is None and options.edges is None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from rasp.errors import RaspError
 from rasp.shell.arguments import Parser
 from rasp.shell.language_options import add_language_options
 from rasp.shell.languages import read_language
@@ -19,4 +20,6 @@ def add_arguments(parser: Parser) -> None:
 
 def run(options: Namespace) -> None:
     language = read_language(options, writes_program=True)
+    if language.notation == "circuit" and options.output:
+        raise RaspError("a circuit's program has a sequence for every output", hint="give --output to compile or run")
     deliver(language.synthesized(options.dialect, options.max_len).source, options.destination)
