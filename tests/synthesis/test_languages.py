@@ -35,11 +35,14 @@ def test_each_language_gets_its_weakest_form(case):
     assert ("@max_len 24" in program.source) == (not classes["solvable"])
     assert_follows(program, dfa)
     assert_reads_well(program.source)
+    if classes["solvable"]:
+        assert rasp.verify(program, dfa).proved
     if classes["crasp"]:
         program = unchecked(dfa, "crasp")
         assert dialect_line(program) == "crasp"
         assert_follows(program, dfa)
         assert_reads_well(program.source)
+        assert rasp.verify(program, dfa).proved
     else:
         with pytest.raises(rasp.RaspError, match="no crasp program: no counts tell state"):
             rasp.synthesize(dfa, "crasp")
