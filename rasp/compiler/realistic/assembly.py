@@ -27,7 +27,7 @@ from rasp.transformer.floats import FloatFormat
 from rasp.transformer.header import NORM_FORMAT
 from rasp.transformer.masks import Mask
 from rasp.transformer.weights import Array
-from rasp.words import TokenSet
+from rasp.words import Atom, TokenSet
 
 MAX_LENGTH, MAX_WIDTH, MAX_WEIGHT = 1024, 4096, 100
 _LOGIT_GAP = 24.0  # the wrong labels together get under 1e-10, so sampling is safe and training has converged
@@ -197,5 +197,7 @@ def _location(layout: Layout, tables: Tables, basis: Array, slot: Slot) -> dict[
     if time % 2 == 0:
         heads = next(sublayer.heads for sublayer in layout.sublayers if sublayer.number == time)
         part = f"layers.{time // 2}.heads.{[head.slot for head in heads].index(slot)}"
-    values = [tables.values[code] for code in slot.codes]
-    return {"part": part, "values": values, "basis": basis[layout.places[slot]].round(9).tolist()}
+    # A head may have a dimension for finding nothing, which no position of a word uses.
+    held = [isinstance(tables.values[code], Atom | None) for code in slot.codes]
+    values = [tables.values[code] for code in slot.codes[held]]
+    return {"part": part, "values": values, "basis": basis[layout.places[slot]][held].round(9).tolist()}

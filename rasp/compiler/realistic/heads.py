@@ -122,7 +122,8 @@ class Heads:
         if (lows == highs).all():
             return Table((Axis(tables.position),), tables.numbered(lows.tolist()))
         limit(highs.max() - lows.min() + 1, MAX_VALUES, "dimensions", tables.purpose)
-        largest, terms = int(np.abs(amounts).max()), int(may.sum(1).max())
+        # With one term the start token would score 0, which could leave the head without a column.
+        largest, terms = int(np.abs(amounts).max()), max(2, int(may.sum(1).max()))
         scores = self._scores(selection, _COUNTING_GAP + math.log(tables.length * largest), math.log(terms))
         values = {tables.word: np.array([[0, -0.75]]), tables.start: np.array([[0, 0.25]])}
         values[source] = values.get(source, 0) + np.outer(amounts / largest, [1, 0])

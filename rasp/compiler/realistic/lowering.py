@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from operator import add
+from operator import add, not_
 from typing import Any
 
 from rasp.compiler.provenance import Purpose
@@ -159,24 +159,30 @@ class Lowering:
 
     def _count(self, condition: Node) -> Table:
         counts = []
-        for case in self._disjoint_cases(condition, _MOST_SPLITS):
+        for case, assumed in self._disjoint_cases(condition, _MOST_SPLITS):
             tests = [self._pairs(part) for part in self._parts(case, keys=True)]
             amount = self.tables.apply(_product, self.tables.constant(1), *tests)
-            counts.append(self._reducers.total(self._selection(self._parts(case, keys=False)), amount))
+            counts.append(self._reducers.total(self._selection(self._parts(case, keys=False), *assumed), amount))
         return reduce(partial(self.tables.apply, add), counts)
 
-    def _disjoint_cases(self, condition: Node, splits: int) -> Iterator[Node]:
-        """`x(j) < x(i) or (x(j) == x(i) and j < i)` as one test needs a dimension for each pair of x and position."""
+    def _disjoint_cases(self, condition: Node, splits: int) -> Iterator[tuple[Node, list[Table]]]:
+        """`x(j) < x(i) or (x(j) == x(i) and j < i)` as one test needs a dimension for each pair of x and position.
+
+        So it is split by whether `x(j) < x(i)` holds. A case is what is left of the condition, and what was assumed.
+        A fault goes with the pairs that fail, since the rest of an `or` may still pass them.
+        """
         graph = self._graph
         for part in pairwise_conjuncts(graph, condition) if splits else ():
             if is_connective(part) and min(map(len, sides(part))) > 1:
                 atom = next(formula(part))
                 if atom.pairwise and not isinstance(atom, Key):
-                    for holds, test in ((True, atom), (False, graph.apply(Op.NOT, atom))):
+                    for holds, test in ((True, bool), (False, not_)):
                         if (rest := assume(graph, condition, atom, holds)) is not graph.false:
-                            yield from self._disjoint_cases(graph.apply(Op.AND, test, rest), splits - 1)
+                            first = self.tables.apply(test, self._pairs(atom))
+                            for case, assumed in self._disjoint_cases(rest, splits - 1):
+                                yield case, [first, *assumed]
                     return
-        yield condition
+        yield condition, []
 
 
 def _outcome(node: Apply, *args: Any) -> Any:
