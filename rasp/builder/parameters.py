@@ -95,12 +95,19 @@ def _slot(source: Source, statements: Sequence[tree.Statement], name: str) -> tr
     if statement.value.start == statement.start:
         raise refusal(place, "this line only changes it")
     for again, other in later:
-        if not (isinstance(other, tree.Assign) and _reads(other.value, name)):
+        if not (isinstance(other, tree.Assign) and _reads(_own_value(other, again) or other.value, name)):
             raise refusal(again, "the program sets it again")
+    if (value := _own_value(statement, place)) is None:
+        raise refusal(place, "it is unpacked from another value")
+    return value
+
+
+def _own_value(statement: tree.Assign, place: tree.Name) -> tree.Expression | None:
+    """The 6 for the M of `N, M = 5, 6`."""
     if len(statement.names) == 1:
         return statement.value
     if not (isinstance(statement.value, tree.ListOf) and len(statement.value.items) == len(statement.names)):
-        raise refusal(place, "it is unpacked from another value")
+        return None
     return statement.value.items[statement.names.index(place)]
 
 

@@ -64,8 +64,10 @@ def call(function: Callable[..., Any], arguments: Sequence[Translated], rows: li
     is_exhaustive = all(argument.is_listed for argument in arguments)
     if rows is None and math.prod(map(len, columns)) > MAX_CASES:
         rng, is_exhaustive = random.Random(0), False
-        pools = [column + [item for item in column if item.value is None] * (len(column) // 8) for column in columns]
-        rows = [tuple(map(rng.choice, pools)) for _ in range(_SAMPLE)]
+        rows = [tuple(map(rng.choice, columns)) for _ in range(_SAMPLE)]
+        # No formula says what a predicate makes of None, so None meets every value of the other argument.
+        for place, argument in enumerate(arguments):
+            rows += product(*columns[:place], [argument.none], *columns[place + 1 :]) if argument.none else ()
     if not is_exhaustive and any(item.is_text for column in columns for item in column):
         raise _too_many()
     rows = list(dict.fromkeys(product(*columns) if rows is None else rows))

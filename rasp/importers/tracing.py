@@ -33,12 +33,14 @@ def traced(
     tracer = _Tracer(graph)
 
     def explore(answers: dict[Node, bool]) -> Node:
-        tracer.answers = answers
+        tracer.answers, tracer.stopped = answers, False
         try:
             result = function(*(_Symbol(tracer, argument) for argument in arguments))
         except _Undecided as undecided:
             (test,) = undecided.args
             return _choice(graph, test, explore(answers | {test: True}), explore(answers | {test: False}))
+        if tracer.stopped:
+            raise _Untraceable  # A bare `except` caught the stop, so the result is that handler's.
         return tracer.node(result if type(result) is _Symbol else atom_of(result))
 
     try:
@@ -70,13 +72,18 @@ class _Tracer:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.answers: dict[Node, bool] = {}
+        self.stopped = False
         self._steps = 0
+
+    def stop(self, reason: BaseException) -> NoReturn:
+        self.stopped = True
+        raise reason
 
     def node(self, value: Any) -> Node:
         if type(value) is _Symbol:
             return value.node
         if (atom := as_atom(value)) is None:
-            raise _Untraceable
+            self.stop(_Untraceable())
         return self.graph.const(atom)
 
     def apply(self, op: Op, *values: Any) -> _Symbol:
@@ -89,28 +96,28 @@ class _Tracer:
             case Op.ADD, Apply(op=Op.MUL, args=(Const(value=int(factor) | float(factor)), term)) if factor < 0:
                 return self.apply(Op.SUB, values[0], self.apply(Op.MUL, -factor, _Symbol(self, term)))
         if op in (Op.AND, Op.OR) and any(arg.kind is not Kind.BOOL for arg in args):
-            raise _Untraceable  # On integers, `&` and `|` work bit by bit.
+            self.stop(_Untraceable())  # On integers, `&` and `|` work bit by bit.
         return _Symbol(self, graph.apply(op, *args))
 
     def decide(self, node: Node) -> bool:
         self._step()
         test = self.graph.truth(node)
         if test not in self.answers:
-            raise _Undecided(test)
+            self.stop(_Undecided(test))
         return self.answers[test]
 
     def _step(self) -> None:
         self._steps += 1
         if self._steps > _MAX_STEPS:
-            raise _Untraceable
+            self.stop(_Untraceable())
 
 
 def _operator(op: Op, mirrored: bool = False) -> Any:
     return lambda self, *others: self.tracer.apply(op, *((*others, self) if mirrored else (self, *others)))
 
 
-def _untraceable(*_: object) -> NoReturn:
-    raise _Untraceable
+def _untraceable(symbol: _Symbol, *_: object) -> NoReturn:
+    symbol.tracer.stop(_Untraceable())
 
 
 class _Symbol:
@@ -137,11 +144,11 @@ class _Symbol:
         return self.tracer.apply(Op.MAX, self, -self)
 
     def __round__(self, digits: int | None = None) -> _Symbol:
-        return self.tracer.apply(Op.ROUND, self) if digits is None else _untraceable()
+        return self.tracer.apply(Op.ROUND, self) if digits is None else _untraceable(self)
 
     def __bool__(self) -> bool:
         return self.tracer.decide(self.node)
 
     def __index__(self) -> int:
         """Serves `int`, `float` and a list's index, of a Boolean."""
-        return int(bool(self)) if self.node.kind is Kind.BOOL else _untraceable()
+        return int(bool(self)) if self.node.kind is Kind.BOOL else _untraceable(self)
