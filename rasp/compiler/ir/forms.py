@@ -38,6 +38,9 @@ class HeadForm:
     # Products, and reciprocals 1 / x, with no exact operand. Each has the least size of its divisor, with its sign.
     between_reals: Mapping[Node, float]
     sources: Sequence[tuple[Purpose, Node]]  # each node of the written program, and the node that has its values
+    needs_tolerance: bool = (
+        False  # whether the output may round otherwise than the program's, so that no table gives it
+    )
 
     def nodes(self) -> Iterator[Node]:
         """All that the model may have to compute, inputs first."""

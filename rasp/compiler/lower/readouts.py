@@ -36,7 +36,7 @@ async def output(lowering: Lowering, node: Node, largest: Callable[[float, float
         if real := _real(lowering, await lowering.real(node), size):
             return real
         # A table is exact. It serves a few values, and an output that was 0 on every sample.
-        tabled = not size(0) or _has_small_table(lowering, node)
+        tabled = not lowering.form.needs_tolerance and (not size(0) or _has_small_table(lowering, node))
         if facts.values is None and not (tabled and await _one_number_codes(lowering, node)):
             raise lowering.target.too_long(lowering.purpose(node), "the digits")
     as_written = {value: value for value in written.values or ()}

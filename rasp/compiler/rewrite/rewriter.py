@@ -97,6 +97,7 @@ class _Rewriter:
             sums.approximations,
             sums.between_reals,
             sources,
+            self._types.needs_tolerance,
         )
         if simplifier.target.unique_only and (culprit := next(filter(averages, form.nodes()), None)):
             raise self._needs_average(culprit, purposes)

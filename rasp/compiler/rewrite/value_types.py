@@ -50,6 +50,7 @@ class ValueTypes:
         self._fetch = fetch
         self._codes: dict[Node, Node] = {}
         self._negative_zeros: dict[Node, bool] = {}
+        self.needs_tolerance = False
 
     def operator(self, node: Apply) -> Node | None:
         """What an operator becomes if it can tell the types of its arguments. None if their values decide it."""
@@ -62,9 +63,14 @@ class ValueTypes:
             return None
         if Kind.FLOAT in kinds:  # one float is enough to make it an operator on floats
             return self._simplifier.apply(node.op, *map(self._float_if_written_so, node.args))
-        if (tabulated := self._tabulated(node)) is None and self._is_read_exactly(node):
+        if tabulated := self._tabulated(node):
+            return tabulated
+        # Whether it rounds is not known. A real readout allows for that, and integer work or a table would not.
+        untyped = self._simplifier.apply(node.op, *(self._rewritten[arg] for arg in node.args))
+        if self._simplifier.is_exact(untyped) or self._is_read_exactly(node):
             raise self._simplifier.target.too_long(self._simplifier.purpose, "the values")
-        return tabulated
+        self.needs_tolerance = True
+        return None
 
     def summand(self, node: Attend) -> Node:
         """The value of a sum or a mean, as a float if it is one and the total may round."""
@@ -107,7 +113,9 @@ class ValueTypes:
 
     def _is_read_exactly(self, node: Node) -> bool:
         """If not, it reaches the output only through steps where a rounding is within the output's tolerance."""
-        exact = []
+        output, *exact = self._roots
+        if Kind.STR in self._written[output].kind:  # numbers among strings are labels, which have no tolerance
+            exact.append(output)
         for reader in walk(self._roots):
             if isinstance(reader, Attend) or (isinstance(reader, Apply) and reader.op is Op.IF):
                 exact.append(reader.inputs[0])
