@@ -126,6 +126,8 @@ class Model:
 
     def save_edges(self, path: str | os.PathLike[str]) -> None:
         """Writes `edges` to a .json file, or for Graphviz to a .dot file."""
+        if not isinstance(path, str | os.PathLike):
+            raise RaspError(f"`save_edges` takes a path, not {type(path).__name__}")
         suffix = os.path.splitext(path)[1].lower()
         if suffix not in (".json", ".dot", ".gv"):
             raise RaspError(f"cannot write edges to {os.fspath(path)}: the name must end in .json or .dot")
