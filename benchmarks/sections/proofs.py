@@ -62,9 +62,8 @@ def _check_pair(case: dict[str, Any]) -> None:
         result = rasp.verify(rasp.parse(case["a"]), other.compile(**case["compile"]))
     else:
         result = rasp.verify(rasp.parse(case["a"]), other)
-    require_same(
-        case["name"], [result.proved, not result.equal], [case["expect"] == "proved", case["expect"] == "different"]
-    )
+    found = [result.proved, result.counterexample is not None]
+    require_same(case["name"], found, [case["expect"] == "proved", case["expect"] == "different"])
 
 
 def _require_proved(program: rasp.Program, model: rasp.Model) -> None:
