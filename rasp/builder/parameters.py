@@ -13,7 +13,6 @@ from itertools import takewhile
 
 import numpy as np
 
-from rasp.builder.events import Bound, Event, Loaded
 from rasp.builder.session import Session
 from rasp.builder.statements import is_exit
 from rasp.errors import RaspError, Source, Span, did_you_mean
@@ -49,7 +48,8 @@ def with_parameters(source: Source, values: Mapping[str, object] | None) -> Sour
         text = text[: slot.start] + spelled + text[slot.end :]
     changed = text_source(text, source.name)
     first = min(slot.start for slot in slots.values())
-    if any(isinstance(statement, tree.Load) and statement.start > first for statement in statements):
+    loops_and_loads = (part for part in statements if isinstance(part, tree.Load | tree.For) and part.start > first)
+    if any(isinstance(part, tree.Load) for statement in loops_and_loads for part in tree.parts(statement)):
         _require_kept_by_loads(changed, values.keys())
     return changed
 
@@ -112,21 +112,31 @@ def _own_value(statement: tree.Assign, place: tree.Name) -> tree.Expression | No
 
 
 def _reads(expression: tree.Expression, name: str) -> bool:
-    return any(isinstance(part, tree.Name) and part.name == name for part in tree.parts(expression))
+    """The N of `[N for N in xs]` is another variable, and that of `f(N = 1)` is none."""
+    pending: list[object] = [expression]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, tree.Name) and part.name == name:
+            return True
+        if isinstance(part, tree.Comprehension) and any(own.name == name for own in part.names):
+            pending.append(part.over)
+        elif isinstance(part, tree.Call):
+            pending += [part.function, part.arguments, *(value for _, value in part.keywords)]
+        elif isinstance(part, tuple):
+            pending += part
+    return False
 
 
 def _require_kept_by_loads(source: Source, names: Set[str]) -> None:
     """A `load` binds the loaded file's names, and would silently undo a parameter that stands above it."""
-    events: list[Event] = []
+    session, statements = Session(source.name, interactive=False), _reached(source)
     with suppress(RaspError):  # It comes up again when the program is built.
-        Session(source.name, interactive=False).run(source, events.append)
-    defined = set()
-    for event in events:
-        if isinstance(event, Bound) and event.name in names:
-            defined.add(event.name)
-        elif isinstance(event, Loaded) and (lost := [bound.name for bound in event.bound if bound.name in defined]):
-            place = Span(source, event.statement.start, event.statement.end)
-            raise RaspError(f"cannot define `{lost[0]}`: this `load` sets it again", place, "move the `load` above it")
+        session.run(source)
+    for name in names:
+        start = next(place.start for place, _ in _bindings(statements) if place.name == name)
+        if later := [place for place in session.loads_binding(name) if place.start > start]:
+            first = min(later, key=lambda place: place.start)
+            raise RaspError(f"cannot define `{name}`: this `load` sets it again", first, "move the `load` above it")
 
 
 def _read(name: str, text: str, slot: tree.Expression) -> object:

@@ -57,6 +57,10 @@ class Session:
     def predefined(self) -> Mapping[str, Value]:
         return self._predefined.names
 
+    def loads_binding(self, name: str) -> list[Span]:
+        """Each `load` that has bound this top-level name, inside a loop too."""
+        return [place for bound, place in self._statements.loaded_names if bound == name]
+
     @property
     def _file(self) -> File:
         return self._statements.files[0]

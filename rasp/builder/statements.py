@@ -14,7 +14,7 @@ from rasp.builder.frames import Frame, Task
 from rasp.builder.names import require_bindable, symbol_of
 from rasp.builder.positions import aligned, positioned
 from rasp.builder.values import At, Function, Scope, Sop, Value, noun
-from rasp.errors import Origin
+from rasp.errors import Origin, Span
 from rasp.graph.built import Binding
 from rasp.syntax import tree
 from rasp.syntax.precedence import precedence_warnings
@@ -59,6 +59,7 @@ class Statements(Expressions):
         self.bindings: list[Binding] = []
         self.listen: Callable[[Event], None] = lambda event: None
         self.last_loaded: File | None = None
+        self.loaded_names: set[tuple[str, Span]] = set()  # each with the `load` that bound it
         self._actions: dict[type, Callable[[Frame, Any], Task | None]] = {
             tree.Show: self._show,
             tree.Assign: self._assign,
@@ -181,6 +182,8 @@ class Statements(Expressions):
         public = [bound for name, bound in file.bound.items() if not name.startswith("_")]
         for bound in public:
             self._bind(frame, bound.name, bound.value, bound.origin)
+            if frame is self.files[0].frame:
+                self.loaded_names.add((bound.name, site.span))
         if self._in_view(frame):
             self.last_loaded = file
             listed = tuple(bound for bound in public if bound.name in file.listed)

@@ -88,7 +88,11 @@ class _Netlist:
             for name in names:
                 self._inputs[self._new(name, span)] = span
         elif keyword == ".outputs":
-            self._outputs |= dict.fromkeys(names, span)
+            for name in names:
+                if name in self._outputs:
+                    hint = f"list it once, or copy it to another wire with `.conn {name} NEW`"
+                    raise RaspError(f"the output `{name}` is listed twice", span, hint)
+                self._outputs[name] = span
         elif keyword == ".names" and names:
             cover = self._covers[self._new(names[-1], span)] = _Cover(span, names[:-1])
             return cover

@@ -14,7 +14,16 @@ from typing import Any
 from rasp.errors import RaspError
 from rasp.graph.nodes import Op, Reducer
 from rasp.importers.selectors import Selection
-from rasp.importers.sequences import MAX_CASES, Setting, Translated, as_atom, encoded, is_number, signature
+from rasp.importers.sequences import (
+    MAX_CASES,
+    Setting,
+    Translated,
+    as_atom,
+    encoded,
+    has_own_arithmetic,
+    is_number,
+    signature,
+)
 
 _MAX_ADDITIONS = 2_000_000
 _SAMPLE = 500
@@ -26,6 +35,9 @@ def aggregate(setting: Setting, selection: Selection, operand: Translated, defau
     values = [item.value for item in operand.items.values()]
     numbers: list[Any] = [as_atom(value) for value in values if is_number(value)]
     defaults = [default] * (selection.least == 0)
+    if selection.most > 1 and (odd := list(filter(has_own_arithmetic, values))):
+        message = f"it may average values of type {type(odd[0]).__name__}, which do not add as ints or floats do"
+        raise RaspError(message, hint="convert them with `int` or `float` first")
     # Tracr raises on several values that are not numbers, so any of them will do.
     if selection.most <= 1 or not numbers:
         return _fetch(setting, selection, operand, values + defaults, default)

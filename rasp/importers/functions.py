@@ -19,6 +19,7 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Lookup, Node, Op
 from rasp.graph.values import in_order
 from rasp.importers.formulas import Example, Formula, depends_on_rounding, shortest_formula
+from rasp.importers.inspection import require_plain, too_many
 from rasp.importers.sequences import (
     MAX_CASES,
     Cases,
@@ -28,6 +29,7 @@ from rasp.importers.sequences import (
     Translated,
     as_atom,
     encoded,
+    has_own_arithmetic,
     is_function,
     signature,
 )
@@ -69,7 +71,9 @@ def call(function: Callable[..., Any], arguments: Sequence[Translated], rows: li
         for place, argument in enumerate(arguments):
             rows += product(*columns[:place], [argument.none], *columns[place + 1 :]) if argument.none else ()
     if not is_exhaustive and any(item.is_text for column in columns for item in column):
-        raise _too_many()
+        raise too_many()
+    if not is_exhaustive and (odd := [item for column in columns for item in column if has_own_arithmetic(item.value)]):
+        raise too_many(f"may be given a {type(odd[0].value).__name__}")
     rows = list(dict.fromkeys(product(*columns) if rows is None else rows))
     results, failure = {}, None
     with warnings.catch_warnings(action="ignore"):  # They may be about values that never occur.
@@ -94,17 +98,12 @@ def _gives(function: Callable[..., Any], row: Row, result: Any) -> bool:
         return False
 
 
-def _too_many() -> RaspError:
-    message = f"its arguments have over {MAX_CASES:,} combinations of values, too many for a table"
-    return RaspError(message, hint="use a smaller vocab or max_len, or only arithmetic and comparisons in it")
-
-
 def no_table(arguments: Sequence[Translated], calls: Calls, examples: Sequence[Example]) -> RaspError | None:
     """The refusal, if no table can take the place of a formula."""
     if any(argument.error for argument in arguments):
         return depends_on_rounding()
     if not calls.is_exhaustive:
-        return _too_many()
+        return too_many()
     if not is_function(examples):
         return RaspError("its function tells apart equal numbers of different types, such as 1 and 1.0")
     return None
@@ -149,10 +148,11 @@ def _from_sample(
     setting: Setting, function: Callable[..., Any], arguments: Sequence[Translated], calls: Calls
 ) -> Translated:
     """Only a traced formula says what the function does outside the sample."""
+    require_plain(function)
     examples = [(atoms(row), as_atom(calls.results.get(row))) for row in calls.rows if not has_none(row)]
     formula = shortest_formula(function, as_atom, examples, fit=False)
     if not formula:
-        raise no_table(arguments, calls, examples) or _too_many()
+        raise no_table(arguments, calls, examples) or too_many()
     error = formula.error([argument.error for argument in arguments], examples, False)
     nones, outcomes = [None] * any(argument.none for argument in arguments), formula.outcomes()
     if outcomes:

@@ -16,6 +16,7 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Key, Node, Op, Reducer
 from rasp.importers.formulas import membership, shortest_formula
 from rasp.importers.functions import Row, atoms, call, has_none, no_table, table
+from rasp.importers.inspection import require_plain
 from rasp.importers.sequences import Cases, Setting, Translated, encoded, is_function, signature
 from rasp.words import Atom
 
@@ -71,6 +72,8 @@ def select(setting: Setting, keys: Translated, queries: Translated, predicate: C
         return bool(predicate(key, query))
 
     calls = call(test, sides)
+    if not calls.is_exhaustive:
+        require_plain(predicate)
     verdicts = {row: calls.results.get(row, False) for row in calls.rows}
     examples = [(atoms(row), verdicts[row]) for row in calls.rows if row in calls.results and not has_none(row)]
     with_none = [(atoms(row), verdicts[row]) for row in calls.rows if has_none(row)]

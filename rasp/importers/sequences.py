@@ -15,6 +15,7 @@ from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,11 @@ def as_atom(value: Any) -> Atom | None:
 
 def is_number(value: Any) -> bool:
     return isinstance(as_atom(value), int | float)
+
+
+def has_own_arithmetic(value: Any) -> bool:
+    """A number that adds unlike an int or a float: a Fraction never rounds, and a numpy.uint8 wraps at 256."""
+    return isinstance(value, Number) and type(value) not in (bool, int, float, np.int64, np.float64)
 
 
 def signature(value: Any) -> object:

@@ -123,6 +123,24 @@ def _name_of(expression: Any) -> str:
     return str(getattr(expression, "name", "step"))
 
 
+def _require_sorts(kind: str, detail: Any, inputs: list[Translated | Selection]) -> None:
+    children, detail_name = _CLASSES[kind]
+    for name, child in zip(children, inputs):
+        wanted = "selector" if kind.startswith("Selector") or name == "selector" else "sequence"
+        given = "selector" if isinstance(child, Selection) else "sequence"
+        if given != wanted:
+            raise RaspError(f"its `{name}` is a {given}, where a {wanted} belongs")
+    if detail_name in ("f", "predicate") and not callable(detail):
+        raise RaspError(f"its `{detail_name}` is of type {type(detail).__name__}, where a function belongs")
+
+
+def _listed(value: Any) -> list[Any]:
+    try:
+        return list(value)
+    except TypeError:
+        raise RaspError(f"its `value` is of type {type(value).__name__}, where a list belongs") from None
+
+
 class _Translator:
     def __init__(self, vocabulary: dict[Atom, Any], max_len: int) -> None:
         self.alphabet = tuple(vocabulary)
@@ -143,6 +161,7 @@ class _Translator:
         try:
             if kind.startswith("Constant") and not getattr(expression, "check_length", True):
                 raise RaspError("with check_length=False it need not have one value for each position")
+            _require_sorts(kind, detail, inputs)
             if parts not in self._by_parts:
                 self._by_parts[parts] = self._translate(kind, detail, inputs)
         except RaspError as error:
@@ -158,7 +177,7 @@ class _Translator:
             "IndicesType": lambda: indices,
             "LengthType": lambda: selectors.width(setting, selectors.everything(setting)),
             "Full": lambda: constant(setting, detail),
-            "ConstantSOp": lambda: position_wise(setting, list(detail).__getitem__, [indices]),
+            "ConstantSOp": lambda: position_wise(setting, _listed(detail).__getitem__, [indices]),
             "Map": lambda: position_wise(setting, detail, inputs),
             "SequenceMap": lambda: position_wise(setting, detail, inputs),
             "SelectorWidth": lambda: selectors.width(setting, *inputs),

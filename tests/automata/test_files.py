@@ -158,3 +158,11 @@ def test_a_target_that_is_no_state_is_not_a_dead_end(target, message):
     moves = {"p": {"a": target}, "q": {}}
     with pytest.raises(RaspError, match=message):
         automaton({"input_symbols": ["a"], "transitions": moves, "initial_state": "p", "final_states": ["q"]})
+
+
+def test_a_mistyped_target_gets_a_warning_and_still_loads():
+    fields = {"input_symbols": ["a", "b"], "initial_state": "p", "final_states": ["q"]}
+    with pytest.warns(UserWarning, match="`pp` has no transitions") as caught:
+        assert automaton({**fields, "transitions": {"p": {"a": "q", "b": "pp"}}}) == regex("a", "ab").to_dfa()
+        automaton({**fields, "transitions": {"p": {"a": "q", "b": "dead"}, "dead": {}}})
+    assert len(caught) == 1

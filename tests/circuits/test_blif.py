@@ -91,3 +91,8 @@ def test_what_is_no_blif_file_is_refused(tmp_path):
         loaded(tmp_path, GATES, "utf-16")
     with pytest.raises(rasp.RaspError, match="cannot read"):
         rasp.load_circuit(tmp_path / "missing.blif")
+
+
+def test_a_repeated_output_is_refused(tmp_path):
+    with pytest.raises(rasp.RaspError, match="`a` is listed twice"):
+        loaded(tmp_path, ".inputs a b\n.outputs a b a\n")

@@ -8,6 +8,7 @@ from typing import Any
 
 from rasp.alphabets import read_alphabet
 from rasp.automata.readers.diagrams import EMPTY_MOVES, PUSHDOWN, TRANSDUCER, TURING_MACHINE, Diagram, not_finite
+from rasp.automata.readers.parsing import warn
 from rasp.errors import RaspError
 from rasp.words import Atom
 
@@ -83,4 +84,7 @@ def json_diagram(data: Any, alphabet: tuple[Atom, ...] | None) -> Diagram:
         - (set() if isinstance(listed, _COLLECTIONS) else used)
     ):
         raise RaspError(f"the automaton has no state `{min(map(str, unknown))}`")
+    if dead := used - known - diagram.accepting:
+        message = f"the target `{min(map(str, dead))}` has no transitions and does not accept, so it is a dead state"
+        warn(RaspError(message, hint="check its spelling; if it is meant, give it an empty entry in `transitions`"))
     return diagram
