@@ -175,6 +175,17 @@ class Model:
         """The new tokens, up to and including a halt token."""
         return list(self.stream(word, steps, precision=precision, integer_bits=integer_bits))
 
+    def generate_batch(
+        self,
+        words: Iterable[Word],
+        steps: Steps = 1000,
+        *,
+        precision: int | None = None,
+        integer_bits: int | None = None,
+    ) -> list[list[Atom]]:
+        """What `generate` gives for each word. Short words are run together, which is much faster than a loop."""
+        return self._runner.in_fixed_point(precision, integer_bits).generate(words, steps)
+
     def stream(
         self, word: Word, steps: Steps = 1000, *, precision: int | None = None, integer_bits: int | None = None
     ) -> Iterator[Atom]:

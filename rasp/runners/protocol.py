@@ -64,6 +64,12 @@ class Runner(ABC):
     def stream(self, word: Word, steps: Steps) -> Iterator[Atom]:
         """A decoder's new tokens, up to and including a halt token."""
 
+    def generate(self, words: Iterable[Word], steps: Steps) -> list[list[Atom]]:
+        """The tokens of `stream` for each word."""
+        if self.halt is None:
+            raise RaspError(f"the {self.kind} is not a decoder", hint="a decoder names its next tokens with `@next`")
+        return self._generated(self.read(words), steps)
+
     def verdict(self, values: Sequence[Any]) -> bool | None:
         """The verdict that these outputs on a word give, or None if they are not Boolean."""
         # `aggregate` passes a lone Boolean on, so some outputs turn out to be Boolean only when they are run.
@@ -91,17 +97,27 @@ class Runner(ABC):
         """The same, as the fields that a JSON record of an answer gains."""
         return {}
 
-    def _completed(self, prompts: Words, steps: Steps) -> Words:
-        """Each prompt followed by what the decoder generates from it."""
-        words, count = [], len(prompts.lengths)
-        for index, prompt in enumerate(split(prompts.tokens(), prompts.lengths.cumsum())):
+    def _generated(self, prompts: Words, steps: Steps) -> list[list[Atom]]:
+        """The first prompt that fails is named in the error."""
+        generated, count = [], len(prompts.lengths)
+        streams = self._streams(prompts, steps)
+        for index in range(count):
             try:
-                words.append([*prompt, *self.stream(prompt, steps)])
+                generated.append(list(next(streams)))
             except OutOfSteps as error:
                 raise OutOfSteps(blame(error, index, count).message, error.tokens, error.hint) from None
             except RaspError as error:
                 raise blame(error, index, count) from None
-        return self.read(words)
+        return generated
+
+    def _streams(self, prompts: Words, steps: Steps) -> Iterator[Iterator[Atom]]:
+        """The `stream` of each prompt. A runner that can share work among prompts overrides this."""
+        return (self.stream(prompt, steps) for prompt in split(prompts.tokens(), prompts.lengths.cumsum()))
+
+    def _completed(self, prompts: Words, steps: Steps) -> Words:
+        """Each prompt followed by what the decoder generates from it."""
+        starts = split(prompts.tokens(), prompts.lengths.cumsum())
+        return self.read([start + rest for start, rest in zip(starts, self._generated(prompts, steps))])
 
 
 _Row = TypeVar("_Row", list[Atom], NDArray[Any])
