@@ -6,9 +6,13 @@ import json
 from collections.abc import Iterable, Sequence, Set
 
 from rasp.errors import RaspError
-from rasp.words import Atom, TokenSet, show, show_some, token_text
+from rasp.words import Atom, TokenSet, Word, read_words, show, show_some, token_text
 
 Alphabet = str | Iterable[Atom]
+
+_GREETING = "hello"
+_TWO_TOKENS = (0, 0, 1, 1, 0, 1)  # places in the alphabet; for brackets this is the balanced word "(())()"
+_MORE_TOKENS = (0, -3, 1, -2, 0, -1, 1)  # with repeats, and with both ends of the alphabet
 
 
 def read_alphabet(alphabet: object) -> tuple[Atom, ...]:
@@ -46,3 +50,22 @@ def spelled(token: Atom) -> str:
     if not text.isprintable():
         return json.dumps(text)
     return json.dumps(text, ensure_ascii=False) if not text or " " in text or "," in text else text
+
+
+def spells(alphabet: Sequence[Atom] | None, word: Word) -> bool:
+    try:
+        read_words([word], alphabet)
+    except RaspError:
+        return False
+    return True
+
+
+def made_up_word(alphabet: Sequence[Atom] | None) -> str | tuple[Atom, ...]:
+    """The running example until the user chooses one: "hello", if the alphabet can spell it."""
+    if alphabet is None or spells(alphabet, _GREETING):
+        return _GREETING
+    # A decoder's longer tokens are usually its own notes, and no part of a prompt.
+    usable = [token for token in alphabet if len(str(token)) == 1] or alphabet
+    tokens = [str(usable[index % len(usable)]) for index in (_MORE_TOKENS if len(usable) > 2 else _TWO_TOKENS)]
+    by_character = all(len(str(token)) == 1 for token in alphabet)
+    return "".join(tokens) if by_character else tuple(tokens)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, finish
-from rasp.builder.names import is_defined, look_up, symbol_of
+from rasp.builder.names import UnknownName, is_defined, look_up, symbol_of
 from rasp.builder.site import SyntaxSite
 from rasp.builder.values import Sop, is_atom, noun
 from rasp.errors import did_you_mean
@@ -15,7 +15,7 @@ from rasp.syntax import tree
 from rasp.words import Atom, show, token_text
 
 DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt", "max_len")
-_OPTIONS = {"brasp": ("periodic",), "crasp": ("periodic", "local"), "rasp": ("periodic", "local")}
+OPTIONS = {"brasp": ("periodic",), "crasp": ("periodic", "local"), "rasp": ("periodic", "local")}
 _LONGEST_WORD = 1 << 63
 
 Written = tuple[Frame, tree.Directive]
@@ -42,15 +42,15 @@ def dialect(written: Written | None) -> tuple[str | None, frozenset[str]]:
     frame, directive = written
     first, *others = map(frame.site, directive.arguments)
     name = first.span.text.strip("\"'")
-    if name not in _OPTIONS:
+    if name not in OPTIONS:
         raise first.error(
             f"there is no dialect `{name}`: the dialects are brasp, crasp and rasp",
-            did_you_mean(name.lower(), _OPTIONS),
+            did_you_mean(name.lower(), OPTIONS),
         )
     options = [site.span.text.strip("\"'") for site in others]
     for site, option in zip(others, options):
-        if option not in _OPTIONS[name]:
-            raise site.error(f"{name} has no option `{option}`", f"it takes only {' and '.join(_OPTIONS[name])}")
+        if option not in OPTIONS[name]:
+            raise site.error(f"{name} has no option `{option}`", f"it takes only {' and '.join(OPTIONS[name])}")
     return name, frozenset(options)
 
 
@@ -63,7 +63,9 @@ def tokens(expressions: Expressions, written: Written | None) -> dict[str, Atom]
     for argument in directive.arguments:
         site = frame.site(argument)
         if isinstance(argument, tree.Name) and not is_defined(frame, argument):
-            raise site.error(f"`{argument.name}` is not defined", f'a token needs quotes: "{argument.name}"')
+            raise UnknownName(
+                f"`{argument.name}` is not defined", site.origin, f'a token needs quotes: "{argument.name}"'
+            )
         value = finish(expressions.value(frame, argument), site)
         for token in value if isinstance(value, list) else [value]:
             _require_token(site, token)
@@ -103,7 +105,7 @@ def named_sequence(written: Written | None, sequences: Mapping[str, Binding]) ->
         raise frame.site(directive).error(f"`@{directive.name}` takes the name of one sequence")
     if not (is_defined(frame, name) or symbol_of(name)):
         hint = did_you_mean(name.name, sequences) or "name a sequence that the file defines at its top level"
-        raise frame.site(name).error(f"`{name.name}` is not defined", hint)
+        raise UnknownName(f"`{name.name}` is not defined", frame.site(name).origin, hint)
     value = look_up(frame, name)
     if not isinstance(value, Sop):
         raise frame.site(name).error(

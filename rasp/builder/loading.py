@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 
 from rasp.builder.site import SyntaxSite
 from rasp.errors import Origin, RaspError, Source, did_you_mean
 from rasp.files import shipped_folder
-from rasp.syntax import parse, read_source, text_source
+from rasp.syntax import parse, text_source
+from rasp.syntax.storage import DISK, Storage
 from rasp.syntax.tree import Statement
 
 _SUFFIX = ".rasp"
@@ -29,26 +29,27 @@ def library(name: str) -> tuple[Source, tuple[Statement, ...]]:
     return source, parse(source)
 
 
-def identity(source: Source) -> str:
+def identity(source: Source, storage: Storage = DISK) -> str:
     """Equal for two paths to one file."""
-    return source.name if source.library else os.path.realpath(source.name)
+    return source.name if source.library else storage.identity(source.name)
 
 
-def file_named(path: str, loader: Source) -> str | None:
+def file_named(path: str, loader: Source, storage: Storage = DISK) -> str | None:
     """Beside the loading file, or else in the working directory."""
     folders = () if loader.library else (os.path.dirname(loader.name), "")
     candidates = (os.path.join(folder, path + ending) for folder in folders for ending in (_SUFFIX, ""))
-    return next(filter(os.path.isfile, candidates), None)
+    return next(filter(storage.holds, candidates), None)
 
 
 def find(site: SyntaxSite, path: str) -> str | None:
     """The file, or None for a standard library."""
-    found, name = file_named(path, site.source), path.removesuffix(_SUFFIX)
+    storage = site.workshop.storage
+    found, name = file_named(path, site.source, storage), path.removesuffix(_SUFFIX)
     if found or name in library_names():
         return found
     raise site.error(
         f'there is no file "{path}" beside this one, in the working directory or in the standard library',
-        similar_file(path, os.path.dirname(site.source.name), "")
+        similar_file(path, os.path.dirname(site.source.name), "", storage=storage)
         or did_you_mean(name, library_names())
         or f"the standard library holds {', '.join(library_names())}",
     )
@@ -56,10 +57,10 @@ def find(site: SyntaxSite, path: str) -> str | None:
 
 def read(site: SyntaxSite, path: str) -> tuple[Source, tuple[Statement, ...]]:
     try:
-        source = read_source(path)
+        source = site.workshop.storage.read(path)
     except RaspError as error:
         raise site.error(error.message, error.hint) from None
-    if edit := site.workshop.edits.get(identity(source)):
+    if edit := site.workshop.edits.get(identity(source, site.workshop.storage)):
         source = edit(source)
     # One `Source` for one text, so that loading it again repeats no warning.
     source = site.workshop.sources.setdefault((source.name, source.text), source)
@@ -72,15 +73,14 @@ def read(site: SyntaxSite, path: str) -> tuple[Source, tuple[Statement, ...]]:
         raise RaspError(error.message, origin, error.hint) from None
 
 
-def similar_file(path: str, *folders: str) -> str | None:
+def similar_file(path: str, *folders: str, storage: Storage = DISK) -> str | None:
     """A hint for a program that is not found: one in another case, with a typo, or saved as `name.rasp.txt`."""
     if "\\" in path and os.sep != "\\":
         return "write `/` between the folders of a path"
     inner, name = os.path.split(path)
     known: dict[str, str] = {}
     for folder in folders:
-        with suppress(OSError, ValueError):
-            entries = sorted(os.listdir(os.path.join(folder, inner) or os.curdir))
-            known |= {entry.lower().partition(_SUFFIX)[0]: entry for entry in entries if _SUFFIX in entry.lower()}
+        entries = storage.entries(os.path.join(folder, inner))
+        known |= {entry.lower().partition(_SUFFIX)[0]: entry for entry in entries if _SUFFIX in entry.lower()}
     close = get_close_matches(name.lower().removesuffix(_SUFFIX), known, n=1, cutoff=0.75)
     return f"did you mean `{os.path.join(inner, known[close[0]])}`?" if close else None

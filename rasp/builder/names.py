@@ -32,20 +32,35 @@ class Unbindable(RaspError):
     """A built-in name stands where a name is given a value."""
 
 
+class UnknownName(RaspError):
+    """Nothing has that name."""
+
+
+class Consequence(RaspError):
+    """A name is read whose own statement failed. Only a session that goes on after errors meets this."""
+
+
+FAILED = object()  # what such a name holds
+
+
 def look_up(frame: Frame, name: tree.Name) -> Value:
     if frame.scope.depth > _SCOPES_PER_STEP:
         frame.site(name).spend(frame.scope.depth // _SCOPES_PER_STEP)
-    if holder := frame.scope.holder(name.name):
-        return holder.names[name.name]
-    if name.name == OUT and (holder := frame.scope.holder(LAST_VALUE)):
-        return holder.names[LAST_VALUE]
+    key, holder = name.name, frame.scope.holder(name.name)
+    if holder is None and key == OUT:
+        key, holder = LAST_VALUE, frame.scope.holder(LAST_VALUE)
+    if holder:
+        if holder.names[key] is FAILED:
+            raise Consequence(f"`{name.name}` has an error", frame.site(name).origin)
+        return holder.names[key]
     if symbol := symbol_of(name):
         site = frame.site(name)
         graph = site.graph
         site.spend(4)
         frame.workshop.symbols.append((symbol, site.origin))
         return Sop(graph.apply(Op.EQ, graph.apply(Op.STR, graph.token), graph.const(symbol), origin=site.origin))
-    raise _unknown(frame, name)
+    error = _unknown(frame, name)
+    raise UnknownName(error.message, error.origin, error.hint)
 
 
 def is_defined(frame: Frame, name: tree.Name) -> bool:

@@ -6,7 +6,7 @@ needs to know of parameters: a program's source, and the one stored in its model
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
@@ -63,19 +63,6 @@ def _reached(source: Source) -> list[tree.Statement]:
     return list(takewhile(lambda statement: not is_exit(statement), parse(source)))
 
 
-def _bindings(statements: Iterable[tree.Statement]) -> Iterator[tuple[tree.Name, tree.Statement]]:
-    """Each binding of a top-level name, in order. A loop has no scope of its own."""
-    pending = list(statements)[::-1]
-    while pending:
-        statement = pending.pop()
-        if isinstance(statement, tree.Assign | tree.For):
-            yield from ((name, statement) for name in statement.names)
-        elif isinstance(statement, tree.Define | tree.Def):
-            yield statement.name, statement
-        if isinstance(statement, tree.For):
-            pending += statement.body[::-1]
-
-
 def _slot(source: Source, statements: Sequence[tree.Statement], name: str) -> tree.Expression:
     """The expression that the new value replaces."""
 
@@ -83,7 +70,7 @@ def _slot(source: Source, statements: Sequence[tree.Statement], name: str) -> tr
         hint = f"a parameter is set once, by a line such as `{name} = 5` outside every loop and function"
         return RaspError(f"cannot define `{name}`: {reason}", Span(source, place.start, place.end), hint)
 
-    found = [binding for binding in _bindings(statements) if binding[0].name == name]
+    found = [binding for binding in tree.bindings(statements) if binding[0].name == name]
     if not found:
         known = sorted(assigned_names(source))
         hint = did_you_mean(str(name), known) or f"give it a default in the file itself, as in `{name} = 5`"
@@ -133,7 +120,7 @@ def _require_kept_by_loads(source: Source, names: Set[str]) -> None:
     with suppress(RaspError):  # It comes up again when the program is built.
         session.run(source)
     for name in names:
-        start = next(place.start for place, _ in _bindings(statements) if place.name == name)
+        start = next(place.start for place, _ in tree.bindings(statements) if place.name == name)
         if later := [place for place in session.loads_binding(name) if place.start > start]:
             first = min(later, key=lambda place: place.start)
             raise RaspError(f"cannot define `{name}`: this `load` sets it again", first, "move the `load` above it")

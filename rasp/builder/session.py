@@ -21,6 +21,7 @@ from rasp.graph.nodes import Kind
 from rasp.graph.values import Values
 from rasp.syntax import parse, tree
 from rasp.syntax.precedence import precedence_warnings
+from rasp.syntax.storage import DISK, Storage
 from rasp.words import Atom, TokenSet, show, show_some, token_text
 
 Listener = Callable[[Event], None]
@@ -29,10 +30,10 @@ Listener = Callable[[Event], None]
 class Session:
     """An interactive session undoes a statement that fails, and adopts the directives of loaded files."""
 
-    def __init__(self, source_name: str = "<repl>", interactive: bool = True) -> None:
+    def __init__(self, source_name: str = "<repl>", interactive: bool = True, storage: Storage = DISK) -> None:
         self._interactive = interactive
         self.finished = 0  # how many statements of the last text ran to their ends
-        self._workshop = Workshop()
+        self._workshop = Workshop(storage)
         self._warnings: dict[tuple[str, Span], RaspError] = {}
         self._predefined = Scope(builtins(self.graph), Scope(dict(LIBRARY_ONLY)))
         self._statements = Statements(self._predefined)
@@ -134,11 +135,7 @@ class Session:
         return value
 
     def built(self) -> Built:
-        sequences = {
-            name: Binding(name, bound.value.node, bound.origin)
-            for name, bound in self._file.bound.items()
-            if isinstance(bound.value, Sop)
-        }
+        sequences = self._sequences()
         defined = [binding for binding in sequences.values() if binding.name not in self._file.counters]
         own = [binding for binding in defined if self._interactive or not binding.origin.calls]
         last = next(reversed(own or defined or list(sequences.values())), None)
@@ -158,6 +155,13 @@ class Session:
             warnings=tuple(self._warnings.values()),
             max_len=directives.max_len(self._statements, self._directive("max_len")),
         )
+
+    def _sequences(self) -> dict[str, Binding]:
+        return {
+            name: Binding(name, bound.value.node, bound.origin)
+            for name, bound in self._file.bound.items()
+            if isinstance(bound.value, Sop)
+        }
 
     def alphabet(self) -> tuple[Atom, ...] | None:
         tokens = directives.tokens(self._statements, self._directive("alphabet"))
@@ -224,20 +228,23 @@ class Session:
         return tuple(declared.token(token) if token in declared else token for token in tokens.values())
 
     def _settle(self) -> None:
+        for error in self._misfits(self.alphabet()):
+            raise error
+        self._workshop.symbols.clear()
+        self._workshop.booleans.clear()
+
+    def _misfits(self, alphabet: tuple[Atom, ...] | None) -> Iterator[RaspError]:
         """Checks what needs the alphabet: each `Q_a` names a token, and each number used as a Boolean is 0 or 1."""
-        alphabet, workshop = self.alphabet(), self._workshop
         spellings = set(map(token_text, alphabet or ()))
-        for symbol, origin in workshop.symbols:
+        for symbol, origin in self._workshop.symbols:
             if alphabet is not None and symbol not in spellings:
                 close = did_you_mean(f"Q_{symbol}", (f"Q_{spelling}" for spelling in spellings))
                 hint = close if len(symbol) > 1 and close else f"the alphabet is {show_some(alphabet)}"
-                raise RaspError(f"{show(symbol)} is not in the alphabet", origin, hint)
+                yield RaspError(f"{show(symbol)} is not in the alphabet", origin, hint)
         values = Values(alphabet)
-        for node, origin in workshop.booleans:
+        for node, origin in self._workshop.booleans:
             facts = values[node]
             if not facts.is_boolean:
                 what = "a token or other string" if Kind.STR in facts.kind else "a count or other number"
                 hint = f"only 0 and 1 may stand for one; compare it, with brackets: ({origin.span.text} > 0)"
-                raise RaspError(f"{what} is not a Boolean", origin, hint)
-        workshop.symbols.clear()
-        workshop.booleans.clear()
+                yield RaspError(f"{what} is not a Boolean", origin, hint)

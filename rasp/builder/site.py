@@ -16,6 +16,7 @@ from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Lookup, Node, Op, identity, walk_pairwise
 from rasp.graph.operators import Fault, evaluate
+from rasp.syntax.storage import DISK, Storage
 from rasp.syntax.tree import Tree
 from rasp.words import Atom
 
@@ -37,6 +38,7 @@ class Undefined(RaspError):
 class Workshop:
     """The graph being built, and the questions that wait for the alphabet."""
 
+    storage: Storage = DISK
     graph: Graph = field(default_factory=Graph)
     booleans: list[tuple[Node, Origin]] = field(default_factory=list)  # numbers that stand for Booleans
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a

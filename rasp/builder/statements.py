@@ -162,9 +162,9 @@ class Statements(Expressions):
         source, statements = (
             loading.read(site, found) if found else loading.library(statement.path.removesuffix(".rasp"))
         )
-        open_files = [loading.identity(file.frame.source) for file in self.files]
-        if loading.identity(source) in open_files:
-            cycle = [file.frame.source.name for file in self.files[open_files.index(loading.identity(source)) :]]
+        open_files = [loading.identity(file.frame.source, frame.workshop.storage) for file in self.files]
+        if (identity := loading.identity(source, frame.workshop.storage)) in open_files:
+            cycle = [file.frame.source.name for file in self.files[open_files.index(identity) :]]
             hint = "move what they share into a file that loads neither"
             if len(cycle) == 1:
                 hint = "a file beside this one comes before the standard library: to load from there, rename it"

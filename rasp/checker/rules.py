@@ -36,18 +36,23 @@ class Rules(ABC):
     def __init__(self, built: Built) -> None:
         self.graph = built.graph
         self._seen: set[Node] = set()
+        self._outside: set[Node] = set()  # nodes that no option would allow, and those that read them
         # Thousands of attentions share a few masks.
         self._is_mask = cache(self._restricts_offset)
         self._split = cache(partial(split, self.graph))
         self._reach = cache(partial(reach, self.graph))
 
     def breaches(self, root: Node) -> Iterator[Breach]:
-        """Those that no earlier call has reported."""
+        """Those that no earlier call has reported. What reads a node outside the dialect is not judged."""
         for node in walk([root], self._seen, self.operands):
             self._seen.add(node)
-            if is_periodic(node):
+            if self._outside and not self._outside.isdisjoint(self.operands(node)):
+                self._outside.add(node)
+            elif is_periodic(node):
                 yield self.needs("periodic", node, "the remainder of a position")
             elif breach := self._check(node):
+                if breach.option is None:
+                    self._outside.add(node)
                 yield breach
 
     def needs(self, option: str, node: Node, what: str, part: Node | None = None) -> Breach:

@@ -21,7 +21,7 @@ from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
 from rasp.syntax.tree import Statement
 
-__all__ = ["MAX_NESTING", "MAX_OPERATORS", "Unfinished", "bracket_balance", "parse", "scan"]
+__all__ = ["MAX_NESTING", "MAX_OPERATORS", "Reader", "Unfinished", "bracket_balance", "parse", "scan"]
 
 MAX_NESTING = 2000
 MAX_OPERATORS = 500_000
@@ -87,39 +87,49 @@ def bracket_balance(line: str) -> int:
 
 def parse(source: Source) -> tuple[Statement, ...]:
     """The statements up to the end of the text, or up to `exit`."""
+    require_few_operators(source)
+    return Reader(source, 0, len(source.text)).read()
+
+
+def require_few_operators(source: Source) -> None:
     if len(source.text) > MAX_OPERATORS:  # counting is far quicker than parsing
         operators = (match for match in _OPERATOR.finditer(source.text) if match[1])
         if extra := next(islice(operators, MAX_OPERATORS, None), None):
             message = f"the text has more than the limit of {MAX_OPERATORS:,} operators"
             raise RaspError(message, Span(source, *extra.span()), "let a loop or a function do what repeats")
-    try:
-        return _Reader(source).read()
-    except Misshapen as fault:
-        rest = re.sub(r"#.*", "", source.text[fault.end :])
-        error = Unfinished if fault.may_go_on and not rest.strip() else RaspError
-        raise error(fault.message, Span(source, fault.start, fault.end), fault.hint) from None
 
 
-class _Reader:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+class Reader:
+    """Reads the statements between two offsets. After an error, `starts` holds where each top-level one began."""
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source, self.start, self.end = source, start, end
         self.parser = _grammar()[0].parse_interactive("")
-        self.previous = Token("SEMICOLON", "", 0, end_pos=0)
+        self.previous = Token("SEMICOLON", "", start, end_pos=start)
         self.open: list[Token] = []
         self.command: str | None = None
+        self.starts: list[int] = []
 
     def read(self) -> tuple[Statement, ...]:
+        try:
+            return self._read()
+        except Misshapen as fault:
+            rest = re.sub(r"#.*", "", self.source.text[fault.end :])
+            error = Unfinished if fault.may_go_on and not rest.strip() else RaspError
+            raise error(fault.message, Span(self.source, fault.start, fault.end), fault.hint) from None
+
+    def _read(self) -> tuple[Statement, ...]:
         _, pattern, keywords = _grammar()
-        text, offset = self.source.text, 0
+        text, offset = self.source.text, self.start
         while True:
-            match = pattern.match(text, offset)
+            match = pattern.match(text, offset, self.end)
             assert match is not None and match.lastgroup is not None
             kind = match.lastgroup
             start, offset = match.span(kind)
             if kind in ("SELECTING", "REDUCING", "HASH") and kind not in self._choices():
                 kind = "COMMENT" if kind == "HASH" else "NAME" if text[start].isalpha() else kind
             if kind == "COMMENT":
-                offset = text.find("\n", start) % (len(text) + 1)
+                offset = min(text.find("\n", start) % (len(text) + 1), self.end)
                 continue
             word = text[start:offset]
             if kind == "NAME":
@@ -160,7 +170,10 @@ class _Reader:
         self.previous = token
 
     def _feed(self, token: Token) -> bool:
-        if token.type not in self._choices():
+        choices = self._choices()
+        if "DEF" in choices and not self.open and token.start_pos is not None:
+            self.starts.append(token.start_pos)
+        if token.type not in choices:
             return False
         try:
             self.parser.feed_token(token)

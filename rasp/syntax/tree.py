@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rasp.errors import RaspError
 from rasp.words import Atom
 
 
@@ -197,6 +198,15 @@ class Command(NamedTuple):
     example: Expression | None
 
 
+class Broken(NamedTuple):
+    """Text that is no statement, for a reader that goes on after an error."""
+
+    start: int
+    end: int
+    error: RaspError
+    names: tuple[Name, ...]  # those that it seems to bind
+
+
 Expression = (
     Literal
     | Name
@@ -226,3 +236,16 @@ def parts(root: tuple[object, ...]) -> Iterator[tuple[object, ...]]:
         part = pending.pop()
         yield part
         pending += [child for child in reversed(part) if isinstance(child, tuple)]
+
+
+def bindings(statements: Iterable[Statement]) -> Iterator[tuple[Name, Statement]]:
+    """Each binding of a name in the scope of these statements, in order. A loop has no scope of its own."""
+    pending = list(statements)[::-1]
+    while pending:
+        statement = pending.pop()
+        if isinstance(statement, Assign | For):
+            yield from ((name, statement) for name in statement.names)
+        elif isinstance(statement, Define | Def):
+            yield statement.name, statement
+        if isinstance(statement, For):
+            pending += statement.body[::-1]

@@ -6,19 +6,16 @@ alphabet if that cannot spell "hello".
 
 from __future__ import annotations
 
-from rasp.errors import RaspError, Source
+from rasp.alphabets import made_up_word, spells
+from rasp.errors import Source
 from rasp.graph.built import Built
 from rasp.graph.graph import Graph
 from rasp.interpreter import Evaluation
-from rasp.words import Atom, read_words
+from rasp.words import Atom
 
 Example = str | tuple[Atom, ...]
 
 SOP, SELECTOR = "s-op", "selector"
-
-_GREETING = "hello"
-_TWO_TOKENS = (0, 0, 1, 1, 0, 1)  # places in the alphabet; for brackets this is the balanced word "(())()"
-_MORE_TOKENS = (0, -3, 1, -2, 0, -1, 1)  # with repeats, and with both ends of the alphabet
 
 
 def kinds_in(command: tuple[str, ...]) -> list[str]:
@@ -30,7 +27,7 @@ class Examples:
     def __init__(self, graph: Graph) -> None:
         self.alphabet: tuple[Atom, ...] | None = None
         self.chosen: dict[str, Example] = {}
-        self._default: Example = _GREETING
+        self._default = made_up_word(None)
         self._graph = graph
         self._evaluations: dict[str, Evaluation] = {}
 
@@ -41,8 +38,8 @@ class Examples:
         """Takes a newly declared alphabet, and drops any example that it cannot spell."""
         if repr(alphabet) != repr(self.alphabet):
             self.alphabet = alphabet
-            self.chosen = {kind: word for kind, word in self.chosen.items() if self._fits(word)}
-            self._default = self._made_up()
+            self.chosen = {kind: word for kind, word in self.chosen.items() if spells(alphabet, word)}
+            self._default = made_up_word(alphabet)
 
     def evaluation(self, word: Example) -> Evaluation:
         """The values on a word. They are kept for the running examples, so a new definition computes only new nodes."""
@@ -61,19 +58,3 @@ class Examples:
 
     def _key(self, word: Example) -> str:
         return repr((self.alphabet, word))  # 1, 1.0 and True are equal, yet different tokens
-
-    def _fits(self, word: Example) -> bool:
-        try:
-            read_words([word], self.alphabet)
-        except RaspError:
-            return False
-        return True
-
-    def _made_up(self) -> Example:
-        if self.alphabet is None or self._fits(_GREETING):
-            return _GREETING
-        # A decoder's longer tokens are usually its own notes, and no part of a prompt.
-        usable = [token for token in self.alphabet if len(str(token)) == 1] or self.alphabet
-        tokens = [str(usable[index % len(usable)]) for index in (_MORE_TOKENS if len(usable) > 2 else _TWO_TOKENS)]
-        by_character = all(len(str(token)) == 1 for token in self.alphabet)
-        return "".join(tokens) if by_character else tuple(tokens)

@@ -1,0 +1,10 @@
+"""What an editor asks of a text that is being typed: its errors, and what its names mean.
+
+`Analysis` is the way in. It runs the parser, the builder and the checker of the command line, and reads a user's files
+only through the storage that it is given. `server` speaks the Language Server Protocol on top of it.
+"""
+
+from rasp.editor.analysis import Analysis
+from rasp.syntax.storage import DISK, Buffers, Storage
+
+__all__ = ["DISK", "Analysis", "Buffers", "Storage"]
