@@ -59,6 +59,11 @@ class Words:
     codes: _Codes  # in a type that may be as narrow as a byte
     lengths: NDArray[np.int64]
 
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        """Where each word begins, in the type that `reduceat` needs."""
+        return (self.lengths.cumsum() - self.lengths).astype(np.intp, copy=False)
+
     def tokens(self) -> list[Atom]:
         return [self.symbols[code] for code in self.codes.tolist()]
 

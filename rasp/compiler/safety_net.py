@@ -60,7 +60,7 @@ def _run(weights: Weights, readout: Readout, codes: Array, lengths: Array) -> li
 
 def _compare(weights: Weights, name: str, samples: Samples, words: Words, wanted: Array, counts: Array) -> None:
     readout, ends = weights.readouts[name], words.lengths.cumsum()
-    kept = np.logical_or.reduceat(counts, ends - words.lengths)
+    kept = np.logical_or.reduceat(counts, words.starts)
     if not kept.any():
         return
     places = np.repeat(kept, words.lengths)

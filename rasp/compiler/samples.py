@@ -45,7 +45,7 @@ def as_words(alphabet: tuple[Atom, ...], words: Sequence[Sequence[int]]) -> Word
 
 def _without_faults(words: Words, faults: Array) -> Array:
     """For each position, whether its whole word is free of faults."""
-    return np.repeat(~np.logical_or.reduceat(faults, words.lengths.cumsum() - words.lengths), words.lengths)
+    return np.repeat(~np.logical_or.reduceat(faults, words.starts), words.lengths)
 
 
 class Samples:

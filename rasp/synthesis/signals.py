@@ -19,7 +19,7 @@ from rasp.synthesis.draft import Draft
 from rasp.words import Atom
 
 # In a target, a case that does not matter. In a signal, a case that does not settle its value.
-ANY = -(1 << 40)
+ANY = np.int64(-(1 << 40))  # a plain int would not fit numpy's default integer in a browser
 BOOLEANS = (False, True)
 
 

@@ -15,9 +15,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import safetensors
-import safetensors.numpy
-
 from rasp.errors import RaspError
 from rasp.files import write_atomically
 from rasp.transformer.header import canonical_json, check_format, restore_nans, strict_json
@@ -29,12 +26,20 @@ _LARGEST_INDEX = 100_000_000  # Bytes. safetensors reads no longer one.
 _PREFIX = 8  # A safetensors file opens with the length of its JSON index, in this many bytes.
 
 
-def save(weights: Weights, path: str | os.PathLike[str]) -> None:
+def metadata(weights: Weights) -> dict[str, str]:
+    """What the file holds beside the tensors."""
     header = json.loads(strict_json(weights.header))  # The digests cover the header as it will be read back.
     header["guarantee"] = _checksum(header, weights.tensors) if weights.guaranteed else str(weights.provenance)
     header["checksum"] = _checksum(header, weights.tensors)
+    return {"rasp": strict_json(header)}
+
+
+def save(weights: Weights, path: str | os.PathLike[str]) -> None:
+    import safetensors.numpy  # Late, since it has no WebAssembly build and the playground runs models without it.
+
+    described = metadata(weights)
     try:
-        data = safetensors.numpy.save(weights.tensors, {"rasp": strict_json(header)})
+        data = safetensors.numpy.save(weights.tensors, described)
         _index_end(data)  # Some versions of safetensors write an index that none can read.
     except (safetensors.SafetensorError, RaspError) as error:
         raise RaspError(f"cannot write {path}: {error}") from None
@@ -96,10 +101,10 @@ def _read_header(data: bytes) -> dict[str, Any]:
         raise RaspError("it is not a model file: it does not begin as a safetensors file does")
     end = _index_end(data)
     try:
-        metadata = json.loads(data[_PREFIX:end]).get("__metadata__")
-        if not isinstance(metadata, dict) or "rasp" not in metadata:
+        described = json.loads(data[_PREFIX:end]).get("__metadata__")
+        if not isinstance(described, dict) or "rasp" not in described:
             raise RaspError("it is a safetensors file, but not a rasp model: its metadata has no key `rasp`")
-        header: dict[str, Any] = json.loads(metadata["rasp"])
+        header: dict[str, Any] = json.loads(described["rasp"])
     except (ValueError, TypeError, RecursionError) as error:
         raise RaspError(f"the header is damaged: it is not valid JSON ({error})") from None
     check_format(header)
@@ -107,6 +112,8 @@ def _read_header(data: bytes) -> dict[str, Any]:
 
 
 def _read_tensors(data: bytes) -> dict[str, Array]:
+    import safetensors.numpy
+
     try:
         return safetensors.numpy.load(data)
     except (safetensors.SafetensorError, ValueError) as error:

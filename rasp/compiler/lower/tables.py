@@ -88,7 +88,7 @@ def joined(tables: Sequence[Table], purpose: Purpose) -> tuple[Table, list[Codes
     cells, examples = np.zeros([len(variable.values) for variable in variables], np.intp), np.zeros(1, np.intp)
     for table, grid in zip(tables, grids):
         _, examples, codes = np.unique(
-            (cells * len(table.values) + grid).ravel(), return_index=True, return_inverse=True
+            (cells * np.int64(len(table.values)) + grid).ravel(), return_index=True, return_inverse=True
         )
         cells = codes.reshape(grid.shape)
     return Table(variables, cells, range(len(examples))), [grid.ravel()[examples] for grid in grids]

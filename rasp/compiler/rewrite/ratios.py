@@ -231,7 +231,7 @@ class Ratios:
         low, high = mean.span.up_to(self._simplifier.target.length)
 
         def exact(count: int) -> bool:
-            sums = np.arange(math.floor(low * count), math.ceil(high * count) + 1)
+            sums = np.arange(math.floor(low * count), math.ceil(high * count) + 1, dtype=np.int64)
             return bool((sums / count * count == sums).all())
 
         checked = self._for_every_count(exact, float(high - low))
