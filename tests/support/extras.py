@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 
-def _missing(what):
+def missing(what):
     if os.environ.get("RASP_REQUIRE_EXTRAS") == "1":
         pytest.fail(f"{what} is not installed")
     pytest.skip(f"{what} is not installed", allow_module_level=True)
@@ -17,8 +17,8 @@ def require(module):
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:
-        return _missing(module)
+        return missing(module)
 
 
 def require_program(name):
-    return shutil.which(name) or _missing(name)
+    return shutil.which(name) or missing(name)

@@ -1,0 +1,16 @@
+export const $ = (selector) => document.querySelector(selector);
+
+/** An element. Children that are strings become text, never markup. */
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export const chip = (text, onclick) => element("button", { type: "button", className: "chip", onclick }, text);
+
+export function download(name, data, type) {
+  const href = URL.createObjectURL(new Blob([data], { type }));
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
