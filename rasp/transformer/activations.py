@@ -89,7 +89,7 @@ def record(weights: Weights, codes: Array, precision: Precision) -> Activations:
     attention = forward.attention_within(np.array([len(streams[0])]), precision.fractional)
     with np.errstate(all="ignore"):  # Softmax underflows by design, and `read` reports an overflow.
         for layer in weights.layers:
-            streams.append(streams[-1].copy())
+            streams.append(streams[-1].copy("F"))
             forward.apply(layer, streams[-1], attention, precision)
         final = forward.normed(weights.final_norm, streams[-1], precision)
     for stream in streams:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rasp.transformer.floats import format_of
+from rasp.transformer.linear import LANES
 from rasp.transformer.masks import Mask
 from rasp.transformer.precision import rounded
 from rasp.transformer.weights import Array
@@ -26,6 +27,7 @@ def blocks(rows: int, row_size: int) -> Iterable[slice]:
     if rows == 1:
         return _ONE_ROW
     step = max(2, _BLOCK_CELLS // max(1, row_size))
+    step -= step % LANES if step > LANES else 0
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

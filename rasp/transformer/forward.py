@@ -1,8 +1,8 @@
 """The forward pass: words come in as codes, and a readout's values go out.
 
-The residual stream has a row for each position of each word in a batch, and is updated in place, in blocks of rows
-that fit the processor's cache. How a head attends is passed in as a function. That lets short words (`dense`), long
-words (`fast`) and generation (`decoding`) share everything else.
+The residual stream has a row for each position of each word in a batch. It is updated in place, and only in the
+dimensions that a part writes (`linear`). How a head attends is passed in as a function. That lets short words
+(`dense`), long words (`fast`), blocks of a longer one (`fast.running`) and generation (`decoding`) share the rest.
 """
 
 from __future__ import annotations
@@ -15,6 +15,8 @@ from rasp.errors import RaspError
 from rasp.heap import keep_freed_memory
 from rasp.transformer import dense
 from rasp.transformer.fast.attention import attend
+from rasp.transformer.fast.running import Carry, NeedsAllKeys, NewQuery
+from rasp.transformer.linear import product
 from rasp.transformer.masks import Mask
 from rasp.transformer.precision import FLOATING, Precision
 from rasp.transformer.weights import Array, FeedForward, Head, Layer, Norm, Readout, Weights
@@ -25,16 +27,24 @@ Attention = Callable[[Head, Array, Array, Array], Array]
 
 _SHORT = 192  # Up to this length the whole table of scores costs less than looking for a way round it.
 _BATCH_ROWS = 2048
+_BLOCK = 1 << 14  # Positions that go through all layers together.
+_FEWEST_BLOCKS = 2
+_SAMPLE = 1024
+_MOST_WASTE = 2  # A word is not started again once that has cost so many passes over it.
 
 
 def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, precision: Precision | None = None) -> Array:
     """The words lie end to end in `codes`, and so do their outputs in the result."""
     precision = precision or FLOATING
     keep_freed_memory()
-    outputs = np.empty(len(codes), _OUTPUT_TYPES.get(readout.kind, weights.dtype))
+    kinds = {"boolean": bool, "integer": np.int64, "symbol": np.min_scalar_type(len(readout.labels))}
+    outputs = np.empty(len(codes), kinds.get(readout.kind, weights.dtype))
     starts = np.cumsum(lengths) - lengths
     # A norm with no epsilon can divide by 0, and padding must not make it do so.
     for batch in _batches(lengths, padded=all(norm.eps for norm in weights.norms.values())):
+        last = slice(starts[batch[-1]], starts[batch[-1]] + lengths[batch[-1]])
+        if _run_in_blocks(weights, codes[last], readout, precision, outputs[last]):
+            continue
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]
         places = np.where(real, starts[batch, None] + offsets, 0)
@@ -42,6 +52,40 @@ def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, precis
         stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, precision)
         outputs[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
     return labelled(readout.labels, outputs)
+
+
+def _run_in_blocks(weights: Weights, codes: Array, readout: Readout, precision: Precision, outputs: Array) -> bool:
+    """Takes a long word through all layers a block at a time, and says whether that could be done.
+
+    It can if the model is causal and each head has few distinct queries. A head must know those from the start of the
+    word, so a sample of the word runs first, and the word starts again if another one turns up.
+    """
+    if len(codes) < _FEWEST_BLOCKS * _BLOCK or not weights.causal:
+        return False
+    carries = {head: Carry(head, precision.fractional) for head in weights.heads}
+
+    def stream_of(block: Array, done: int) -> Array:
+        if not done:
+            for carry in carries.values():
+                carry.rewind()
+        tokens, first = (block[None], done + weights.bos) if done else (with_start(weights, block[None]), 0)
+        return final_stream(weights, tokens, first, lambda head, *rows: carries[head].attend(*rows), precision)
+
+    try:
+        stream_of(codes[:: len(codes) // _SAMPLE], 0)
+    except (RaspError, NeedsAllKeys):  # The sample is another word, so its faults are not this one's.
+        carries = {head: Carry(head, precision.fractional) for head in weights.heads}
+    done = wasted = 0
+    while done < len(codes) and wasted <= _MOST_WASTE * len(codes):
+        end = min(done + _BLOCK, len(codes)) if done else _BLOCK - weights.bos
+        try:
+            outputs[done:end] = read(readout, stream_of(codes[done:end], done))[done - end :]
+            done = end
+        except NewQuery:
+            done, wasted = 0, wasted + end
+        except NeedsAllKeys:
+            break
+    return done == len(codes)
 
 
 def _batches(lengths: Array, padded: bool) -> Iterator[Array]:
@@ -71,7 +115,9 @@ def attention_within(lengths: Array, bits: int | None) -> Attention:
             masked = dense.hidden_by(head.mask, positions, length)
             # Padding comes last, so a mask to the past already hides it from the word.
             hidden[head.mask] = masked if padding is None or masked is None or head.mask.causal else padding | masked
-        queries, keys, values = (rows.reshape(len(lengths), length, rows.shape[1]) for rows in projections)
+        queries, keys, values = (
+            np.ascontiguousarray(rows).reshape(len(lengths), length, rows.shape[1]) for rows in projections
+        )
         if len(lengths) > 1 and (padding is None or head.mask.causal) and not queries.any():
             queries, keys = queries[:1], keys[:1]  # Every score is 0, so one word's table serves all.
         scores = dense.scores_of(queries, keys, hidden[head.mask])
@@ -97,20 +143,22 @@ def final_stream(weights: Weights, codes: Array, first: int, attention: Attentio
 
 def embed(weights: Weights, codes: Array, first: int, precision: Precision) -> Array:
     """The stream of `codes`, a row of them per word, whose first column stands at position `first`."""
-    stream: Array = weights.W_E[codes]
-    positions = np.arange(first, first + codes.shape[1])
-    for block in dense.blocks(len(positions), weights.width):
-        part = stream[:, block]
+    stream = np.zeros((weights.width, *codes.shape), weights.dtype)
+    tokens = weights.W_E.T[weights.token_dimensions]
+    for block in dense.blocks(codes.shape[1], len(tokens)):
+        part = stream[:, :, block]
+        positions = first + block.start + np.arange(part.shape[2], dtype=np.int64)
+        part[weights.token_dimensions] = tokens.take(codes[:, block], 1, mode="clip")
         for term in weights.position_terms:
-            part += term.at(positions[block])
+            part[weights.position_dimensions] += term.at(positions).T[:, None]
         if weights.table is not None:
-            part += weights.table[first:][: len(positions)][block]
-    return precision.stored(stream.reshape(codes.size, weights.width))
+            part += weights.table[positions].T[:, None]
+    return precision.stored(stream.reshape(weights.width, codes.size).T)
 
 
 def apply(layer: Layer, stream: Array, attention: Attention, precision: Precision) -> None:
     if layer.heads:
-        _add_heads(layer.heads, layer.attention_norm, stream, attention, precision)
+        _add_heads(layer, stream, attention, precision)
     if layer.ffn:
         _add_feed_forward(layer.ffn, layer.ffn_norm, stream, precision)
 
@@ -119,7 +167,7 @@ def normed(norm: Norm | None, stream: Array, precision: Precision) -> Array:
     """The rows as the sublayer behind `norm` sees them."""
     if norm is None:
         return stream
-    rows = stream if norm.P is None else stream @ norm.P
+    rows = stream if norm.P is None else product(stream, norm.P)
     rows = rows - rows.mean(1, keepdims=True)
     scale = np.sqrt((rows * rows).mean(1, keepdims=True) + norm.eps)
     if not np.isfinite(scale).all():
@@ -133,46 +181,46 @@ def normed(norm: Norm | None, stream: Array, precision: Precision) -> Array:
 
 
 def project(head: Head, rows: Array, precision: Precision) -> tuple[Array, Array, Array]:
-    return precision.stored(rows @ head.W_Q), precision.stored(rows @ head.W_K), precision.stored(rows @ head.W_V)
+    projected, width = precision.stored(head.reader(rows)), head.W_Q.shape[1]
+    return projected[:, :width], projected[:, width : 2 * width], projected[:, 2 * width :]
 
 
-def _add_heads(
-    heads: Sequence[Head], norm: Norm | None, stream: Array, attention: Attention, precision: Precision
-) -> None:
-    rows = normed(norm, stream, precision)
-    mixes = [precision.stored(attention(head, *project(head, rows, precision))) for head in heads]
-    for block in dense.blocks(*stream.shape):
-        update = mixes[0][block] @ heads[0].W_O
-        for head, mix in zip(heads[1:], mixes[1:]):
-            update += mix[block] @ head.W_O
-        precision.add(stream[block], update)
+def _add_heads(layer: Layer, stream: Array, attention: Attention, precision: Precision) -> None:
+    rows = normed(layer.attention_norm, stream, precision)
+    mixes = [precision.stored(attention(head, *project(head, rows, precision))) for head in layer.heads]
+    for block in dense.blocks(len(stream), layer.writer.width):
+        precision.add(stream[block], layer.writer.dimensions, layer.writer(*(mix[block] for mix in mixes)))
 
 
 def _add_feed_forward(ffn: FeedForward, norm: Norm | None, stream: Array, precision: Precision) -> None:
-    for block in dense.blocks(len(stream), max(ffn.W_out.shape)):
+    for block in dense.blocks(len(stream), len(ffn.b_in) + ffn.writer.width):
         rows = stream[block]
-        neurons = normed(norm, rows, precision) @ ffn.W_in
+        neurons = ffn.reader(normed(norm, rows, precision))
         neurons += ffn.b_in
-        update = precision.stored(np.maximum(neurons, 0, out=neurons)) @ ffn.W_out
-        update += ffn.b_out
-        precision.add(rows, update)
-
-
-_OUTPUT_TYPES = {"boolean": np.dtype(bool), "integer": np.dtype(np.int64), "symbol": np.dtype(np.int64)}
+        precision.add(rows, ffn.writer.dimensions, ffn.writer(precision.stored(np.maximum(neurons, 0, out=neurons))))
 
 
 def read(readout: Readout, stream: Array) -> Array:
     """A value per row; for symbols, the index of the label."""
     parts = []
     for block in dense.blocks(len(stream), len(readout.b)):
-        logits = stream[block] @ readout.W + readout.b
+        # Every dimension takes part, so that an overflow in any of them shows.
+        logits = product(stream[block], readout.W) + readout.b
         if not np.isfinite(logits).all():
             raise RaspError(f"the model's activations overflow {stream.dtype} on this word")
-        parts.append(logits.argmax(1) if readout.kind == "symbol" else logits[:, 0])
+        parts.append(_first_greatest(logits) if readout.kind == "symbol" else logits[:, 0])
     values = np.concatenate(parts)
     if readout.kind == "boolean":
         return values >= 0
     return np.rint(values).astype(np.int64) if readout.kind == "integer" else values
+
+
+def _first_greatest(logits: Array) -> Array:
+    """`argmax(1)`, which numpy does slowly when there are few columns."""
+    last = logits.shape[1] - 1
+    countdown = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
+    first: Array = last - ((logits == logits.max(1, keepdims=True)) * countdown).max(1)
+    return first
 
 
 def labelled(labels: Sequence[Atom], values: Array) -> Array:

@@ -20,8 +20,8 @@ class PowerTerm:
     direction: NDArray[Any]
 
     def at(self, positions: NDArray[Any]) -> NDArray[Any]:
-        term: NDArray[Any] = (positions[:, None] ** self.exponent).astype(self.direction.dtype) * self.direction
-        return term
+        term: NDArray[Any] = self.direction[:, None] * (positions**self.exponent).astype(self.direction.dtype)
+        return term.T
 
 
 class RemainderTerm:

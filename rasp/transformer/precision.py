@@ -12,6 +12,7 @@ from numbers import Integral
 import numpy as np
 
 from rasp.errors import RaspError
+from rasp.transformer.linear import Dimensions
 from rasp.transformer.weights import Array
 
 _MOST_BITS = 64
@@ -37,11 +38,11 @@ class Precision:
             numbers = rounded(numbers, self.fractional)
         return numbers if self.integer is None else self._saturated(numbers, self.integer)
 
-    def add(self, stream: Array, update: Array) -> None:
+    def add(self, stream: Array, dimensions: Dimensions, update: Array) -> None:
         """In place. Only the sum saturates, so an update that is out of range may still cancel against the stream."""
-        stream += rounded(update, self.fractional)
+        stream.T[dimensions] += rounded(update, self.fractional).T
         if self.integer is not None:
-            stream[...] = self._saturated(stream, self.integer)
+            stream.T[dimensions] = self._saturated(stream.T[dimensions], self.integer)
 
     def _saturated(self, numbers: Array, bits: int) -> Array:
         limit = numbers.dtype.type(2.0**bits)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from rasp.errors import RaspError
 from rasp.transformer import positions
 from rasp.transformer.header import NORM_FORMAT, PLAIN_FORMAT, checked_header
+from rasp.transformer.linear import Reader, Writer, used
 from rasp.transformer.masks import Mask
 from rasp.transformer.provenance import Provenance, provenance_of
 from rasp.words import Atom
@@ -45,6 +47,11 @@ class Head:
     W_V: Array
     W_O: Array
 
+    @cached_property
+    def reader(self) -> Reader:
+        """Gives the queries, keys and values side by side."""
+        return Reader(np.hstack([self.W_Q, self.W_K, self.W_V]))
+
 
 @dataclass(frozen=True, eq=False)
 class FeedForward:
@@ -53,6 +60,14 @@ class FeedForward:
     W_out: Array
     b_out: Array
 
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.W_in)
+
+    @cached_property
+    def writer(self) -> Writer:
+        return Writer(self.W_out, bias=self.b_out)
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -60,6 +75,11 @@ class Layer:
     ffn: FeedForward | None
     attention_norm: Norm | None = None
     ffn_norm: Norm | None = None
+
+    @cached_property
+    def writer(self) -> Writer:
+        """Takes the mix of each head."""
+        return Writer(*(head.W_O for head in self.heads))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +119,8 @@ class Weights:
         self.width: int = self.W_E.shape[1]
         features = len(header["positions"])
         self.W_pos = self._tensor("embed.W_pos", features, self.width) if features else self.W_E[:0]
-        self.position_terms = tuple(positions.terms(header["positions"], self.W_pos))
+        self.token_dimensions, self.position_dimensions = used(self.W_E.T), used(self.W_pos.T)
+        self.position_terms = tuple(positions.terms(header["positions"], self.W_pos[:, self.position_dimensions]))
         self.table = self._tensor("embed.table", None, self.width) if "embed.table" in self.tensors else None
         self.layers = tuple(self._layer(f"layers.{number}", heads) for number, heads in enumerate(header["layers"]))
         self.final_norm = self._norm("final_norm")
@@ -122,6 +143,14 @@ class Weights:
     @property
     def caveat(self) -> str | None:
         return self.provenance.caveat
+
+    @cached_property
+    def heads(self) -> list[Head]:
+        return [head for layer in self.layers for head in layer.heads]
+
+    @cached_property
+    def causal(self) -> bool:
+        return all(head.mask.causal for head in self.heads)
 
     @property
     def noise_allowed(self) -> float | None:

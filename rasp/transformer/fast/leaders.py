@@ -23,15 +23,10 @@ class Leaders:
     Two heights that are rounded sums may be equal though the scores differ. Then `ties_hold` is false: a tie is unsure.
     """
 
-    def __init__(
-        self, task: HeadTask, groups: Array | None, heights: Array, reach: float, ties_hold: bool = True
-    ) -> None:
+    def __init__(self, task: HeadTask, groups: Array, heights: Array, reach: float, ties_hold: bool = True) -> None:
         self._task = task
-        if groups is None:
-            positions, groups = np.arange(len(heights)), np.zeros(len(heights), np.intp)
-        else:
-            positions = scans.stable_order(groups)
-            groups, heights = groups[positions], heights[positions]
+        positions = scans.stable_order(groups)
+        groups, heights = groups[positions], heights[positions]
         before = np.empty(len(heights))
         before[1:] = scans.running_max(heights, groups)[:-1]
         before[scans.opens_segment(groups)] = -np.inf
@@ -51,7 +46,7 @@ class Leaders:
             self.count = (np.arange(1, len(kept) + 1) - run_starts).astype(task.values.dtype)
             self.total = scans.running_sums(task.values.take(self.positions, 0), self.rises)
 
-    def find(self, groups: Array | int, rows: Array) -> tuple[Array, Array]:
+    def find(self, groups: Array, rows: Array) -> tuple[Array, Array]:
         """The slot that each row sees of each group, and whether it sees the group at all."""
         limits = self._task.limits[rows]
         if len(self.groups) == self.groups[-1] + 1:  # A slot per group, as when the keys are positions.

@@ -27,8 +27,12 @@ EMPTY = PartialMix(-inf, 0, np.zeros(1))
 
 
 def scores_for(query: Array, keys: Array) -> Array:
-    """Uses `einsum`, since a matrix product may round the scores of two equal keys differently and break their tie."""
-    scores: Array = np.einsum("nk,k->n", keys, query) / len(query) ** 0.5
+    """Adds a column at a time, since a matrix product may round equal keys differently and so break their tie."""
+    scores: Array = keys[:, 0] * query[0]
+    for column in range(1, len(query)):
+        scores += keys[:, column] * query[column]
+    if len(query) > 1:
+        scores /= len(query) ** 0.5
     return scores
 
 

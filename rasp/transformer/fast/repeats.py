@@ -11,6 +11,7 @@ import numpy as np
 from rasp.transformer import dense
 from rasp.transformer.fast import scans
 from rasp.transformer.fast.leaders import Leaders
+from rasp.transformer.fast.running import Scan
 from rasp.transformer.fast.task import HeadTask
 from rasp.transformer.weights import Array
 
@@ -22,16 +23,17 @@ def by_query(task: HeadTask, rows: Array, least: int) -> Array:
     left = [rows[~shared]]
     rows, kinds = rows[shared], kinds[shared]
     alike = [rows[indices] for indices in scans.members(kinds)]
+    scan = Scan(task.weighting, task.values, task.bits)
     for block in dense.blocks(len(alike), task.length):
         examples = np.array([same[0] for same in alike[block]])
         for same, scores in zip(alike[block], task.scores(examples, task.keys)):
             if not task.masked:
                 task.result[same] = dense.mix(scores[None], task.values, task.weighting, task.bits)
                 continue
-            leaders = Leaders(task, None, scores[: task.limits[same].max()], task.underflow)
-            slots, _ = leaders.find(0, same)
-            leaders.answer(same, slots[None], np.zeros((1, len(same)), scores.dtype))
-            left.append(same[~leaders.sure[slots]])
+            limits = task.limits[same]
+            task.result[same], unsure, _ = scan.mixes(scores[: limits.max()], limits)
+            if len(unsure):
+                left.append(same[np.isin(limits, unsure)])
     return np.concatenate(left)
 
 

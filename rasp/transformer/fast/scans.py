@@ -80,6 +80,8 @@ def running_sums(rows: Array, opens: Array) -> Array:
     """
     sums = rows.astype(np.float64)
     starts = np.flatnonzero(opens)
+    if len(starts) == len(rows):
+        return rows
     ends = np.append(starts[1:], len(rows))
     long = ends - starts > isqrt(len(rows))
     for start, end in zip(starts[long].tolist(), ends[long].tolist()):

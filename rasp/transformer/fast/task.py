@@ -24,6 +24,7 @@ class HeadTask:
     def __init__(
         self, mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None
     ) -> None:
+        queries, keys, values = map(np.ascontiguousarray, (queries, keys, values))  # The paths pick out whole rows.
         self.length = len(keys)
         self.masked, self.bits = mask is not Mask.NONE, bits
         self.queries, self.result = queries, np.zeros_like(values)
