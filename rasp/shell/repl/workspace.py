@@ -10,7 +10,7 @@ from dataclasses import replace
 from rasp.builder import Session, loading, with_parameters
 from rasp.builder.events import Commanded, Event, Loaded, Loading
 from rasp.builder.values import Sop, Value, noun
-from rasp.checker.dialects import require_declared_dialect
+from rasp.checker.dialects import dialect_errors
 from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.built import Binding, Built
 from rasp.shell.display import classic
@@ -89,9 +89,7 @@ class Workspace:
             built = self.session.built()
         except RaspError:
             return  # a directive may name what is defined later
-        try:
-            require_declared_dialect(replace(built, output=None, next=None))
-        except RaspError as error:
+        if error := next(dialect_errors(replace(built, output=None, next=None)), None):
             warn(error, sys.stdout)
 
     def value(self, expression: str) -> Value:
