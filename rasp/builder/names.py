@@ -44,6 +44,8 @@ FAILED = object()  # what such a name holds
 
 
 def look_up(frame: Frame, name: tree.Name) -> Value:
+    if frame.workshop.watcher:
+        frame.workshop.watcher.reads(name.name, frame.source, frame.scope)
     if frame.scope.depth > _SCOPES_PER_STEP:
         frame.site(name).spend(frame.scope.depth // _SCOPES_PER_STEP)
     key, holder = name.name, frame.scope.holder(name.name)

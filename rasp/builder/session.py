@@ -11,7 +11,7 @@ from rasp.builder.events import Bound, Event, Loaded, Shown, Warned
 from rasp.builder.frames import Frame, finish
 from rasp.builder.limits import BuildBudget
 from rasp.builder.names import Unbindable
-from rasp.builder.site import Workshop
+from rasp.builder.site import Watcher, Workshop
 from rasp.builder.statements import File, Statements, declared_symbol, is_exit
 from rasp.builder.values import Scope, Sop, Value
 from rasp.errors import RaspError, Source, Span, did_you_mean
@@ -70,10 +70,13 @@ class Session:
         """Whenever a `load` reads that file, it runs the edited text."""
         self._workshop.edits[loading.identity(source)] = edit
 
-    def run(self, source: Source, listen: Listener | None = None) -> None:
-        """Stops at the first error, and at `exit`."""
+    def watch(self, watcher: Watcher) -> None:
+        self._workshop.watcher = watcher
+
+    def run(self, source: Source, listen: Listener | None = None, formula: bool = False) -> None:
+        """Stops at the first error, and at `exit`. `formula` is as for `parse`."""
         self.finished = 0
-        statements = parse(source)
+        statements = parse(source, formula)
         frame = self._begin(source, listen)
         self._source = source
         directives.require_well_formed(frame, (part for part in statements if isinstance(part, tree.Directive)))
@@ -101,7 +104,7 @@ class Session:
         self._statements.listen = events.append
         refusal = None
         try:
-            with self._undone_on_failure():
+            with self.undone_on_failure():
                 try:
                     finish(self._statements.block(frame, [statement]), frame.site(statement))
                 except Unbindable as error:
@@ -129,7 +132,7 @@ class Session:
         if len(statements) != 1 or not isinstance(statements[0], tree.Show):
             raise RaspError("one expression is due here", Span(source, 0, len(source.text)))
         frame = self._begin(source, None).within(dict(names or {}))
-        with self._undone_on_failure():
+        with self.undone_on_failure():
             value = finish(self._statements.value(frame, statements[0].value), frame.site(statements[0]))
             self._settle()
         return value
@@ -199,7 +202,7 @@ class Session:
         return self._file.frame
 
     @contextmanager
-    def _undone_on_failure(self) -> Iterator[None]:
+    def undone_on_failure(self) -> Iterator[None]:
         file, scope, bindings = self._file.copy(), self._file.frame.scope, self._statements.bindings
         names, count = dict(scope.names), len(bindings)
         try:

@@ -9,15 +9,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import Protocol
 
 from rasp.builder.limits import BuildBudget
-from rasp.builder.values import PositionVariable, Value
+from rasp.builder.values import PositionVariable, Scope, Value
 from rasp.errors import Origin, RaspError, Source, Span
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Lookup, Node, Op, identity, walk_pairwise
 from rasp.graph.operators import Fault, evaluate
 from rasp.syntax.storage import DISK, Storage
-from rasp.syntax.tree import Tree
+from rasp.syntax.tree import Statement, Tree
 from rasp.words import Atom
 
 _LONG_STRING = 1024  # characters
@@ -32,6 +33,19 @@ class Undefined(RaspError):
 
     def __reduce__(self) -> tuple[object, ...]:
         return RaspError, (self.message, self.origin, self.hint)
+
+
+class Watcher(Protocol):
+    """Follows which statement reads and binds which name. The REPL learns from it what a redefinition leaves behind."""
+
+    def begins(self, statement: Statement, source: Source, scope: Scope, loads: int) -> None:
+        """A statement at the top level of a file, which that many open loads have led to."""
+
+    def reads(self, name: str, source: Source, scope: Scope) -> None:
+        """The name is about to be looked up from that scope."""
+
+    def binds(self, name: str, origin: Origin, scope: Scope) -> None:
+        """The top level of a file has bound the name. A `load` passes on the origin that it had in the loaded file."""
 
 
 @dataclass
@@ -49,6 +63,7 @@ class Workshop:
     selects_at_most_one: dict[Node, bool] = field(default_factory=dict)
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
+    watcher: Watcher | None = None
 
     def __post_init__(self) -> None:
         self.budget = BuildBudget(self.graph)

@@ -76,6 +76,8 @@ class Statements(Expressions):
         for statement in statements:
             if is_exit(statement) and len(self.files) > 1:
                 return
+            if frame.workshop.watcher and frame is self.files[-1].frame and not self.files[-1].loops:
+                frame.workshop.watcher.begins(statement, frame.source, frame.scope, len(self.files) - 1)
             yield self._actions[type(statement)](frame, statement)
 
     def _in_view(self, frame: Frame) -> bool:
@@ -89,6 +91,8 @@ class Statements(Expressions):
             file.bound[name] = Bound(name, value, origin)
             (file.listed.discard if file.loops else file.listed.add)(name)
             file.counters.discard(name)
+            if frame.workshop.watcher:
+                frame.workshop.watcher.binds(name, origin, frame.scope)
 
     def _name(self, frame: Frame, name: tree.Name, value: Value) -> None:
         require_bindable(frame, name, value)
@@ -126,7 +130,10 @@ class Statements(Expressions):
                 "pass the function a whole sequence: `a` for `a(j)`",
             )
         sequence = frame.scope.names[LAST_VALUE] = Sop(aligned(site, value, own))
-        self._name(frame, statement.name, sequence)
+        if statement.name.name:
+            self._name(frame, statement.name, sequence)
+        else:  # a formula that is only tried
+            self.listen(Shown(OUT, sequence, frame.site(statement).origin))
 
     def _def(self, frame: Frame, statement: tree.Def) -> Task:
         defaults = {}

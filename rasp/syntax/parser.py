@@ -27,6 +27,7 @@ MAX_NESTING = 2000
 MAX_OPERATORS = 500_000
 
 _OPERATOR = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*|([-+*/%^<>=!&|−¬∧∨]=?|\b(?:and|or|not|if)\b)""")
+_NAMELESS_HEAD = (("NAME", ""), ("LPAR", "("), ("NAME", "i"), ("RPAR", ")"), ("DEFINE", ":="))
 _RESERVED = frozenset({"set", "show", "example", "examples", "selector", "on"})
 _OPENING = frozenset({"LPAR", "LSQB", "LBRACE"})
 _CLOSING = frozenset({"RPAR", "RSQB", "RBRACE"})
@@ -85,10 +86,16 @@ def bracket_balance(line: str) -> int:
     return sum((kind in _OPENING) - (kind in _CLOSING) for kind, _, _ in scan(line, None))
 
 
-def parse(source: Source) -> tuple[Statement, ...]:
-    """The statements up to the end of the text, or up to `exit`."""
+def parse(source: Source, formula: bool = False) -> tuple[Statement, ...]:
+    """The statements up to the end of the text, or up to `exit`.
+
+    With `formula`, the text starts with a formula in i, which becomes a definition with an empty name.
+    """
     require_few_operators(source)
-    return Reader(source, 0, len(source.text)).read()
+    reader = Reader(source, 0, len(source.text))
+    for kind, word in _NAMELESS_HEAD if formula else ():
+        reader.parser.feed_token(Token(kind, word, 0, end_pos=0))
+    return reader.read()
 
 
 def require_few_operators(source: Source) -> None:
