@@ -1,29 +1,29 @@
 """What an attention keeps of earlier positions while a decoder generates.
 
-Positions are filed by their side of the condition's equalities. Within a file, those that the rest of the condition
-cannot tell apart form a class, and share one summary. So a step costs as much as there are classes in one file, however
-long the word is. Under a score `f(i) * g(j) + h(j)` each file also has a hull, which names the classes that can win.
+Positions are filed by their side of the condition's equalities. Within a file, those that differ only in what the
+condition compares, such as the A of `A(j) < B(i)`, form a class, which a `BoxTree` keeps in order. So a step costs a
+search in each class of one file. Under a score `f(i) * g(j) + h(j)` each file also has a hull, which names the classes
+that can win.
 """
 
 from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from rasp.graph.conditions import MASKS, Conjunction, Window, conjuncts, formula, sort_by_shape
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, identity
 from rasp.graph.separation import ProductForm
+from rasp.interpreter.decoding.box_tree import BoxTree, Group
 from rasp.interpreter.decoding.hull import UpperHull
-from rasp.interpreter.decoding.scalars import Failure, Summary, Value, outcome
+from rasp.interpreter.decoding.scalars import Failure, Snapshot, Summary, Value, outcome
 from rasp.interpreter.pairs.formulas import Formulas, Test, shape
 
-Snapshot = Mapping[Node, Value]  # the sequences at one position
-_Classes = dict[object, tuple[Snapshot, Summary]]  # each with one of its positions; the most recently met comes last
+_Classes = dict[object, BoxTree]
 _PICKING = frozenset({Reducer.LEFTMOST, Reducer.RIGHTMOST})
-_LATEST_SUFFICES = frozenset({Reducer.RIGHTMOST, Reducer.EXISTS})
 
 
 class PastChanged(Exception):
@@ -88,14 +88,14 @@ class _Part:
             _Expression(formulas, formulas.graph.all_of(tests)) for tests in (parts.queries, parts.keys, rest)
         )
         self._value = _Expression(formulas, node.value)
-        # If the keys are all strings or all numbers, a comparison that has no fault for one class has none for any.
-        compared = shape(rest[0]).compared if len(rest) == 1 else None
-        self._latest_suffices = (
-            node.reducer in _LATEST_SUFFICES
-            and compared is not None
-            and (compared.op in (Op.EQ, Op.NE) or compared.key.kind is Kind.STR or compared.key.kind in Kind.NUMBER)
-        )
         self._late_value = node.reducer not in _PICKING and not isinstance(node.value, Key | Const)
+        self._value_reads = self._value.at_j if self._late_value else []
+        tests = formulas.tests(formulas.graph.all_of(rest))
+        others = (_Expression(formulas, test) for test in tests if test.shape.compared is None)
+        self._class_reads = [*(read for other in others for read in other.at_j), *self._value_reads]
+        orders = [order for test in tests if (order := test.shape.compared) and order.key not in self._class_reads]
+        self._axes = list(dict.fromkeys(order.key for order in orders))
+        self._cuts = [(self._axes.index(order.key), order.query) for order in orders]
         self._recent: deque[tuple[int, Snapshot]] = deque()
         self._files: dict[tuple[Any, ...], _Classes] = {}
         self._form = _form_for_hulls(formulas, node)
@@ -112,8 +112,8 @@ class _Part:
             recent.popleft()
         if not self._query(now, now, position):
             return None
-        for test, classes in self._candidates(now, position):
-            for j, own in classes:
+        for test, groups in self._candidates(now, position):
+            for j, own in groups:
                 holds = test(now, j, position)
                 if isinstance(holds, Failure):
                     return holds
@@ -123,45 +123,51 @@ class _Part:
                     summary.add(self._value(now, j, position), own.position, own.count)
                 else:
                     summary.merge(own)
-                if test is self._rest and self._latest_suffices:
-                    break
         return None
 
-    def _candidates(
-        self, now: Snapshot, position: int
-    ) -> Iterator[tuple[_Expression, Iterable[tuple[Snapshot, Summary]]]]:
-        """Classes with the test that they have yet to pass."""
+    def _candidates(self, now: Snapshot, position: int) -> Iterator[tuple[_Expression, Iterable[Group]]]:
+        """Groups of positions, with the test that they have yet to pass."""
         if self._window.first > -math.inf:
             inside = [(at, j) for at, j in self._recent if at <= position + self._window.last]
-            yield self._whole, ((j, self._counted(Summary(self._reducer), at, j, now)) for at, j in inside)
+            yield self._whole, ((j, self._alone(at, j, now)) for at, j in inside)
             return
+        test, trees = self._trees(now)
+        cuts = [(axis, now[query]) for axis, query in self._cuts if type(now[query]) is not Failure]
+        for tree in trees:
+            yield test, tree.groups(cuts)
+        for tree in self._doubtful.values():
+            yield self._whole, tree.groups(())
+
+    def _trees(self, now: Snapshot) -> tuple[_Expression, Iterable[BoxTree]]:
         if _any_fault(now, self._whole.at_i):
-            yield self._whole, chain.from_iterable(file.values() for file in self._files.values())
-        elif file := self._files.get(label := tuple([now[compared.query] for compared in self._equalities])):
-            if self._form and not isinstance(f := now[self._form.f], Failure):
-                yield self._rest, map(file.__getitem__, self._hulls[label].highest(int(f)))
-            else:
-                yield self._rest, reversed(file.values())
-        if self._doubtful:
-            yield self._whole, self._doubtful.values()
+            return self._whole, chain.from_iterable(file.values() for file in self._files.values())
+        file = self._files.get(label := tuple([now[compared.query] for compared in self._equalities]), {})
+        if file and self._form and not isinstance(f := now[self._form.f], Failure):
+            return self._rest, map(file.__getitem__, self._hulls[label].highest(int(f)))
+        return self._rest, file.values()
 
     def _admit(self, position: int, j: Snapshot, now: Snapshot) -> None:
         if not self._key(now, j, position):
             return
         label = tuple([j[compared.key] for compared in self._equalities])
+        point = tuple([j[axis] for axis in self._axes])
         line: list[Any] = [j[self._form.g], j[self._form.h]] if self._form else []
-        if _any_fault(j, self._whole.at_j) or Failure in map(type, line) or any(value != value for value in label):
-            classes, told = self._doubtful, self._whole.at_j
+        faulty = _any_fault(j, self._whole.at_j) or Failure in map(type, (*line, *point))
+        if faulty or any(value != value for value in label + point):
+            classes, reads, point = self._doubtful, self._whole.at_j + self._value_reads, ()
         else:
-            classes, told = self._files.setdefault(label, {}), self._rest.at_j
-        values = [j[read] for read in (told + self._value.at_j if self._late_value else told)]
-        key = tuple([None if isinstance(value, Failure) else identity(value) for value in values])
+            classes, reads = self._files.setdefault(label, {}), self._class_reads
+        values = [None if isinstance(value := j[read], Failure) else identity(value) for read in reads]
+        key = (*values, *[type(coordinate) is str for coordinate in point])
         if line and classes is not self._doubtful:
             self._hulls.setdefault(label, UpperHull()).add(line[0], line[1], key)
-        member, summary = classes.pop(key) if key in classes else (j, Summary(self._reducer))
-        classes[key] = member, self._counted(summary, position, j, now)
+        if key in classes:
+            classes[key].add(point, j, self._alone(position, j, now))
+        else:
+            classes[key] = BoxTree(point, j, self._alone(position, j, now))
 
-    def _counted(self, summary: Summary, position: int, j: Snapshot, now: Snapshot) -> Summary:
+    def _alone(self, position: int, j: Snapshot, now: Snapshot) -> Summary:
+        summary = Summary(self._reducer)
         summary.add(j if self._reducer in _PICKING else self._late_value or self._value(now, j, position), position)
         return summary
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -23,6 +23,7 @@ class Failure:
 
 
 Value = Atom | Failure
+Snapshot = Mapping[Node, Value]  # the sequences at one position
 
 
 def outcome(node: Apply, args: Sequence[Any], position: int) -> Value:
@@ -70,11 +71,16 @@ class Summary:
                 self.endless += item
 
     def merge(self, other: Summary) -> None:
+        """Given that the other is not empty."""
         self.count += other.count
-        self._offer(other.item, other.position)
-        self.total += other.total
-        self.endless += other.endless
-        self.rounded |= other.rounded
+        if self.reducer in _EXTREME:
+            self._offer(other.item, other.position)
+        elif self.rank is None or other.rank > self.rank:
+            self.item, self.position, self.rank = other.item, other.position, other.rank
+        if self.reducer in _ADDING:
+            self.total += other.total
+            self.endless += other.endless
+            self.rounded |= other.rounded
 
     def _offer(self, item: Any, position: int) -> None:
         reducer = self.reducer

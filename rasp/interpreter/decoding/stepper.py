@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 
 import numpy as np
 
 from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
-from rasp.graph.nodes import Apply, Attend, Const, Node, Position, Token, walk
+from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Position, Token, walk
 from rasp.interpreter.columns.faults import fault_error
 from rasp.interpreter.decoding.memory import AttentionMemory, PastChanged
 from rasp.interpreter.decoding.scalars import Failure, Value, outcome
 from rasp.interpreter.pairs.formulas import Formulas
+from rasp.interpreter.shortcuts import shortcut
 from rasp.words import Atom, TokenSet, Words, show, show_some
 
 
@@ -51,13 +52,23 @@ class _Stepper:
         self.position = 0
         self._root = root
         self._may_mix = may_mix
-        order = list(walk([root], inputs=formulas.needs))
+        self._parted: dict[Node, Node] = {}  # computed in place of each key
+
+        def needs(node: Node) -> Sequence[Node]:
+            # `sum (a(j) - b(i))` would keep a class for each value of a, and its parts keep one in all.
+            may_part = isinstance(node, Attend) and node.kind in Kind.NUMBER and not formulas.top_score(node)
+            if may_part and (other := shortcut(formulas.graph, node)):
+                self._parted[node] = other
+                return [other]
+            return formulas.needs(node)
+
+        order = list(walk([root], inputs=needs))
+        attentions = [node for node in order if isinstance(node, Attend) and node not in self._parted]
         self._values: dict[Node, Value] = {node: node.value for node in order if isinstance(node, Const)}
-        self._steps = [
-            (node, AttentionMemory(formulas, node, self._values) if isinstance(node, Attend) else None)
-            for node in order
-            if not isinstance(node, Const)
-        ]
+        memories: dict[Node, AttentionMemory] = {
+            node: AttentionMemory(formulas, node, self._values) for node in attentions
+        }
+        self._steps = [(node, memories.get(node)) for node in order if not isinstance(node, Const)]
         self._textual: dict[Node, bool] = {}
 
     def step(self, token: Atom) -> Value:
@@ -67,6 +78,8 @@ class _Stepper:
                 value = memory.step(position)
             elif isinstance(node, Apply):
                 value = outcome(node, [values[arg] for arg in node.args], position)
+            elif isinstance(node, Attend):
+                value = values[self._parted[node]]
             else:
                 assert isinstance(node, Token | Position)
                 values[node] = token if isinstance(node, Token) else position
