@@ -92,9 +92,9 @@ def factorise(array: Array) -> tuple[Array, int]:
             present = np.zeros(high - low + 1, bool)
             present[offsets] = True
             count = int(np.count_nonzero(present))
-            return offsets if count == len(present) else (present.cumsum() - 1).take(offsets), count
+            return offsets if count == len(present) else (present.cumsum(dtype=np.int64) - 1).take(offsets), count
     distinct, codes = np.unique(array, return_inverse=True)
-    return codes.reshape(array.shape), len(distinct)
+    return codes.astype(np.int64, copy=False).reshape(array.shape), len(distinct)
 
 
 def joint(parts: Sequence[tuple[Array, int]]) -> tuple[Array, int]:

@@ -144,7 +144,7 @@ def first_fault(faults: Array | None, others: Array | None) -> Array | None:
 def faults_where(where: Array, faults: Array | int | None) -> Array | None:
     if faults is None:
         return None
-    kept = np.where(where, faults, 0)
+    kept = np.where(where, faults, np.int64(0))
     return kept if kept.any() else None
 
 

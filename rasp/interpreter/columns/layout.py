@@ -15,7 +15,7 @@ class WordLayout:
     def __init__(self, lengths: Array) -> None:
         self.lengths = lengths
         self.ends: Array = lengths.cumsum()
-        self.starts: Array = self.ends - lengths
+        self.starts: Array = (self.ends - lengths).astype(np.intp, copy=False)
         self.size = int(self.ends[-1])
         self.longest = int(lengths.max())
 

@@ -109,7 +109,7 @@ class _Lines:
         """Numbers the positions in that order. Those that agree in all the sequences share a number."""
         codes, count = joint([self._sheet.columns[sequence].classes() for sequence in sequences])
         codes = spread(codes, len(order))
-        ranks: Array = order.take(members(codes, count)).argsort().argsort().take(codes)
+        ranks: Array = order.take(members(codes, count)).argsort().argsort().astype(np.int64).take(codes)
         return ranks
 
     def best_in_blocks(self, all_keys: Array, level: int, rows: Array, blocks: Array) -> _Answer:
@@ -125,7 +125,7 @@ class _Lines:
             self._f.take(askers), query_edges, self._g.take(shown), self._h.take(shown), line_edges, self._slack
         )
         scores = self._scores(askers.take(queries), shown.take(lines))
-        best = np.maximum.reduceat(scores, running_total(np.bincount(queries))[:-1])
+        best = np.maximum.reduceat(scores, running_total(np.bincount(queries), np.intp)[:-1])
         won = (scores == best.take(queries)).nonzero()[0]
         keys, low, high = self._gathered(keys, starts, queries.take(won), lines.take(won))
         return Ranges(keys, rows, low.take(query_of_row), high.take(query_of_row)), best.take(query_of_row)
@@ -159,7 +159,7 @@ class _Lines:
         low, high = starts.take(firsts), starts.take(firsts + 1)
         tied = counts.take(queries) > 1
         places, owners, _ = stretches(starts.take(lines[tied]), starts.take(lines[tied] + 1), len(keys))
-        merged = np.sort(queries[tied].take(owners) << self._shift | keys.take(places))
+        merged = np.sort(queries[tied].astype(np.int64).take(owners) << self._shift | keys.take(places))
         edges = len(keys) + running_total(np.bincount(merged >> self._shift, minlength=len(counts)))
         low, high = np.where(counts > 1, edges[:-1], low), np.where(counts > 1, edges[1:], high)
         return np.concatenate([keys, merged & (1 << self._shift) - 1]), low, high

@@ -24,7 +24,7 @@ def stretches(low: Array, high: Array, most: int) -> tuple[Array, Array, Array]:
     Raises `TooManyTies` if there are many times `most` numbers.
     """
     widths = high - low
-    ends = widths.cumsum()
+    ends = widths.cumsum(dtype=np.int64)
     if len(ends) and ends[-1] > _TRIES_PER_INDEX * most + _TRIES_ANYWAY:
         raise TooManyTies
     owners, starts = np.arange(len(low)).repeat(widths), ends - widths
@@ -53,7 +53,8 @@ def near_highest(
         middle = (first + after) >> 1
         lines, owners, starts = stretches(low, high, len(f) + len(g))
         heights = f.take(middle).take(owners) * g.take(lines) + h.take(lines)
-        near = (heights >= (np.maximum.reduceat(heights, starts) - slack).take(owners)).nonzero()[0]
+        firsts = starts.astype(np.intp, copy=False)
+        near = (heights >= (np.maximum.reduceat(heights, firsts) - slack).take(owners)).nonzero()[0]
         lines, owners = lines.take(near), owners.take(near)
         queries.append(middle.take(owners))
         winners.append(lines)

@@ -60,13 +60,15 @@ class PairSet:
 
     def end(self, last: bool) -> Array:
         """Per row its first or last key, or -1."""
-        found = np.full(self.rows, -1)
+        found = np.full(self.rows, -1, np.int64)
         unsigned = found.view(np.uint64)  # in which -1 is the greatest
         for keys, rows, low, high, _ in self.stream(Need.LAST if last else Need.FIRST):
             if last:
                 found[rows] = np.maximum(found.take(rows), keys.take(high - 1))
             else:
-                unsigned[rows] = np.minimum(unsigned.take(rows), keys.take(low).view(np.uint64))
+                unsigned[rows] = np.minimum(
+                    unsigned.take(rows), keys.take(low).astype(np.int64, copy=False).view(np.uint64)
+                )
         return found
 
     def greatest(self, values: Array) -> Array:

@@ -36,7 +36,7 @@ class Ranges(NamedTuple):
 
     @property
     def pairs(self) -> int:
-        return int((self.high - self.low).sum())
+        return int((self.high - self.low).sum(dtype=np.int64))
 
     def only_rows(self, wanted: Array) -> Ranges:
         """`wanted` has an entry per row."""
