@@ -60,8 +60,13 @@ def spells(alphabet: Sequence[Atom] | None, word: Word) -> bool:
     return True
 
 
-def made_up_word(alphabet: Sequence[Atom] | None) -> str | tuple[Atom, ...]:
-    """The running example until the user chooses one: "hello", if the alphabet can spell it."""
+def made_up_word(alphabet: Sequence[Atom] | None, tested: Set[str] = frozenset()) -> str | tuple[Atom, ...]:
+    """The running example until the user chooses one: "hello", if the alphabet can spell it.
+
+    With no alphabet, it is made of the tokens that are `tested`, if there are any.
+    """
+    if alphabet is None and tested:
+        return tuple(made_up_word(sorted(tested)))
     if alphabet is None or spells(alphabet, _GREETING):
         return _GREETING
     # A decoder's longer tokens are usually its own notes, and no part of a prompt.

@@ -33,7 +33,7 @@ def _run(site: SyntaxSite, application: Application) -> list[Value]:
     site.spend(copying + len(nodes) * (_STEPS_PER_NODE + length // _TOKENS_PER_STEP) + pairs // _PAIRS_PER_STEP)
     site.allocate(length if isinstance(target, Sop) else length * length)
     try:
-        evaluation = Evaluation(Built(site.graph, site.source), application.word)
+        evaluation = Evaluation(Built(site.graph, site.source, spaced=site.workshop.spaced), application.word)
         if not isinstance(target, Sop):
             return list(evaluation.grid(target.node).tolist())
         evaluation.require(target.node)

@@ -14,7 +14,7 @@ from rasp.graph.built import Binding
 from rasp.syntax import tree
 from rasp.words import Atom, show, token_text
 
-DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt", "max_len")
+DIRECTIVES = ("alphabet", "dialect", "output", "next", "halt", "max_len", "words")
 OPTIONS = {"brasp": ("periodic",), "crasp": ("periodic", "local"), "rasp": ("periodic", "local")}
 _LONGEST_WORD = 1 << 63
 
@@ -34,6 +34,8 @@ def require_well_formed(frame: Frame, directives: Iterable[tree.Directive]) -> N
         seen.add(directive.name)
         if directive.name == "dialect":
             dialect((frame, directive))
+        if directive.name == "words" and [part[2:] for part in directive.arguments] != [("spaced",)]:
+            raise site.error("`@words` takes only `spaced`", "write @words spaced, to cut words at their spaces")
 
 
 def dialect(written: Written | None) -> tuple[str | None, frozenset[str]]:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from difflib import get_close_matches
 from functools import cache
 
 from rasp.builder.site import SyntaxSite
 from rasp.errors import Origin, RaspError, Source, did_you_mean
 from rasp.files import shipped_folder
-from rasp.syntax import parse, text_source
+from rasp.syntax import cr, parse, text_source
 from rasp.syntax.storage import DISK, Storage
 from rasp.syntax.tree import Statement
 
 _SUFFIX = ".rasp"
+_PROGRAM = re.compile(r"(.*?)\.(?:rasp|cr\b)")
 
 
 @cache
@@ -81,6 +83,6 @@ def similar_file(path: str, *folders: str, storage: Storage = DISK) -> str | Non
     known: dict[str, str] = {}
     for folder in folders:
         entries = storage.entries(os.path.join(folder, inner))
-        known |= {entry.lower().partition(_SUFFIX)[0]: entry for entry in entries if _SUFFIX in entry.lower()}
-    close = get_close_matches(name.lower().removesuffix(_SUFFIX), known, n=1, cutoff=0.75)
+        known |= {stem[1]: entry for entry in entries if (stem := _PROGRAM.match(entry.lower()))}
+    close = get_close_matches(name.lower().removesuffix(_SUFFIX).removesuffix(cr.SUFFIX), known, n=1, cutoff=0.75)
     return f"did you mean `{os.path.join(inner, known[close[0]])}`?" if close else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from rasp.builder import loading
 from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND, OUT
@@ -10,12 +11,14 @@ from rasp.builder.frames import Frame
 from rasp.builder.values import Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
 from rasp.graph.nodes import Op
-from rasp.syntax import tree
+from rasp.syntax import scan, tree
+from rasp.syntax.cr import is_cr
 
 SYMBOL_PREFIX = "Q_"
 _SCOPES_PER_STEP = 32
 _MOST_NAMES_COMPARED = 5000
 _LOOK_BACK = 80  # characters
+_MEANINGFUL = re.compile(r"i|j|min|max|tokens|Q_\w+")
 _FROM_ELSEWHERE = {
     **dict.fromkeys(["true", "TRUE"], "write `True`"),
     **dict.fromkeys(["false", "FALSE"], "write `False`"),
@@ -77,10 +80,22 @@ def symbol_of(name: tree.Name) -> str:
 def require_bindable(frame: Frame, name: tree.Name, value: Value = None) -> None:
     if name.name == OUT and isinstance(value, Sop):
         return
-    if name.name in NEVER_BOUND:
+    if name.name in NEVER_BOUND and not is_cr(frame.source):
         message = f"`{name.name}` is built in, and cannot be given another value"
         hint = "choose another name; `out` may name only a sequence" if name.name == OUT else "choose another name"
         raise Unbindable(message, frame.site(name).origin, hint)
+
+
+def usable_names(names: Collection[str]) -> dict[str, str]:
+    """How our notation calls the names of a `.cr` file. One that means something else here gets `my_` in front."""
+    usable, taken = {}, set(names)
+    for name in names:
+        usable[name] = name
+        if name in NEVER_BOUND or _MEANINGFUL.fullmatch(name) or next(scan(name))[0] != "NAME":
+            while usable[name] in taken:
+                usable[name] = f"my_{usable[name]}"
+            taken.add(usable[name])
+    return usable
 
 
 def _unknown(frame: Frame, name: tree.Name) -> RaspError:

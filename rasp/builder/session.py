@@ -58,6 +58,11 @@ class Session:
     def predefined(self) -> Mapping[str, Value]:
         return self._predefined.names
 
+    @property
+    def spaced(self) -> bool:
+        """As `Built.spaced`."""
+        return self._workshop.spaced
+
     def loads_binding(self, name: str) -> list[Span]:
         """Each `load` that has bound this top-level name, inside a loop too."""
         return [place for bound, place in self._statements.loaded_names if bound == name]
@@ -157,6 +162,7 @@ class Session:
             halt_origin=halt[0].site(halt[1]).origin if halt else None,
             warnings=tuple(self._warnings.values()),
             max_len=directives.max_len(self._statements, self._directive("max_len")),
+            spaced=self.spaced,
         )
 
     def _sequences(self) -> dict[str, Binding]:
@@ -204,11 +210,11 @@ class Session:
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
         file, scope, bindings = self._file.copy(), self._file.frame.scope, self._statements.bindings
-        names, count = dict(scope.names), len(bindings)
+        names, count, spaced = dict(scope.names), len(bindings), self.spaced
         try:
             yield
         except BaseException:
-            self._statements.files, scope.names = [file], names
+            self._statements.files, scope.names, self._workshop.spaced = [file], names, spaced
             for record in (self._workshop.booleans, self._workshop.symbols, self._workshop.warnings):
                 record.clear()
             del bindings[count:]

@@ -64,6 +64,7 @@ class Workshop:
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
     watcher: Watcher | None = None
+    spaced: bool = False  # whether any file has said `@words spaced`
 
     def __post_init__(self) -> None:
         self.budget = BuildBudget(self.graph)

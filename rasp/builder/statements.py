@@ -11,12 +11,13 @@ from rasp.builder.builtins import LAST_VALUE, OUT
 from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
 from rasp.builder.expressions import Expressions
 from rasp.builder.frames import Frame, Task
-from rasp.builder.names import require_bindable, symbol_of
+from rasp.builder.names import require_bindable, symbol_of, usable_names
 from rasp.builder.positions import aligned, positioned
 from rasp.builder.values import At, Function, Scope, Sop, Value, noun
 from rasp.errors import Origin, Span
 from rasp.graph.built import Binding
 from rasp.syntax import tree
+from rasp.syntax.cr import is_cr
 from rasp.syntax.precedence import precedence_warnings
 
 _LOAD_STEPS = 20  # for each file that is open
@@ -60,6 +61,7 @@ class Statements(Expressions):
         self.listen: Callable[[Event], None] = lambda event: None
         self.last_loaded: File | None = None
         self.loaded_names: set[tuple[str, Span]] = set()  # each with the `load` that bound it
+        self._rules[tree.Predefined] = lambda _, name: predefined.names[name.name]
         self._actions: dict[type, Callable[[Frame, Any], Task | None]] = {
             tree.Show: self._show,
             tree.Assign: self._assign,
@@ -68,7 +70,7 @@ class Statements(Expressions):
             tree.For: self._for,
             tree.Load: self._load,
             tree.Draw: self._draw,
-            tree.Directive: lambda frame, directive: self.files[-1].directives.append((frame, directive)),
+            tree.Directive: self._directive,
             tree.Command: self._command,
         }
 
@@ -103,6 +105,10 @@ class Statements(Expressions):
             self.bindings.append(Binding(name.name, value.node, origin))
         if self._in_view(frame):
             self.listen(Bound(name.name, value, origin))
+
+    def _directive(self, frame: Frame, directive: tree.Directive) -> None:
+        self.files[-1].directives.append((frame, directive))
+        frame.workshop.spaced |= directive.name == "words"
 
     def _show(self, frame: Frame, statement: tree.Show) -> Task:
         name = declared_symbol(statement)
@@ -186,6 +192,10 @@ class Statements(Expressions):
             yield self.block(file.frame, statements)
         finally:
             self.files.remove(file)
+        if is_cr(source):
+            usable = usable_names(file.bound)
+            file.bound = {usable[name]: replace(bound, name=usable[name]) for name, bound in file.bound.items()}
+            file.listed = set(file.bound)
         public = [bound for name, bound in file.bound.items() if not name.startswith("_")]
         for bound in public:
             self._bind(frame, bound.name, bound.value, bound.origin)

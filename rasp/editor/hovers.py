@@ -56,7 +56,7 @@ class Describer:
     def __init__(self, survey: Survey, example: str | Sequence[Atom] | None) -> None:
         self._survey = survey
         self._program = survey.program
-        self._example = example or survey.example or made_up_word(self._program.alphabet)
+        self._example = example or survey.example or made_up_word(self._program.alphabet, self._program.tested_tokens)
 
     @cached_property
     def _last_sequences(self) -> dict[Span, tuple[Node, int]]:

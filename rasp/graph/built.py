@@ -38,6 +38,7 @@ class Built:
     max_len: int | None = None  # the longest word that the program is meant for
     # The first expression that came to each node. An origin says less: `forall` makes an `exists` on its way.
     expressions: Mapping[Node, Span] = field(default_factory=dict)
+    spaced: bool = False  # with no alphabet, a word is cut at its spaces
 
     @cached_property
     def token_carriers(self) -> frozenset[Node]:
@@ -49,10 +50,10 @@ class Built:
 
     @cached_property
     def tested_tokens(self) -> frozenset[str]:
-        """Those that a `brasp` program with no alphabet tests for, as `Q_req` does. They show how to cut a word."""
-        if self.alphabet is not None or self.dialect != "brasp":
+        """Those that a `brasp` or spaced program with no alphabet tests for. They show how to cut a word."""
+        if self.alphabet is not None or not (self.spaced or self.dialect == "brasp"):
             return frozenset()
-        nodes = walk(binding.node for binding in self.sequences.values())
+        nodes = self.graph if self.spaced else walk(binding.node for binding in self.sequences.values())
         tests = (node.args for node in nodes if isinstance(node, Apply) and node.op is Op.EQ)
         return frozenset(
             text.value

@@ -6,7 +6,7 @@ changes a value or its type: `not not p` is `p`, but `1 * p` stays, since it is 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from rasp.errors import Origin
@@ -45,6 +45,9 @@ class Graph:
 
     def __len__(self) -> int:
         return len(self._nodes)
+
+    def __iter__(self) -> Iterator[Node]:
+        return iter(self._nodes.values())
 
     def copy(self) -> Graph:
         """Shares today's nodes, and keeps later ones to itself."""

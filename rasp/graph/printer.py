@@ -102,6 +102,7 @@ class _Printer:
             *(self._spelling.fill("directive", role, self._spelling.name(names[roles[role].name])) for role in roles),
             *self._directive("halt", (self._spelling.atom(token).text for token in built.halt)),
             *self._max_len(),
+            *self._directive("words", ["spaced"] * (built.spaced and built.alphabet is None)),
             *self._lines,
         ]
 

@@ -51,7 +51,7 @@ class ProgramRunner(Runner):
         return node.kind is Kind.BOOL or self._values[node].is_boolean
 
     def read(self, words: Iterable[Word]) -> Words:
-        return read_words(words, self.alphabet, self.built.tested_tokens)
+        return read_words(words, self.alphabet, self.built.tested_tokens, self.built.spaced)
 
     def with_output(self, name: str | None) -> Self:
         if not isinstance(name, str | None):

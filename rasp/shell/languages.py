@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _PATTERN_PREFIX = "re:"
 _LIKE_A_PATH = re.compile(r"[\w/ ~-]+")  # as a pattern, it has no operator and matches one word
 _NOTATION_OF_SUFFIX = {
-    **dict.fromkeys([".rasp", ".safetensors"], "program"),
+    **dict.fromkeys([".rasp", ".cr", ".safetensors"], "program"),
     **dict.fromkeys([".json", ".jff", ".dot", ".gv"], "automaton"),
     **dict.fromkeys([".ltl", ".ltlf"], "ltl"),
     **dict.fromkeys([".fo", ".fol"], "logic"),

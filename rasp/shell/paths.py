@@ -114,7 +114,7 @@ def protect(destination: str | None, *sources: str | None, programs: bool = True
                 raise RaspError(f"-o would overwrite {source}, which this command reads", hint="choose another name")
     if not programs or not destination:
         return
-    if suffix(destination) == ".rasp" and os.path.isfile(destination) and not is_model(destination):
+    if suffix(destination) in (".rasp", ".cr") and os.path.isfile(destination) and not is_model(destination):
         raise RaspError(f"-o would overwrite the program {destination}", hint="choose another name")
 
 

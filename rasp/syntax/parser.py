@@ -17,9 +17,10 @@ from lark import Lark, Token, UnexpectedToken
 
 from rasp.errors import RaspError, Source, Span
 from rasp.files import shipped_folder
+from rasp.syntax import cr
 from rasp.syntax.mistakes import COMMANDS, Unfinished, unexpected
 from rasp.syntax.reductions import Misshapen, Reductions
-from rasp.syntax.tree import Statement
+from rasp.syntax.tree import Broken, Statement
 
 __all__ = ["MAX_NESTING", "MAX_OPERATORS", "Reader", "Unfinished", "bracket_balance", "parse", "scan"]
 
@@ -92,10 +93,18 @@ def parse(source: Source, formula: bool = False) -> tuple[Statement, ...]:
     With `formula`, the text starts with a formula in i, which becomes a definition with an empty name.
     """
     require_few_operators(source)
+    if cr.is_cr(source):
+        return tuple(map(_whole, cr.read_lines(source)))
     reader = Reader(source, 0, len(source.text))
     for kind, word in _NAMELESS_HEAD if formula else ():
         reader.parser.feed_token(Token(kind, word, 0, end_pos=0))
     return reader.read()
+
+
+def _whole(piece: Statement | Broken) -> Statement:
+    if isinstance(piece, Broken):
+        raise piece.error
+    return piece
 
 
 def require_few_operators(source: Source) -> None:

@@ -12,6 +12,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from rasp.errors import RaspError, Source
+from rasp.syntax import cr
 from rasp.syntax.parser import Reader, require_few_operators, scan
 from rasp.syntax.tree import Broken, Command, Name, Statement
 
@@ -37,6 +38,8 @@ def parse_past_errors(source: Source) -> list[Statement | Broken]:
         require_few_operators(source)
     except RaspError as error:
         return [Broken(0, len(text), error, ())]
+    if cr.is_cr(source):
+        return list(cr.read_lines(source))
     pieces: list[Statement | Broken] = []
     pending, errors = [(0, len(text))], 0
     while pending:

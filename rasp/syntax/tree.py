@@ -21,6 +21,14 @@ class Name(NamedTuple):
     name: str
 
 
+class Predefined(NamedTuple):
+    """A predefined name, whatever the program has bound it to since. Only a `.cr` file has these."""
+
+    start: int
+    end: int
+    name: str
+
+
 class Bracketed(NamedTuple):
     start: int
     end: int
@@ -210,6 +218,7 @@ class Broken(NamedTuple):
 Expression = (
     Literal
     | Name
+    | Predefined
     | Bracketed
     | Unary
     | Binary

@@ -33,7 +33,7 @@ def run_script(path: str, define: Mapping[str, object]) -> bool:
         drawer = Drawer(lambda: session.built_leniently(lambda _: None))
         display = Display(Examples(session.graph), drawer, definitions=False, screen=is_screen(sys.stdout))
         with suppress(RaspError):
-            display.examples.adopt(session.alphabet())
+            display.examples.adopt(session.alphabet(), session.spaced)
         display.show(events)
     if fault:
         raise fault

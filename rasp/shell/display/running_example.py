@@ -29,24 +29,25 @@ class Examples:
         self.chosen: dict[str, Example] = {}
         self._default = made_up_word(None)
         self._graph = graph
+        self._spaced = False
         self._evaluations: dict[str, Evaluation] = {}
 
     def word(self, kind: str = SOP) -> Example:
         return self.chosen.get(kind, self._default)
 
-    def adopt(self, alphabet: tuple[Atom, ...] | None) -> None:
-        """Takes a newly declared alphabet, and drops any example that it cannot spell."""
-        if repr(alphabet) != repr(self.alphabet):
-            self.alphabet = alphabet
+    def adopt(self, alphabet: tuple[Atom, ...] | None, spaced: bool = False) -> None:
+        """Takes a newly declared alphabet or `@words spaced`, and drops any example that the alphabet cannot spell."""
+        if repr((alphabet, spaced)) != repr((self.alphabet, self._spaced)):
+            self.alphabet, self._spaced = alphabet, spaced
             self.chosen = {kind: word for kind, word in self.chosen.items() if spells(alphabet, word)}
-            self._default = made_up_word(alphabet)
+            self._default = made_up_word(alphabet, self._built().tested_tokens)
 
     def evaluation(self, word: Example) -> Evaluation:
         """The values on a word. They are kept for the running examples, so a new definition computes only new nodes."""
         key = self._key(word)
         if key in self._evaluations:
             return self._evaluations[key]
-        evaluation = Evaluation(Built(self._graph, Source("", ""), alphabet=self.alphabet), word)
+        evaluation = Evaluation(self._built(), word)
         running = {self._key(self.word(kind)) for kind in (SOP, SELECTOR)}
         kept = self._evaluations | {key: evaluation}
         self._evaluations = {key: kept[key] for key in running & kept.keys()}
@@ -56,5 +57,8 @@ class Examples:
         """Drops the kept values, which Ctrl-C or an error may have left half computed."""
         self._evaluations = {}
 
+    def _built(self) -> Built:
+        return Built(self._graph, Source("", ""), alphabet=self.alphabet, spaced=self._spaced)
+
     def _key(self, word: Example) -> str:
-        return repr((self.alphabet, word))  # 1, 1.0 and True are equal, yet different tokens
+        return repr((self.alphabet, self._spaced, word))  # 1, 1.0 and True are equal, yet different tokens

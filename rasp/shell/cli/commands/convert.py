@@ -3,27 +3,34 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 
 from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, given
 from rasp.shell.display.terminal import Progress
-from rasp.shell.language_options import add_language_options
+from rasp.shell.language_options import add_language_options, named_languages
 from rasp.shell.languages import Language, read_language
 from rasp.shell.paths import deliver, suffix
 
-_BY_SUFFIX = {".ltl": "ltl", ".ltlf": "ltl", ".fo": "logic", ".fol": "logic"}
+_BY_SUFFIX = {".ltl": "ltl", ".ltlf": "ltl", ".fo": "logic", ".fol": "logic", ".rasp": "rasp"}
 
 
 def add_arguments(parser: Parser) -> None:
     add_language_options(parser)
-    parser.add_argument("--to", choices=["ltl", "logic"], help="temporal logic, or first-order logic")
-    parser.destination("write the formula to a file; .ltl and .fo choose the logic")
+    parser.add_argument(
+        "--to", choices=["ltl", "logic", "rasp"], help="temporal or first-order logic, or for a .cr file ours"
+    )
+    parser.destination("write to a file; .ltl, .fo and .rasp choose the notation")
 
 
 def run(options: Namespace) -> None:
     logic = options.to or _BY_SUFFIX.get(suffix(options.destination))
-    if logic is None:
-        raise RaspError("say which logic to write", hint="use --to ltl or --to logic")
+    if logic in (None, "rasp"):
+        if any(suffix(text) == ".cr" for _, text in named_languages(options, 1)):
+            return _rewrite(options)
+        if logic is None:
+            raise RaspError("say which logic to write", hint="use --to ltl or --to logic")
+        raise RaspError("only a .cr file is rewritten as a program", hint="for a language, use `rasp synthesize`")
     language = read_language(options)
     if language.notation == "model":
         program = language.decompiled()
@@ -36,6 +43,20 @@ def run(options: Namespace) -> None:
         write = program.to_ltl if logic == "ltl" else program.to_logic
         text = write(output=options.output if language.notation == "program" else None, alphabet=options.alphabet)
     deliver(text, options.destination)
+
+
+def _rewrite(options: Namespace) -> None:
+    from rasp.alphabets import read_alphabet
+    from rasp.runners import runner_of
+    from rasp.shell.converting import in_our_notation
+
+    if suffix(options.destination) == ".cr":
+        raise RaspError("a file in our notation cannot end in .cr", hint="end its name with .rasp")
+    built = runner_of(read_language(options, writes_program=True).program()).built
+    alphabet = options.alphabet and read_alphabet(options.alphabet)
+    deliver(
+        in_our_notation(replace(built, output=built.select(options.output), alphabet=alphabet)), options.destination
+    )
 
 
 def _require_formula(language: Language, logic: str) -> None:
