@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from rasp.errors import Origin, RaspError, Source, Span, did_you_mean
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Reducer, Token, walk
-from rasp.words import Atom
+from rasp.words import Atom, Word, Words, read_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,17 @@ class Built:
             for token, text in (sides, sides[::-1])
             if _is_token(token) and isinstance(text, Const) and isinstance(text.value, str)
         )
+
+    def read(self, words: Iterable[Word]) -> Words:
+        if self.spaced and self.alphabet is None and isinstance(words, Iterable) and not isinstance(words, str):
+            words = [self._cut(word) if isinstance(word, str) else word for word in words]
+        return read_words(words, self.alphabet, self.tested_tokens)
+
+    def _cut(self, word: str) -> list[str]:
+        """At its spaces. With none, a run of tested characters such as "udu" is still a token per character."""
+        parts = word.split()
+        is_run = len(parts) == 1 and parts[0] not in self.tested_tokens and self.tested_tokens >= set(parts[0])
+        return list(parts[0]) if is_run else parts
 
     def past_max_len(self, length: int, what: str = "the word has") -> RaspError | None:
         """The error for words of that length, if they are too long."""

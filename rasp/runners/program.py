@@ -17,7 +17,7 @@ from rasp.graph.nodes import Kind, Op
 from rasp.graph.values import Values
 from rasp.interpreter import Interpreter
 from rasp.runners.protocol import Runner, split
-from rasp.words import Atom, Word, Words, read_words
+from rasp.words import Atom, Word, Words
 
 
 class ProgramRunner(Runner):
@@ -51,7 +51,7 @@ class ProgramRunner(Runner):
         return node.kind is Kind.BOOL or self._values[node].is_boolean
 
     def read(self, words: Iterable[Word]) -> Words:
-        return read_words(words, self.alphabet, self.built.tested_tokens, self.built.spaced)
+        return self.built.read(words)
 
     def with_output(self, name: str | None) -> Self:
         if not isinstance(name, str | None):
