@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rasp.errors import RaspError
 from rasp.shell.arguments import Parser
+
+if TYPE_CHECKING:
+    from rasp.program import Program
 
 NOTATIONS = {
     "pattern": 'a regular expression, such as "(ab)*"',
@@ -21,6 +24,7 @@ NOTATIONS = {
 class Named(NamedTuple):
     notation: str | None  # None for a bare argument, whose notation has to be told from its look
     text: str  # the language itself, or the path of its file
+    held: Program | None = None  # a sequence of the REPL, which `text` only names
 
 
 def add_language_options(parser: Parser, metavar: str = "LANGUAGE") -> None:
@@ -38,6 +42,7 @@ def add_language_options(parser: Parser, metavar: str = "LANGUAGE") -> None:
     parser.define()
     parser.alphabet()
     parser.max_states()
+    parser.set_defaults(assumed_tokens=())  # the REPL's guess at an alphabet, for when nothing declares one
 
 
 def named_languages(options: Namespace, count: int) -> list[Named]:

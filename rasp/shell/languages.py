@@ -19,7 +19,7 @@ import rasp
 from rasp.errors import RaspError, Source
 from rasp.shell.arguments import at_most_one, given
 from rasp.shell.display.tables import cell
-from rasp.shell.display.terminal import Progress, note
+from rasp.shell.display.terminal import Progress, note, say
 from rasp.shell.language_options import Named, named_languages
 from rasp.shell.paths import checked_program, is_model, open_either, protect, read_program, suffix
 
@@ -116,7 +116,11 @@ def read_language(options: Namespace, writes_program: bool = False) -> Language:
 def read_languages(options: Namespace, count: int, writes_program: bool = False) -> list[Language]:
     """It also refuses a -o that would overwrite one of them, or any program unless the command `writes_program`."""
     named = named_languages(options, count)
-    protect(getattr(options, "destination", None), *(text for _, text in named), programs=not writes_program)
+    protect(
+        getattr(options, "destination", None),
+        *(argument.text for argument in named if not argument.held),
+        programs=not writes_program,
+    )
     sources = _program_sources(named, options.define)
     languages = [_read(argument, source, options) for argument, source in zip(named, sources)]
     notations = {language.notation for language in languages}
@@ -127,6 +131,8 @@ def read_languages(options: Namespace, count: int, writes_program: bool = False)
             )
     if options.output is not None and not notations & {"program", "model", "circuit"}:
         raise RaspError(f"--output picks a program's sequence, and {named[0].text} is not a program")
+    if options.assumed_tokens:
+        _assume_alphabet(languages, options, has_sequence=any(argument.held for argument in named))
     if notations & {"pattern", "ltl", "logic"}:
         _settle_alphabet(languages, options)
     return languages
@@ -139,7 +145,7 @@ def _program_sources(named: list[Named], define: Mapping[str, object]) -> list[S
     sources: list[Source | None] = []
     for argument in named:
         notation, in_file = _identify(argument)
-        if notation != "program" or (in_file and is_model(argument.text)):
+        if notation != "program" or argument.held or (in_file and is_model(argument.text)):
             sources.append(None)
         else:
             sources.append(read_program(argument.text) if in_file else text_source(argument.text, "<program>"))
@@ -163,6 +169,8 @@ def _read(argument: Named, program: Source | None, options: Namespace) -> Langua
 
     title = argument.text
     notation, in_file = _identify(argument)
+    if argument.held:
+        return Language(title, notation, argument.held, options)
     if program:
         return Language(title if in_file else "the program", notation, checked_program(program), options)
     if notation == "program":
@@ -190,7 +198,7 @@ def _read(argument: Named, program: Source | None, options: Namespace) -> Langua
 
 def _identify(argument: Named) -> tuple[str, bool]:
     """The notation, and whether the argument is a path: it is if it names a file, or looks as if it were meant to."""
-    notation, text = argument
+    notation, text = argument.notation, argument.text
     exists = os.path.exists(text) and not os.path.isdir(text)
     if notation is not None:
         return notation, exists or suffix(text) in (".txt", *_NOTATION_OF_SUFFIX)
@@ -222,6 +230,23 @@ def _only_line(text: str, path: str) -> str:
     if len(lines) != 1:
         raise RaspError(f"{path} has {len(lines):,} lines of text, and a pattern's file has one")
     return lines[0]
+
+
+def _assume_alphabet(languages: list[Language], options: Namespace, has_sequence: bool) -> None:
+    """In the REPL, where no language brings an alphabet. A line says which tokens stand in.
+
+    A sequence is taken over the tokens in sight. Patterns alone take the REPL's alphabet, unless they name others.
+    """
+    if options.alphabet or any(language.notation == "circuit" or language.value.alphabet for language in languages):
+        return
+    spelled = [language.value for language in languages if language.notation in ("pattern", "ltl", "logic")]
+    named = {token for language in spelled for token in language.named_tokens() or ()}
+    if has_sequence:
+        options.alphabet = sorted({*options.assumed_tokens, *named})
+        say(f"no @alphabet is declared, so this is over {' '.join(map(cell, options.alphabet))}")
+    elif len(spelled) == len(languages) and named <= set(options.assumed_tokens):
+        options.alphabet = options.assumed_tokens
+        say(f"over the @alphabet: {' '.join(map(cell, options.alphabet))}")
 
 
 def _settle_alphabet(languages: list[Language], options: Namespace) -> None:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import pytest
 from rasp.shell.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+REMARK = re.compile(r".*: (accept|reject)|.* declares the token .*")  # all that a piped REPL says on standard error
 
 
 class Result(NamedTuple):
@@ -66,7 +68,7 @@ def repl(cli, monkeypatch):
     def run(*lines):
         monkeypatch.setattr("sys.stdin", Typist(lines))
         result = cli()
-        assert (result.status, result.err) == (0, "")
+        assert result.status == 0 and all(REMARK.fullmatch(line) for line in result.err.splitlines()), result.err
         return result.out.removeprefix("running example is: hello\n")
 
     return run

@@ -15,11 +15,12 @@ from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading,
 from rasp.builder.values import Application, Selector, Sop, Value, is_atom
 from rasp.errors import Origin, RaspError
 from rasp.graph.nodes import Attend, Node, walk
+from rasp.graph.values import Values
 from rasp.interpreter import Evaluation
 from rasp.shell.display import classic, grids
 from rasp.shell.display.running_example import SELECTOR, SOP, Example, Examples, kinds_in
-from rasp.shell.display.tables import counted, sequence_table
-from rasp.shell.display.terminal import LABEL, complain, paint, say, say_all, warn
+from rasp.shell.display.tables import counted, quoted_word, sequence_table, verdict_word
+from rasp.shell.display.terminal import LABEL, complain, note, paint, say, say_all, warn
 
 MAX_LINES = 10_000  # printed for one list or dict
 MAX_DEPTH = 20  # how deeply nested lists are printed
@@ -46,7 +47,10 @@ class Display:
         self._on = {SOP: True, SELECTOR: True}
         self._outside_load: dict[str, bool] | None = None
         self._last_names: dict[Sop | Selector, str] = {}
+        self._verdicts: list[str] = []
         self.has_shown = False
+        self.shows_formula = False
+        self.is_decoder = False  # whose verdict comes only after generation
 
     def show(self, events: Iterable[Event]) -> None:
         try:
@@ -87,6 +91,47 @@ class Display:
                 if self._definitions or isinstance(event, Shown):
                     self._value(name, value, origin)
 
+    def verdict(self, name: str | None, node: Node, on: Evaluation, indent: str = "") -> Iterator[str]:
+        """The line for a Boolean sequence in the REPL.
+
+        Scripts read the lines of a pipe, so there the verdict goes to standard error, unless a formula was asked for.
+        """
+        values = on.values(node)
+        if not self._definitions or self.is_decoder or not self._is_boolean(node, values):
+            return
+        if self._screen or self.shows_formula:
+            yield indent + verdict_word(bool(values[-1]))
+        else:
+            self._verdicts.append(f"{name or 'out'}({quoted_word(on.tokens)}): {'accept' if values[-1] else 'reject'}")
+
+    def say(self, lines: Iterable[str]) -> None:
+        """Prints the lines, and then the verdicts that they left for standard error."""
+        say_all(lines)
+        while self._verdicts:
+            note(self._verdicts.pop(0))
+
+    def _is_boolean(self, node: Node, values: list[Any]) -> bool:
+        if not set(values) <= {0, 1}:  # the analysis takes time, and most sequences need none
+            return False
+        return set(map(type, values)) == {bool} or Values(self.examples.alphabet)[node].is_boolean
+
+    def table(self, bound: Sequence[Bound]) -> None:
+        """Several names at once, with the verdict of the last sequence."""
+        if not self._tabular:
+            for binding in bound:
+                self._value(binding.name, binding.value, binding.origin)
+            return
+        sequences = [binding for binding in bound if isinstance(binding.value, Sop)][-_NAMES_ON_SCREEN:]
+        if sequences and (self._outside_load or self._on)[SOP]:
+            last, word = sequences[-1], self.examples.word()
+            try:
+                on = self.examples.evaluation(word)
+                say_all(_table(on, [(binding.name, on.values(binding.value.node)) for binding in sequences]))
+                on.require(last.value.node, last.origin)
+                say_all(self.verdict(last.name, last.value.node, on, "  "))
+            except RaspError as error:
+                self._warn(last.name, SOP, error)
+
     def _end_load(self) -> None:
         self._on, self._outside_load = self._outside_load or self._on, None
 
@@ -103,21 +148,12 @@ class Display:
             self._on = self._on | dict.fromkeys(kinds, words[-1] == "on")
 
     def _loaded(self, path: str, bound: Sequence[Bound]) -> None:
-        if not self._tabular:
-            for binding in bound:
-                self._value(binding.name, binding.value, binding.origin)
-            return
-        names = [binding.name for binding in bound]
-        more = f" and {len(names) - _NAMES_ON_SCREEN:,} more (:names lists them)" * (len(names) > _NAMES_ON_SCREEN)
-        say(f"{paint(f'loaded {path}:', LABEL)} {', '.join(names[:_NAMES_ON_SCREEN]) or 'no names'}{more}")
-        sequences = [binding for binding in bound if isinstance(binding.value, Sop)][-_NAMES_ON_SCREEN:]
-        if sequences and (self._outside_load or self._on)[SOP]:
-            try:
-                on = self.examples.evaluation(self.examples.word())
-                say_all(_table(on, [(binding.name, on.values(binding.value.node)) for binding in sequences]))
-                on.require(sequences[-1].value.node, sequences[-1].origin)
-            except RaspError as error:
-                self._warn(sequences[-1].name, SOP, error)
+        if self._tabular:
+            names = [binding.name for binding in bound]
+            hidden = len(names) - _NAMES_ON_SCREEN
+            more = f" and {hidden:,} more (:names lists them)" * (hidden > 0)
+            say(f"{paint(f'loaded {path}:', LABEL)} {', '.join(names[:_NAMES_ON_SCREEN]) or 'no names'}{more}")
+        self.table(bound)
 
     def _value(self, name: str, value: Value, origin: Origin) -> None:
         self.has_shown = True
@@ -154,7 +190,7 @@ class Display:
 
     def _print(self, name: str, value: Value, origin: Origin, indent: str) -> None:
         def show(lines: Iterable[str]) -> None:
-            say_all(indent + line for line in lines)
+            self.say(indent + line for line in lines)
 
         def titled(line: str) -> list[str]:
             # The classic layouts start with spaces that would only push a table aside.
@@ -192,13 +228,16 @@ class Display:
         values = on.values(target.node)
         if self._tabular:
             yield from _table(on, [(name or "=", values)])
+            yield from self.verdict(name, target.node, on, "  ")
             yield from _attention(on, target.node, origin) if name else ()
-        elif self._full and not classic.is_constant(values):
+            return
+        if self._full and not classic.is_constant(values):
             yield " \t Example:" if name else "\t = "
             yield from classic.full_sequence(on.tokens, values)
         else:
             lead = f" \t Example: {name}({classic.word(word)}) = " if name else "\t =  "
             yield lead + classic.short_sequence(values) + " [skipped full display: identical values]" * self._full
+        yield from self.verdict(name, target.node, on, " \t ")
 
     def _selector(self, name: str | None, node: Node, on: Evaluation) -> Iterator[str]:
         length = len(on.tokens)

@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
+from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
 
 from rasp.errors import RaspError, did_you_mean
 from rasp.shell.arguments import Parser
 from rasp.shell.display.tables import aligned
-from rasp.shell.display.terminal import Progress, say
+from rasp.shell.display.terminal import Progress, say, warnings_as_remarks
 from rasp.shell.repl.commands import COMMANDS
-from rasp.shell.repl.operands import typed_path
+from rasp.shell.repl.operands import typed_path, unquoted
 from rasp.shell.repl.workspace import Workspace
 
-_ARGUMENT = re.compile(r'"[^"]*"|\[(?:"[^"]*"|[^]"])*\]|\S+')
+_ARGUMENT = re.compile(r"""(?:--[\w-]+=)?(?:"[^"]*"|'[^']*'),?|\[(?:"[^"]*"|[^]"])*\](?!\S)|\S+""")
+_VALUES_IN_QUOTES = ("--alphabet", "--steps", "--output", "--define", "--at")
 _CLASSIC_HELP = [
-    ['set example "WORD"', "Choose the running example; also `set s-op example`, `set selector example`"],
+    ["set example WORD", "Choose the running example; also `set s-op example`, `set selector example`"],
     ["show example", "Show it"],
     ["examples on, examples off", "Whether definitions are shown on it"],
     ["full seq display on, ... off", "Values aligned under their tokens, or on one line"],
     ['load "FILE"', "Run a file or a standard library, and take its names"],
-    ['NAME("WORD")', "Run a sequence or a selector on another word"],
-    ['draw(NAME, "WORD")', "Write a web page of the run"],
+    ["NAME(WORD)", "Run a sequence or a selector on another word"],
+    ["draw(NAME, WORD)", "Write a web page of the run"],
     ["exit", "Leave; so does Ctrl-D"],
 ]
 
@@ -31,15 +33,30 @@ _CLASSIC_HELP = [
 def run_command(workspace: Workspace, line: str) -> None:
     name, *arguments = _ARGUMENT.findall(line.strip().removeprefix(":").removesuffix(";")) or ["help"]
     try:
-        options = _parser(name).parse_intermixed_args(arguments)
+        options = _parser(name).read(list(_as_from_a_shell(arguments)))
     except SystemExit:  # argparse, after --help
         return
     if name == "help":
         return _help(options)
     if getattr(options, "destination", None):
         options.destination = typed_path(options.destination)
-    with Progress("working", wanted=name != "generate"):
+    with warnings_as_remarks(), Progress("working", wanted=name != "generate"):
         _module(name).run(workspace, options)
+
+
+def _as_from_a_shell(arguments: list[str]) -> Iterator[str]:
+    """Takes the quotes off the values of options. The other arguments keep theirs, which tell a word from a name."""
+    option = None
+    for text in arguments:
+        if text.startswith("-"):
+            flag, sign, value = text.partition("=")
+            option = None if sign else flag
+            yield flag + sign + unquoted(value)
+        elif option in _VALUES_IN_QUOTES:
+            yield unquoted(text.removesuffix(",")) + "," * text.endswith(",")
+            option = option if option == "--alphabet" else None
+        else:
+            yield text
 
 
 def _module(name: str) -> ModuleType:
@@ -66,6 +83,8 @@ def _help(options: Namespace) -> None:
         "Type a definition in either notation, and see it on the running example:",
         '  before(i) := count [j < i] (tokens(j) == "l")',
         "  same = selector_width(select(tokens, tokens, ==));",
+        "A formula in i needs no name, and a word needs no quotes:",
+        "  #[j <= i] Q_l(j) > 1",
         "",
         *aligned([*own, ["", ""], *_CLASSIC_HELP]),
         "",

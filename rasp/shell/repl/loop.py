@@ -11,6 +11,7 @@ from rasp.errors import RaspError
 from rasp.shell.display.terminal import NOT_TEXT, Progress, complain, is_screen, say, write
 from rasp.shell.repl.dispatch import run_command
 from rasp.shell.repl.splitting import is_command, is_ready, statements_and_commands
+from rasp.shell.repl.statements import run_text
 from rasp.shell.repl.workspace import Workspace
 
 
@@ -35,7 +36,7 @@ def read_and_answer(path: str | None, define: Mapping[str, object]) -> None:
         except RaspError as error:
             complain(error, sys.stdout)
     if not typed:
-        return _run_lines(workspace, _checked(sys.stdin))
+        return _run_lines(workspace, _checked(sys.stdin), alone=False)
     if is_screen(sys.stdout):
         from rasp.shell.repl.line_editor import Editor
 
@@ -50,7 +51,7 @@ def read_and_answer(path: str | None, define: Mapping[str, object]) -> None:
         except EOFError:
             return
         try:
-            _run_lines(workspace, text.split("\n"))
+            _run_lines(workspace, text.split("\n"), alone="\n" not in text.strip())
         except KeyboardInterrupt:
             workspace.examples.forget()
             say("", "interrupted; the definitions are kept")
@@ -84,7 +85,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
         yield line
 
 
-def _run_lines(workspace: Workspace, lines: Iterable[str]) -> None:
+def _run_lines(workspace: Workspace, lines: Iterable[str], alone: bool) -> None:
     """An error drops its statement, and the rest goes on."""
     for text in statements_and_commands(lines):
         try:
@@ -92,7 +93,7 @@ def _run_lines(workspace: Workspace, lines: Iterable[str]) -> None:
                 run_command(workspace, text)
             else:
                 with Progress("working"):
-                    workspace.run(text)
+                    run_text(workspace, text, alone)
         except RaspError as error:
             complain(error, sys.stdout)
         except MemoryError:

@@ -1,99 +1,167 @@
 """Turns what was typed in the REPL into a program, for `:save`.
 
 The typed text is kept, so that its comments and functions stay. Statements that failed or only displayed something are
-cut out, and the directives go on top. The result is built again, and if its sequences differ from the session's, the
-graph is printed in its place.
+cut out, and so are those that a rebuild or a reload has superseded. The directives go on top. Each draft is built
+again, from the tidiest to the most literal, until one means what the session does. If none does, the graph is printed.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from rasp.builder import build, loading
+from rasp.builder import Session, build, loading
 from rasp.builder.events import Commanded, Event, Loaded
+from rasp.builder.values import Sop, Value
 from rasp.checker import check
+from rasp.checker.dialects import dialect_errors
 from rasp.errors import RaspError, Source
 from rasp.graph.built import Built
 from rasp.graph.printer import print_program
 from rasp.shell.display.running_example import SELECTOR, SOP, Example, kinds_in
+from rasp.shell.repl.history import History, Step
+from rasp.shell.repl.rebuilding import TRAILING_COMMENT
+from rasp.shell.repl.sameness import Shapes, same
 from rasp.syntax import parse, read_source, text_source, tree
 from rasp.words import show
+
+_SILENT = (tree.Directive, tree.Command, tree.Draw)
+_TRIED = "_tried"  # names a formula that a later statement reads as `out`
 
 
 class _Typed(NamedTuple):
     source: Source
+    formula: bool
     finished: int  # how many of its statements ran
     loads: Sequence[Loaded]
+
+
+_Parsed = tuple[_Typed, Sequence[tree.Statement]]
 
 
 class Transcript:
     """The statements that ran, and the files that they loaded, as those were then."""
 
-    def __init__(self) -> None:
+    def __init__(self, history: History) -> None:
+        self._history = history
         self._typed: list[_Typed] = []
 
-    def add(self, source: Source, finished: int, loads: Sequence[Loaded]) -> None:
-        self._typed.append(_Typed(source, finished, loads))
+    def add(self, source: Source, formula: bool, finished: int, loads: Sequence[Loaded]) -> None:
+        self._typed.append(_Typed(source, formula, finished, loads))
 
-    def program(self, built: Built, examples: Mapping[str, Example], path: str) -> tuple[str, list[str]]:
-        """The text for a file at `path`, and a warning for each way in which it differs from what was typed."""
-        draft = _Draft(self._typed, path)
-        if built.dialect is None and draft.dialect:
-            built = replace(built, dialect=draft.dialect[0], options=frozenset(draft.dialect[1:]))
+    @contextmanager
+    def undone_on_failure(self) -> Iterator[None]:
+        count = len(self._typed)
         try:
-            return _checked(draft, built, examples)
-        except RaspError:
-            if built.dialect is None:
-                raise
-        text, remarks = _checked(draft, replace(built, dialect=None, options=frozenset()), examples)
-        return text, [f"@dialect is left out: some definitions are not in {built.dialect}", *remarks]
+            yield
+        except BaseException:
+            del self._typed[count:]
+            raise
+
+    def program(
+        self, built: Built, names: Mapping[str, Value], examples: Mapping[str, Example], path: str
+    ) -> tuple[str, list[str]]:
+        """The text for a file at `path`, and a warning for each way in which it differs from what was typed."""
+        parsed = _parsed(self._typed)
+        passing = self._history.unused(lambda step: step.is_redone or _only_shows(step))
+        literal = _Draft(_without_unused_loads(parsed), path, self._history.unused(_only_shows))
+        if built.dialect is None and literal.dialect:
+            built = replace(built, dialect=literal.dialect[0], options=frozenset(literal.dialect[1:]))
+        # The tidier drafts must give every name its value. The literal one is the best there is for the rest.
+        drafts = [(_Draft(loads, path, passing), names) for loads in _with_one_load_each(parsed)]
+        drafts.append((literal, {name: value for name, value in names.items() if isinstance(value, Sop)}))
+        file = next(filter(None, (_faithful(draft, built, wanted) for draft, wanted in drafts)), None)
+        if file and built.dialect and not _passes(file.built):
+            replaced = self._history.unused(lambda step: not isinstance(step.statement, tree.Load))
+            lean = (_faithful(_Draft(loads, path, replaced), built, names) for loads in _with_one_load_each(parsed))
+            if found := next((other for other in lean if other and _passes(other.built)), None):
+                remark = f"definitions that were replaced are left out, since some are not in {built.dialect}"
+                file = found._replace(remarks=[remark, *found.remarks])
+        file = file or _printed(literal, built)
+        if built.dialect and not _passes(file.built):
+            remark = f"@dialect is left out: some definitions are not in {built.dialect}"
+            text = re.sub(r"^@dialect\b.*\n", "", file.text, count=1, flags=re.MULTILINE)
+            file = _File(text, [remark, *file.remarks], replace(file.built, dialect=None), file.events)
+        check(file.built)
+        return _with_examples(file, examples, path), file.remarks
+
+
+def _only_shows(step: Step) -> bool:
+    return step.is_formula or isinstance(step.statement, tree.Show)
+
+
+def _parsed(typed: Sequence[_Typed]) -> list[_Parsed]:
+    parsed: list[_Parsed] = []
+    for entry in typed:
+        with suppress(RaspError):
+            parsed.append((entry, parse(entry.source, entry.formula)))
+    return parsed
+
+
+def _lone_load(entry: _Typed, statements: Sequence[tree.Statement]) -> Loaded | None:
+    return entry.loads[0] if len(statements) == len(entry.loads) == 1 else None
+
+
+def _without_unused_loads(parsed: Sequence[_Parsed]) -> list[_Parsed]:
+    """A `load` is left out if the same file is loaded again before anything uses its names."""
+    needed: list[_Parsed] = []
+    unused: tuple[int, Loaded] | None = None
+    for entry, statements in parsed:
+        if load := _lone_load(entry, statements):
+            if unused and _supersedes(load, unused[1]):
+                del needed[unused[0]]
+            unused = len(needed), load
+        elif not all(isinstance(part, _SILENT) for part in statements[: entry.finished]):
+            unused = None
+        needed.append((entry, statements))
+    return needed
+
+
+def _with_one_load_each(parsed: Sequence[_Parsed]) -> Iterator[list[_Parsed]]:
+    """Each file loaded once, as it was last: first where it was first loaded, then where it was last. Then as typed."""
+    files = [(load := _lone_load(*item)) and loading.identity(load.source) for item in parsed]
+    last = {file: place for place, file in enumerate(files) if file}
+    first = {file: place for place, file in reversed(list(enumerate(files))) if file}
+    for kept in [first, last] if first != last else []:
+        places = (last[file] if file else place for place, file in enumerate(files) if not file or kept[file] == place)
+        yield [parsed[place] for place in places]
+    yield _without_unused_loads(parsed)
 
 
 class _Draft:
-    """The typed text, edited to work as a file at `path`."""
+    """The typed text without the `omitted` steps, edited to work as a file at `path`."""
 
-    def __init__(self, typed: Sequence[_Typed], path: str) -> None:
+    def __init__(self, parsed: Sequence[_Parsed], path: str, omitted: Iterable[Step]) -> None:
         self.path = path
         self.remarks: dict[str, None] = {}
         self.dialect: list[str] = []  # of the loaded file that this one replaces
-        reads_out = any(re.search(r"\bout\b", entry.source.text) for entry in typed)
-        self._dropped = (tree.Directive, tree.Command, tree.Draw, *([] if reads_out else [tree.Show]))
-        self.text = "".join(f"{text}\n" for entry in self._needed(typed) if (text := self._edited(*entry).strip()))
-
-    def _needed(self, typed: Sequence[_Typed]) -> list[tuple[_Typed, Sequence[tree.Statement]]]:
-        """Parses each entry. A `load` is left out if the same file is loaded again before anything uses its names."""
-        needed: list[tuple[_Typed, Sequence[tree.Statement]]] = []
-        unused: tuple[int, Loaded] | None = None
-        for entry in typed:
-            try:
-                statements = parse(entry.source)
-            except RaspError:
-                continue
-            if len(statements) == len(entry.loads) == 1:
-                if unused and _supersedes(entry.loads[0], unused[1]):
-                    del needed[unused[0]]
-                unused = len(needed), entry.loads[0]
-            elif not all(isinstance(part, self._dropped) for part in statements[: entry.finished]):
-                unused = None
-            needed.append((entry, statements))
-        return needed
+        self._omitted = {(step.source, step.statement.start): step for step in omitted}
+        self.text = "".join(f"{text}\n" for item in parsed if (text := self._edited(*item).strip()))
 
     def _edited(self, entry: _Typed, statements: Sequence[tree.Statement]) -> str:
-        source, finished, loads = entry
+        source, formula, finished, loads = entry
+        if formula and not finished:
+            return ""
         text = source.text[: statements[finished].start] if finished < len(statements) else source.text
         loaded = {event.statement: event.source for event in loads}
         for part in reversed(statements[:finished]):
-            if isinstance(part, tree.Load) and (copy := self._copy(loaded[part])) is not None:
+            omitted = self._omitted.get((source, part.start))
+            if omitted and omitted.is_redone and (comment := TRAILING_COMMENT.match(text, part.end)):
+                text = text[: part.start] + text[comment.end() :]  # the comment has moved with its statement
+            elif omitted or isinstance(part, _SILENT):
+                text = text[: part.start] + _after(text, part)
+            elif isinstance(part, tree.Load) and (copy := self._copy(loaded[part])) is not None:
                 text = f"{text[: part.start]}{copy}\n{_after(text, part)}"
             elif isinstance(part, tree.Load):
                 text = self._with_path_from_here(text, part, source)
-            elif isinstance(part, self._dropped):
-                text = text[: part.start] + _after(text, part)
+            elif formula:
+                text = f"{_TRIED}(i) := {text.strip()}"
+            elif isinstance(part, tree.Show) and not text[part.start].isalnum():
+                text = f"{text[: part.start]}; {text[part.start :]}"  # or it would go on with the line before
         return text
 
     def _copy(self, source: Source) -> str | None:
@@ -112,12 +180,13 @@ class _Draft:
             remark = f"{source.name} has changed since it was loaded, or --define changed it, so what ran is copied in"
             self.remarks[remark] = None
         text = source.text
+        dropped = (*_SILENT, *([] if re.search(r"\bout\b", text) else [tree.Show]))
         for part in reversed(parse(source)):
             if isinstance(part, tree.Load):
                 text = self._with_path_from_here(text, part, source)
             elif isinstance(part, tree.Command) and part.words == ("exit",):
                 text = f"{text[: part.start]}\n{_as_comments(text[part.start :])}"
-            elif isinstance(part, tree.Directive) or (not is_replaced and isinstance(part, self._dropped)):
+            elif isinstance(part, tree.Directive) or (not is_replaced and isinstance(part, dropped)):
                 if is_replaced and isinstance(part, tree.Directive) and part.name == "dialect":
                     self.dialect = [text[word.start : word.end].strip("\"'") for word in part.arguments]
                 text = text[: part.start] + _after(text, part)
@@ -140,24 +209,51 @@ def _path_from(folder: str, path: str) -> str:
     return path.replace(os.sep, "/")
 
 
-def _checked(draft: _Draft, built: Built, examples: Mapping[str, Example]) -> tuple[str, list[str]]:
-    """The draft if it builds the session's sequences, or else the printed graph with the draft in comments."""
-    text, remarks = "".join(f"{line}\n" for line in _directives(built)) + draft.text, list(draft.remarks)
-    again, events = None, list[Event]()
-    with suppress(RaspError):
-        again = build(text_source(text, draft.path), events.append)
-    if again is None or _outline(again) != _outline(built):
-        text, events = f"{print_program(built)}\n# As it was typed:\n{_as_comments(draft.text)}", []
-        again = build(text_source(text, draft.path))
-        remarks = [
-            "what was typed no longer builds the same: the sequences are written out, and the rest is in comments"
-        ]
-    check(again)
-    if commands := "".join(_example_commands(examples, events)):
+class _File(NamedTuple):
+    text: str
+    remarks: list[str]
+    built: Built
+    events: list[Event]
+
+
+def _faithful(draft: _Draft, built: Built, names: Mapping[str, Value]) -> _File | None:
+    """The draft under its directives, if it builds the session's output and gives these names their values."""
+    for names_output in (False, True):
+        text = "".join(f"{line}\n" for line in _directives(built, names_output)) + draft.text
+        session, events, shapes = Session(draft.path, interactive=False), list[Event](), Shapes()
+        try:
+            session.run(text_source(text, draft.path), events.append)
+            again = session.built()
+        except RaspError:
+            return None
+        found = session.names
+        if not all(same(value, found.get(name), shapes) for name, value in names.items()):
+            return None
+        if same(_ends(built), _ends(again), shapes):
+            return _File(text, list(draft.remarks), again, events)
+    return None
+
+
+def _ends(built: Built) -> list[Value]:
+    return [binding and [binding.name, Sop(binding.node)] for binding in (built.output, built.next)]
+
+
+def _printed(draft: _Draft, built: Built) -> _File:
+    text = f"{print_program(built)}\n# As it was typed:\n{_as_comments(draft.text)}"
+    remark = "what was typed no longer builds the same: the sequences are written out, and the rest is in comments"
+    return _File(text, [remark], build(text_source(text, draft.path)), [])
+
+
+def _passes(built: Built) -> bool:
+    return next(dialect_errors(built), None) is None
+
+
+def _with_examples(file: _File, examples: Mapping[str, Example], path: str) -> str:
+    if commands := "".join(_example_commands(examples, file.events)):
         with suppress(RaspError):  # a computed example may be too long for a file, or hold what has no spelling
-            build(text_source(text + commands, draft.path))
-            text += commands
-    return text, remarks
+            build(text_source(file.text + commands, path))
+            return file.text + commands
+    return file.text
 
 
 def _supersedes(later: Loaded, earlier: Loaded) -> bool:
@@ -173,15 +269,10 @@ def _as_comments(text: str) -> str:
     return "".join(f"# {line}".rstrip() + "\n" for line in text.rstrip().split("\n"))
 
 
-def _outline(built: Built) -> str:
-    """A text that is the same for two builds of the same sequences, whatever else was defined on the way."""
-    return print_program(replace(built, bindings=()))
-
-
-def _directives(built: Built) -> Iterator[str]:
+def _directives(built: Built, names_output: bool) -> Iterator[str]:
     """The directives in force. The typed ones will not do, since in the REPL a later one replaces an earlier one."""
     last = next(reversed(list(built.sequences.values())), None)
-    implied = built.output == last and not (last and last.origin.calls)
+    implied = not names_output and built.output == last and not (last and last.origin.calls)
     arguments = {
         "dialect": [built.dialect, *sorted(built.options)] if built.dialect else [],
         "alphabet": list(map(show, built.alphabet or ())),

@@ -18,7 +18,7 @@ from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.tables import counted, sequence_table
 from rasp.shell.display.terminal import BAD, GOOD, paint, say
 from rasp.shell.paths import is_model
-from rasp.shell.repl.operands import add_name_and_word, name_and_word, unquoted
+from rasp.shell.repl.operands import add_name_and_word, name_and_word
 from rasp.shell.repl.workspace import Workspace
 from rasp.transformer.floats import format_of
 from rasp.words import Word, read_words
@@ -35,8 +35,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(workspace: Workspace, options: Namespace) -> None:
-    name, written = name_and_word(options.arguments)
-    program, word = Program(workspace.built(name)), workspace.word(written)
+    name, word = name_and_word(workspace, options.arguments)
+    program = Program(workspace.built(name))
     if options.destination and os.path.isfile(options.destination) and not is_model(options.destination):
         raise RaspError(f"{options.destination} exists, and is not a model file", hint="choose another name")
     model = _model(program, word, options)
@@ -60,7 +60,7 @@ def _differences(expected: Any, found: Any, tolerance: float) -> int:
 
 def _model(program: Program, word: Word, options: Namespace) -> Model:
     """Compiles for a quick look: the word's tokens stand in for a missing alphabet, and a needed max_len is chosen."""
-    alphabet = options.alphabet and list(map(unquoted, options.alphabet))
+    alphabet = options.alphabet
     read = read_words([word], alphabet or program.alphabet)
     if alphabet is None and program.alphabet is None:
         alphabet = sorted(read.symbols, key=str)

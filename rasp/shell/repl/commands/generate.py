@@ -14,12 +14,12 @@ from rasp.shell import generating
 from rasp.shell.arguments import Parser, fixed_point_flag
 from rasp.shell.compiling import ATTENTIONS
 from rasp.shell.display.terminal import say
-from rasp.shell.repl.operands import name_and_word, unquoted
+from rasp.shell.repl.operands import name_and_word
 from rasp.shell.repl.workspace import Workspace
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.positional("arguments", "the running example by default", '"WORD"', nargs="*", default=[])
+    parser.positional("arguments", "the running example by default", "WORD", nargs="*", default=[])
     parser.steps()
     parser.add_argument("--weights", nargs="?", const="hard", choices=ATTENTIONS, help="compile, and run those")
     parser.number("--max-len", "of the model")
@@ -27,10 +27,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(workspace: Workspace, options: Namespace) -> None:
-    name, written = name_and_word(options.arguments)
-    if name is not None:
-        raise RaspError(f"`:generate` takes a word in quotes, not `{name}`", hint=f':generate "{name}"')
-    built, word = workspace.built(), workspace.word(written)
+    _, word = name_and_word(workspace, options.arguments, takes_name=False)
+    built = workspace.built()
     if built.next is None:
         raise RaspError("there is no decoder", hint="name the sequence of next tokens with `@next`")
     check(replace(built, dialect=None))
@@ -41,5 +39,5 @@ def run(workspace: Workspace, options: Namespace) -> None:
         runner = runner_of(model).in_fixed_point(options.precision, options.integer_bits)
         say(*runner.caveats())
     (prompt,) = runner.tokens([word])
-    steps = budget(generating.steps_of(unquoted(options.steps)), len(prompt))
+    steps = budget(generating.steps_of(options.steps), len(prompt))
     generating.stream(runner, prompt, runner.stream(prompt, steps))

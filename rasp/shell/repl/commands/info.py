@@ -7,20 +7,22 @@ from dataclasses import replace
 
 from rasp.builder.values import Sop
 from rasp.checker import check, describe
+from rasp.errors import RaspError
 from rasp.shell.arguments import Parser
 from rasp.shell.display.reports import info_report
 from rasp.shell.display.terminal import say, say_all
-from rasp.shell.repl.operands import add_name_and_word, name_and_word
 from rasp.shell.repl.value_kinds import described
 from rasp.shell.repl.workspace import Workspace
 
 
 def add_arguments(parser: Parser) -> None:
-    add_name_and_word(parser)
+    parser.positional("name", "the output by default", nargs="?")
 
 
 def run(workspace: Workspace, options: Namespace) -> None:
-    name, _ = name_and_word(options.arguments, takes_word=False)
+    name = options.name
+    if name is not None and not name.isidentifier():
+        raise RaspError(f"this command takes one name, not `{name}`")
     if name is not None and not isinstance(value := workspace.value(name), Sop):
         return say(f"{name}: {described(value)}")
     built = workspace.built(name)

@@ -26,7 +26,9 @@ def run(workspace: Workspace, options: Namespace) -> None:
         raise RaspError("nothing is defined yet, so there is nothing to save")
     if not options.force and os.path.isfile(path) and workspace.saved.get(os.path.realpath(path)) != _stamp(path):
         raise RaspError(f"{path} exists", hint=f"to replace it: :save {options.file} --force")
-    text, losses = workspace.transcript.program(workspace.whole(), workspace.examples.chosen, path)
+    text, losses = workspace.transcript.program(
+        workspace.whole(), workspace.session.names, workspace.examples.chosen, path
+    )
     write_atomically(path, text.encode(errors="backslashreplace"))
     workspace.saved[os.path.realpath(path)] = _stamp(path)
     for loss in losses:

@@ -17,12 +17,13 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(workspace: Workspace, options: Namespace) -> None:
-    name, word = name_and_word(options.arguments)
+    name, word = name_and_word(workspace, options.arguments)
     built = workspace.built(name)
     output = built.select(None)
     needed = set(walk([output.node]))
     nodes = {key: binding.node for key, binding in built.sequences.items() if name is None or binding.node in needed}
-    on = workspace.examples.evaluation(workspace.word(word))
+    on = workspace.examples.evaluation(word)
     rows = [(key, on.values(node)) for key, node in (nodes | {output.name: output.node}).items()]
     say_all(sequence_table([("tokens", on.tokens), *rows]))
     on.require(output.node, output.origin)
+    workspace.display.say(workspace.display.verdict(output.name, output.node, on))

@@ -1,0 +1,149 @@
+"""Formulas with no name, words with no quotes, verdicts, and the REPL's questions about languages."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import rasp
+from rasp.shell.repl.splitting import is_ready
+from tests.shell.conftest import Typist
+
+
+@pytest.mark.parametrize(
+    ("formula", "values"),
+    [
+        ("#[j <= i] Q_l(j)", "[0, 0, 1, 2, 2] (ints)"),
+        ("  #k[k < i] True;  # so far", "[0, 1, 2, 3, 4] (ints)"),
+        ("count [j <= i] Q_l(j) >\n count [j <= i] Q_e(j)", "[F, F, F, T, T] (bools)\n \t accept"),
+        ('rightmost [j < i] tokens(j)\n : "_"', "[_, h, e, l, l] (strings)"),
+        ("exists [j > i] (Q_l(j))", "[T, T, T, F, F] (bools)\n \t reject"),
+        ("Q_l(i) or\n exists [j < i] Q_l(j)", "[F, F, T, T, T] (bools)\n \t accept"),
+        ("¬Q_l(i) ∧ i > 0", "[F, T, F, F, T] (bools)\n \t accept"),
+        ("tokens(i)", "[h, e, l, l, o] (strings)"),
+        ("i * i", "[0, 1, 4, 9, 16] (ints)"),
+    ],
+)
+def test_a_formula_needs_no_name(repl, formula, values):
+    shown = f'     s-op: out\n \t Example: out("hello") = {values}\n'
+    assert repl("x = 1", formula, ":names") == f"    value: x =  1\n{shown}x  number 1\n"
+
+
+@pytest.mark.parametrize(
+    "comment", ["# [j <= i] Q_l(j)", "#[j <= i] counts the prefix", "#[j <= i] counts", "#[1] Hahn", "## i", "# i + 1"]
+)
+def test_a_comment_stays_a_comment(repl, comment):
+    assert repl(comment, "x = 1", comment, ":save p") == "    value: x =  1\nwrote p.rasp\n"
+    assert Path("p.rasp").read_text().count(comment) == 2
+
+
+def test_a_count_inside_a_statement_stays_what_it_was(repl):
+    assert "[1, 2, 3, 4, 5]" in repl("y(i) := i", "#[j <= i] Q_l(j)", "  + 1")
+    assert "[1, 1, 2, 3, 3]" in repl("y(i) := 1 +", "#[j <= i] Q_l(j)")
+    assert "[F, F, T, T, T]" in repl("y(i) := Q_l(i)", "!= Q_o(i)")
+    assert repl("def f(s) {", "#[j <= i] Q_l(j)", "return s }") == "     console function: f(s)\n"
+
+
+def test_a_variable_named_i_keeps_its_meaning(repl):
+    out = repl("for i in range(3) { x = indices + i }", "i + 1;", "x(i) + 1;")
+    assert "out =  3\n" in out and out.endswith("[3, 4, 5, 6, 7] (ints)\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("exists [j < i] nothing(j)", "1 | exists [j < i] nothing(j)"),
+        ("y(i) = Q_l(i)", "define a sequence with"),
+        ("y = count [j <= i] Q_l(j)", "attention stands only in a definition"),
+        ("[i for i in nothing]", "`nothing` is not defined"),
+        ("tokens(length)", "not a sequence"),
+        ("tokens(3)", "not a number"),
+        ("set example length + 1", "not a sequence"),
+    ],
+)
+def test_a_mistake_keeps_its_own_error(repl, line, cause):
+    assert cause in repl(line)
+
+
+def test_a_formula_is_saved_only_if_out_took_it(repl):
+    assert "warning" not in repl("i + 7", "#[j <= i] Q_l(j)", "y = out + 1;", "i + 8", ":save p")
+    assert rasp.load("p.rasp").run("ll").tolist() == [2, 3] and "i + " not in Path("p.rasp").read_text()
+
+
+def test_a_piped_token_test_still_declares_its_token(repl):
+    assert repl("Q_a(i)", "Q_b(i)", "show example").endswith('selector example: "aabbab"\n')
+    assert "[T, T, F, F, T, F]" in repl('@alphabet "a", "b"', "Q_a(i)")
+
+
+@pytest.mark.parametrize("word", ["abab", "0110", "(()", "())(", "[[]", "(a(b)", "1+1=2", "ab#ba", "hij"])
+def test_a_word_needs_no_quotes(repl, word):
+    assert repl(f"set example {word}", "show s-op example").endswith(f'example: "{word}"\n')
+    assert repl("y = indices;", f":trace {word}", f":trace y {word}") == repl(
+        "y = indices;", f':trace "{word}"', f':trace y "{word}"'
+    )
+    if word != "(a(b)":
+        assert repl(f"tokens({word})", "1;") == repl(f'tokens("{word}");', "1;")
+
+
+def test_words_in_other_places(repl):
+    assert repl('w = "ab";', "set example w", "tokens(w);", ":trace tokens w").endswith(
+        "(strings)\ntokens  a b\ntokens  a b\n"
+    )
+    assert repl("set example [", "1, 2]", "tokens_int;").endswith("[1, 2] (ints)\n")
+    assert repl('load "parity"', ":generate 1 1") == repl('load "parity"', ':generate "1 1"')
+    assert repl('load "dyck1"', ":compile dyck (()").endswith("weights      F F F\nthey agree\n")
+    assert "wrote" in repl("draw(length, abab)")
+
+
+@pytest.mark.parametrize(
+    ("text", "ready"),
+    [("set example (()", True), ("y((()", True), ("count [j <= i] a(j) +", False), ("#[j <= i] a(j)", True)],
+)
+def test_when_enter_runs_a_shorthand(text, ready):
+    assert is_ready(text) == ready
+
+
+def test_in_a_pipe_the_verdict_leaves_the_classic_lines_alone(cli, monkeypatch):
+    lines = ["y(i) := Q_o(i)", 'y("on");', "indices;", "indices % 2;", ":trace y no"]
+    monkeypatch.setattr("sys.stdin", Typist(lines))
+    result = cli()
+    assert result.err == 'y("hello"): accept\nout("on"): reject\nout("hello"): reject\ny("no"): accept\n'
+    assert "accept" not in result.out
+
+
+def test_a_dialect_names_the_earlier_definitions_that_break_it(repl):
+    lines = ["n(i) := count [j <= i] Q_l(j)", "fine(i) := Q_l(i)", "big(i) := n(i) > 1", "gone = n;", "gone = fine;"]
+    out = repl(*lines, "@dialect brasp", "z = fine;", "@dialect crasp")
+    assert out.count("warning") == 1 and "`n` and `big` are not in brasp: brasp cannot count" in out
+    assert "`depth` and `dyck` are not in brasp" in repl(
+        'load "dyck1"', "@output later", "@dialect brasp", "later = tokens;"
+    )
+    assert "cannot count" in repl("@dialect brasp", "#[j <= i] Q_l(j)")
+
+
+@pytest.mark.parametrize(
+    ("typed", "arguments"),
+    [
+        (":dfa", ["dfa", "tomita2.rasp"]),
+        (":classify --json", ["classify", "tomita2.rasp", "--json"]),
+        (':verify "(10)*"', ["verify", "tomita2.rasp", "(10)*"]),
+        (":verify tomita2.rasp", ["verify", "tomita2.rasp", "tomita2.rasp"]),
+        (':dfa --ltl "G(a -> F b)" --alphabet "a", "b"', ["dfa", "--ltl", "G(a -> F b)", "--alphabet", "ab"]),
+        (":dfa '(a + b)^* a' --textbook --dot", ["dfa", "(a + b)^* a", "--textbook", "--dot"]),
+    ],
+)
+def test_the_questions_get_the_answers_of_the_command_line(repl, cli, typed, arguments):
+    answer = repl('load "tomita2"', typed).removeprefix(repl('load "tomita2"'))
+    assert answer == cli(*arguments).out
+
+
+def test_sequences_are_languages(repl):
+    lines = ["some(i) := exists [j <= i] Q_a(j)", "many(i) := #[j <= i] Q_a(j) >= 1", "last = Q_a;", "set example ab"]
+    assert "over a b\nproved equal" in repl(*lines, ":verify some many")
+    assert "some gives T and last gives F" in repl(*lines, ":verify some last")
+    assert "over a b c\ndifferent" in repl(*lines, ":verify last c")
+    assert "nothing to compare" in repl(*lines, ":verify last")
+    assert "2 states" in repl("Q_a(i) or Q_b(i)", ":dfa out --alphabet abc")
+    repl(*lines, ":dfa some -o some.json")
+    assert json.loads(Path("some.json").read_text()) and "proved equal" in repl(*lines, ":verify many some.json")
+    assert "over the @alphabet: a b" in repl('@alphabet "a", "b"', ":classify a.*")
