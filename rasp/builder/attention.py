@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from rasp.builder.limits import ATTENTION_STEPS
 from rasp.builder.operators import node_for, sequence
 from rasp.builder.positions import aligned, too_many_positions
 from rasp.builder.site import SyntaxSite
@@ -12,7 +13,6 @@ from rasp.graph.nodes import Apply, Const, Kind, Node, Op, Reducer
 from rasp.graph.scores import keep_best
 
 CONDITION_WORDS = ("count", "exists", "forall")
-_ATTENTION_STEPS = 15
 _SPLIT_STEPS = 12  # for each part of a condition
 
 
@@ -27,7 +27,7 @@ def attend(
 ) -> At:
     """The papers' forms. `score` is None where there is no `by`, and `default` for those that take none."""
     graph, origin = site.graph, site.origin
-    site.spend(_ATTENTION_STEPS)
+    site.spend(ATTENTION_STEPS)
     parts = (*conditions, score, value, default)
     free = {variable for part in parts if isinstance(part, At) for variable in part.variables}
     outer = tuple(sorted(free - {binder}, key=lambda variable: variable.serial))
@@ -80,7 +80,7 @@ def aggregate(site: SyntaxSite, selector: Value, values: Value, default: Value =
     graph = site.graph
     value = graph.key(sequence(site, values, "the values of `aggregate`"))
     fallback = sequence(site, default, "the default of `aggregate`")
-    site.spend(_ATTENTION_STEPS)
+    site.spend(ATTENTION_STEPS)
     # Where at most one position is selected, `leftmost` equals the mean, and its type shows that no fraction arises.
     single = site.workshop.selects_at_most_one
     if selector.node not in single:

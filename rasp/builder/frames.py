@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import GeneratorType
 from typing import Any
 
-from rasp.builder.limits import MAX_CALL_DEPTH, MAX_OPEN_PARTS, MAX_STEPS
+from rasp.builder.limits import MAX_CALL_DEPTH, MAX_OPEN_PARTS
 from rasp.builder.site import SyntaxSite, Workshop
 from rasp.builder.values import Scope, Value
 from rasp.errors import RaspError, Source, Span
@@ -64,8 +64,8 @@ def _drive(task: Task | Value, stack: list[Task], site: SyntaxSite) -> Value:
     while True:
         if type(result) is GeneratorType:
             budget.steps += 1
-            if budget.steps > MAX_STEPS:
-                raise budget.refusal(site.origin)
+            if budget.steps > budget.next_check:
+                budget.check(site.origin)
             if len(stack) > MAX_OPEN_PARTS:
                 message = f"operators and calls nest deeper than the limit of {MAX_OPEN_PARTS:,}"
                 raise site.error(message, "give the inner parts names")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
 from rasp.errors import Origin, RaspError
 from rasp.graph.graph import Graph
 
@@ -11,11 +14,15 @@ MAX_OPEN_PARTS = 200_000  # operators, calls and statements that wait for a resu
 MAX_ITEMS = 2_000_000  # in one list
 MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an integer, count as an item
 MAX_NODES = 250_000
+OPERATOR_STEPS, ATTENTION_STEPS = 3, 15  # making a node takes longer than a step of arithmetic
+FORECAST_AFTER = 20_000  # steps of one statement
 
 
 class BuildBudget:
     def __init__(self, graph: Graph) -> None:
         self.steps = 0
+        self.next_check = MAX_STEPS  # once there are more steps, call `check`
+        self._foreseen: Callable[[], int] = lambda: 0
         self._items = 0
         self._graph = graph
         self._most_nodes = len(graph) + MAX_NODES
@@ -23,6 +30,23 @@ class BuildBudget:
     @property
     def spent(self) -> bool:
         return self.steps > MAX_STEPS or len(self._graph) > self._most_nodes
+
+    @contextmanager
+    def expecting(self, least_steps: Callable[[], int]) -> Iterator[None]:
+        """Around a statement. If it turns out long, `least_steps` is asked what it is sure to take in all."""
+        start = self.steps
+        self._foreseen, self.next_check = lambda: start + least_steps(), min(start + FORECAST_AFTER, MAX_STEPS)
+        try:
+            yield
+        finally:
+            self.next_check = MAX_STEPS
+
+    def check(self, origin: Origin) -> None:
+        self.next_check = MAX_STEPS
+        if self.steps <= MAX_STEPS and self._foreseen() > MAX_STEPS:
+            self.steps = MAX_STEPS + 1
+        if self.steps > MAX_STEPS:
+            raise self.refusal(origin)
 
     def refusal(self, origin: Origin) -> RaspError:
         hint = "look for a loop or a recursion that runs away"

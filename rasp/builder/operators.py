@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from rasp.builder.applications import computed
+from rasp.builder.limits import OPERATOR_STEPS
 from rasp.builder.positions import aligned, positioned, variables_of
 from rasp.builder.site import SyntaxSite
 from rasp.builder.values import At, Builtin, Function, Selector, Sop, Value, is_atom, noun
@@ -14,7 +15,6 @@ from rasp.syntax import tree
 
 _ON_SELECTORS = (Op.AND, Op.OR, Op.NOT)
 LOOSE_IN = "outside a definition `in` binds most loosely: bracket it, as in (x in xs) or p"
-_OPERATOR_STEPS = 3  # making a node takes longer than a step of arithmetic
 _NEVER_EQUAL = "a string never equals a number, so this comparison is the same everywhere"
 _TOKENS_ARE_STRINGS = "`tokens` holds strings, even for numeric input; `tokens_int` holds integers"
 
@@ -48,7 +48,7 @@ def node_for(site: SyntaxSite, op: Op, args: Sequence[Node], table: Lookup | Non
     """Refuses what would fail at every position of every word."""
     strings = [arg.kind is Kind.STR for arg in args]
     mixed = any(strings) and any(arg.kind in Kind.NUMBER for arg in args)
-    site.spend(_OPERATOR_STEPS)
+    site.spend(OPERATOR_STEPS)
     for arg in args:
         if type(arg) is Const:
             site.spend_on_atom(arg.value)

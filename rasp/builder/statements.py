@@ -10,6 +10,7 @@ from rasp.builder import containers, loading
 from rasp.builder.builtins import LAST_VALUE, OUT
 from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
 from rasp.builder.expressions import Expressions
+from rasp.builder.forecast import forecast
 from rasp.builder.frames import Frame, Task
 from rasp.builder.names import require_bindable, symbol_of, usable_names
 from rasp.builder.positions import aligned, positioned
@@ -80,7 +81,12 @@ class Statements(Expressions):
                 return
             if frame.workshop.watcher and frame is self.files[-1].frame and not self.files[-1].loops:
                 frame.workshop.watcher.begins(statement, frame.source, frame.scope, len(self.files) - 1)
-            yield self._actions[type(statement)](frame, statement)
+            # A file that is loaded inside a call may be cut short by a fault, in a branch that few positions take.
+            if frame is self.files[-1].frame and not self.files[-1].loops and frame.depth < len(self.files):
+                with frame.workshop.budget.expecting(forecast(statement, frame.scope)):
+                    yield self._actions[type(statement)](frame, statement)
+            else:
+                yield self._actions[type(statement)](frame, statement)
 
     def _in_view(self, frame: Frame) -> bool:
         return frame is self.files[0].frame and not self.files[0].loops

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import rasp
-from rasp.builder import frames, limits
+from rasp.builder import limits
 from rasp.syntax.parser import MAX_NESTING, MAX_OPERATORS
 from rasp.syntax.source import MAX_SOURCE_LENGTH
 from tests.builder.programs import values
@@ -89,8 +89,8 @@ def test_past_a_limit(source):
     ids=lambda source: source[:40],
 )
 def test_every_kind_of_work_counts_as_steps(source, monkeypatch):
-    for module in (limits, frames):
-        monkeypatch.setattr(module, "MAX_STEPS", 30_000)
+    monkeypatch.setattr(limits, "MAX_STEPS", 30_000)
+    monkeypatch.setattr(limits, "FORECAST_AFTER", 30_000)
     assert "30,000 steps" in refusal(source).message
 
 

@@ -1,0 +1,291 @@
+"""A number of steps that a statement is sure to take, found without running it.
+
+Using up the whole budget takes many seconds, but most runaways are plain from their text: three loops of a thousand
+turns, or `f(n - 1) + f(n - 2)` from 100. The forecast goes through a loop's body once for all its turns, and through a
+function once for each set of arguments. It follows small constants, and of other values knows at most that they are
+sequences. Whatever it cannot tell counts as no steps, so it never refuses a program that would have been built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from itertools import chain
+
+from rasp.builder.limits import ATTENTION_STEPS, MAX_STEPS, OPERATOR_STEPS
+from rasp.builder.values import At, Builtin, Function, Scope, Selector, Sop, Value, is_atom
+from rasp.graph.nodes import Op, identity
+from rasp.graph.operators import COMPARISONS, Fault, evaluate
+from rasp.syntax import tree
+
+_EFFORT = 30_000  # parts of the text that one forecast visits
+_DEEPEST = 150  # parts inside one another, which take Python's stack
+_SMALL = 1 << 64
+_FOLLOWED_FORMS = (
+    *(tree.Bracketed, tree.Binary, tree.Unary, tree.Connective, tree.Chain, tree.Conditional),
+    *(tree.ListOf, tree.Comprehension, tree.Subscript, tree.Call, tree.Attention),
+)
+_FOLLOWED_OPS = frozenset({*COMPARISONS, Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.MOD, Op.POW})
+
+
+class _Vague(Enum):
+    ANYTHING = auto()
+    SEQUENCE = auto()  # or a selector, or a value at a position
+
+
+_ANYTHING, _SEQUENCE = _Vague.ANYTHING, _Vague.SEQUENCE
+_Foreseen = tuple[Value, int]  # a value, and the steps to it
+
+
+class _Unforeseeable(Exception):
+    """A `load` may bind any name."""
+
+
+def forecast(statement: tree.Statement, scope: Scope) -> Callable[[], int]:
+    """Call it just before a statement at the top level of a file. What it gives may be asked while that runs."""
+    names = dict(scope.names) if isinstance(statement, tree.For) else scope.names  # a loop binds as it goes
+
+    def least_steps() -> int:
+        start = Scope(dict(names), scope.parent)
+        with suppress(_Unforeseeable, RecursionError):
+            return _Forecast(scope, start).block([statement], start, sampling=True)
+        return 0
+
+    return least_steps
+
+
+class _Forecast:
+    def __init__(self, real: Scope, top: Scope) -> None:
+        self._real, self._top = real, top
+        self._effort, self._depth = _EFFORT, 0
+        self._calls: dict[object, tuple[_Foreseen, object]] = {}  # each with its arguments, to keep their ids alive
+        self._running: list[Function] = []
+
+    def block(self, statements: Iterable[tree.Statement], scope: Scope, sampling: bool = False) -> int:
+        steps = 0
+        for statement in statements:
+            self._effort -= 1
+            match statement:
+                case tree.Assign(names=names):
+                    value, own = self._value(statement.value, scope)
+                    self._bind(scope, names, value)
+                    steps += 1 + own + len(names)
+                case tree.Define():
+                    steps += 2 + self._value(statement.value, Scope({statement.position.name: _SEQUENCE}, scope))[1]
+                    self._bind(scope, [statement.name], _SEQUENCE)
+                case tree.Show():
+                    # A bare line such as `Q_a(i)` only declares a symbol.
+                    function = statement.value.function if isinstance(statement.value, tree.Call) else None
+                    declares = isinstance(function, tree.Name) and not scope.holder(function.name)
+                    steps += 1 if declares else 1 + self._value(statement.value, scope)[1]
+                case tree.Def():
+                    self._bind(scope, [statement.name], _ANYTHING)
+                case tree.For():
+                    steps += self._loop(statement, scope, sampling)
+                case tree.Load() | tree.Command(words=("exit",)):
+                    raise _Unforeseeable
+        return steps
+
+    def _bind(self, scope: Scope, names: Sequence[tree.Name], value: Value) -> None:
+        for name in names:
+            self._set(scope, name.name, value if len(names) == 1 else _ANYTHING)
+
+    def _set(self, scope: Scope, name: str, value: Value) -> None:
+        scope.names[name] = value
+        if scope is self._top:  # functions read the top level
+            self._calls.clear()
+
+    def _loop(self, loop: tree.For, scope: Scope, sampling: bool) -> int:
+        """What the body changes is made vaguer until it holds at every turn. `sampling` also tries single turns."""
+        items, steps = self._value(loop.over, scope)
+        each, changed = 0, True
+        while changed:
+            before, changed = dict(scope.names), False
+            self._bind(scope, loop.names, _ANYTHING)
+            each = self.block(loop.body, scope)
+            for name, value in scope.names.items():
+                if name not in before or value is not before[name]:
+                    earlier = before[name] if name in before else _look_up(scope.parent, name)
+                    self._set(scope, name, either := _either(earlier, value))
+                    changed |= either is not earlier
+        turns = len(items) if isinstance(items, list | dict | range) else 0
+        steps += 1 + turns * (len(loop.names) + 1 + each)
+        # In `for a in range(n) { for b in range(a) ... }` the turns differ, and the dearest are at one end.
+        if sampling and isinstance(items, list | range):
+            settled = dict(scope.names)
+            for turn in range(turns):
+                if self._effort < 0 or steps > MAX_STEPS:
+                    break
+                self._bind(scope, loop.names, items[turn // 2 if turn % 2 else -1 - turn // 2])
+                steps += max(0, self.block(loop.body, scope) - each)
+                scope.names = dict(settled)
+                self._calls.clear()
+        return steps
+
+    def _value(self, node: tree.Expression, scope: Scope) -> _Foreseen:
+        if isinstance(node, tree.Literal):
+            return node.value, 0
+        if isinstance(node, tree.Name):
+            return _look_up(scope, node.name), 0
+        self._effort -= 1
+        if self._effort < 0 or self._depth > _DEEPEST or not isinstance(node, _FOLLOWED_FORMS):
+            return _ANYTHING, 0
+        self._depth += 1
+        value, steps = self._compound(node, scope)
+        self._depth -= 1
+        return value, 1 + steps
+
+    def _values(self, nodes: Iterable[tree.Expression | None], scope: Scope) -> tuple[list[Value], int]:
+        found = [self._value(node, scope) for node in nodes if node is not None]
+        return [value for value, _ in found], sum(steps for _, steps in found)
+
+    def _compound(self, node: tree.Expression, scope: Scope) -> _Foreseen:
+        match node:
+            case tree.Bracketed():
+                return self._value(node.inner, scope)
+            case tree.Binary(op=op):
+                (left, right), steps = self._values((node.left, node.right), scope)
+                if not (_varies(left) or _varies(right)) or op in ("in", "not in"):
+                    return _constant(op, left, right), steps
+                return _SEQUENCE, steps + (0 if op in ("==", "!=") else OPERATOR_STEPS)
+            case tree.Unary():
+                operand, steps = self._value(node.operand, scope)
+                if _varies(operand):
+                    return _SEQUENCE, steps + OPERATOR_STEPS
+                return _ANYTHING if node.op == "not" else _constant(node.op, 0, operand), steps
+            case tree.Connective():
+                left, steps = self._value(node.left, scope)
+                if _varies(left):  # a constant may decide it alone
+                    return _SEQUENCE, steps + 2 + self._value(node.right, scope)[1] + OPERATOR_STEPS
+                return _ANYTHING, steps
+            case tree.Chain():
+                operands, steps = self._values(node.operands, scope)
+                return _SEQUENCE if any(map(_varies, operands)) else _ANYTHING, steps
+            case tree.Conditional():
+                return self._conditional(node, scope)
+            case tree.ListOf():
+                items, steps = self._values(node.items, scope)
+                return items, 1 + steps
+            case tree.Comprehension():
+                over, steps = self._value(node.over, scope)
+                if not isinstance(over, list | dict | range):
+                    return _ANYTHING, steps
+                inner = Scope(dict.fromkeys((name.name for name in node.names), _ANYTHING), scope)
+                self._effort -= len(over) // 1000
+                steps += len(over) * (1 + self._values((node.key, node.value), inner)[1])
+                return _ANYTHING if node.key else [_ANYTHING] * len(over), steps
+            case tree.Subscript():
+                (container, _), steps = self._values((node.container, node.key), scope)
+                # `table[row][column]` is looked up in one go.
+                steps += -1 if isinstance(node.container, tree.Subscript) and steps else 1
+                return _SEQUENCE if _varies(container) else _ANYTHING, steps
+            case tree.Call():
+                return self._call(node, scope)
+            case tree.Attention():
+                inner = Scope({node.binder: _SEQUENCE}, scope)
+                steps = self._values((node.mask, node.condition, node.score, node.value), inner)[1]
+                return _SEQUENCE, 1 + steps + ATTENTION_STEPS
+        return _ANYTHING, 0
+
+    def _conditional(self, node: tree.Conditional, scope: Scope) -> _Foreseen:
+        condition, steps = self._value(node.condition, scope)
+        if _varies(condition):
+            # Both branches are built, but a fault such as 1 / 0 may cut either short.
+            return _SEQUENCE, steps + OPERATOR_STEPS
+        if not is_atom(condition):
+            branches, _ = self._values((node.then, node.otherwise), scope)
+            return _SEQUENCE if all(map(_varies, branches)) else _ANYTHING, steps
+        value, taken = self._value(node.then if condition else node.otherwise, scope)
+        return value, steps + taken
+
+    def _call(self, node: tree.Call, scope: Scope) -> _Foreseen:
+        parts = (node.function, *node.arguments, *(value for _, value in node.keywords))
+        (function, *arguments), steps = self._values(parts, scope)
+        value, own = _ANYTHING, 0
+        if isinstance(function, Function):
+            names = chain(function.parameters[: len(node.arguments)], (name.name for name, _ in node.keywords))
+            value, own = self._function(function, function.defaults | dict(zip(names, arguments)))
+        elif isinstance(function, Builtin):
+            value, own = _built_in(function.name, arguments)
+        elif _varies(function) and any(map(_varies, arguments)):
+            value = _SEQUENCE
+        return value, 1 + steps + own
+
+    def _function(self, function: Function, arguments: dict[str, Value]) -> _Foreseen:
+        definition = function.definition
+        outer = self._top if function.scope is self._real else function.scope
+        if outer is not self._top and self._real in _outwards(outer):
+            return _ANYTHING, 0  # it would read the top level as it is now, and not as it will be
+        if function in self._running:
+            # In `f(n - 1, word + "a") + f(n - 1, word + "b")` the two calls are the same but for what steers nothing.
+            steering = _steering_names(definition)
+            arguments = {name: value if name in steering else _blurred(value) for name, value in arguments.items()}
+        key = function, *((name, identity(value) if is_atom(value) else id(value)) for name, value in arguments.items())
+        if key not in self._calls:
+            self._calls[key] = (_ANYTHING, 0), arguments  # for a recursion that comes back to the same call
+            self._running.append(function)
+            inner = Scope(dict(arguments), outer)
+            steps = 2 + self.block(definition.body, inner)
+            value, last = self._value(definition.result, inner)
+            self._running.pop()
+            self._calls[key] = (value, steps + last), arguments
+        return self._calls[key][0]
+
+
+def _outwards(scope: Scope | None) -> Iterable[Scope]:
+    while scope is not None:
+        yield scope
+        scope = scope.parent
+
+
+def _look_up(scope: Scope | None, name: str) -> Value:
+    holder = scope and scope.holder(name)
+    return holder.names[name] if holder else _ANYTHING
+
+
+def _steering_names(definition: tree.Def) -> set[str]:
+    """Those that stand in a condition, or in what a loop goes through."""
+    parts = list(tree.parts(definition))
+    steering = [part.condition for part in parts if isinstance(part, tree.Conditional)]
+    steering += [part.over for part in parts if isinstance(part, tree.For | tree.Comprehension)]
+    return {name.name for part in steering for name in tree.parts(part) if isinstance(name, tree.Name)}
+
+
+def _varies(value: Value) -> bool:
+    return value is _SEQUENCE or isinstance(value, Sop | At | Selector)
+
+
+def _blurred(value: Value) -> Value:
+    return _SEQUENCE if _varies(value) else _ANYTHING
+
+
+def _either(left: Value, right: Value) -> Value:
+    if left is right or (is_atom(left) and is_atom(right) and identity(left) == identity(right)):
+        return left
+    return _SEQUENCE if _varies(left) and _varies(right) else _ANYTHING
+
+
+def _is_small(value: Value) -> bool:
+    return isinstance(value, int) and abs(value) < _SMALL
+
+
+def _constant(op: str, left: Value, right: Value) -> Value:
+    if op in _FOLLOWED_OPS and _is_small(left) and _is_small(right):
+        with suppress(Fault):
+            return evaluate(Op(op), (left, right))
+    return _ANYTHING
+
+
+def _built_in(name: str, arguments: list[Value]) -> _Foreseen:
+    if name in ("select", "aggregate"):
+        return _SEQUENCE, OPERATOR_STEPS if name == "select" else ATTENTION_STEPS
+    if name in ("round", "indicator", "min", "max") and any(map(_varies, arguments)):
+        return _SEQUENCE, OPERATOR_STEPS
+    if name == "range" and all(map(_is_small, arguments)):
+        with suppress(TypeError, ValueError, OverflowError):
+            if len(numbers := range(*arguments)) <= MAX_STEPS:
+                return numbers, 0
+    if name == "len" and arguments and isinstance(arguments[0], list | dict | range | str):
+        return len(arguments[0]), 0
+    return _ANYTHING, 0

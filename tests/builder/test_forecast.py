@@ -1,0 +1,110 @@
+"""The forecast of a statement's steps: never too many, and enough to stop a runaway early."""
+
+import random
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pytest
+
+import rasp
+from rasp.builder import limits
+from tests.support.snapshots import refusal
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.rasp"))
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """For each top-level statement that ran to its end, the steps that were foreseen and those that it took."""
+    seen = []
+
+    @contextmanager
+    def expecting(budget, least_steps):
+        start, foreseen = budget.steps, least_steps()
+        yield
+        seen.append((foreseen, budget.steps - start))
+
+    monkeypatch.setattr(limits.BuildBudget, "expecting", expecting)
+    return seen
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x = 0; for k in range(10^6) { x = x + k; }",
+        "r = range(30); for a in r { for b in r { for c in r { for d in r { for e in r { x = a * b; } } } } }",
+        "x = 0; for a in range(10^4) { for b in range(a) { x = x + b; } }",
+        "x = 0; for a in range(10^4) { for b in range(a, 10^4) { x = x + b; } }",
+        "r = range(99); x = [[[[0 for a in r] for b in r] for c in r] for d in r];",
+        "x = indices; for k in range(300000) { x = x + 1; }",
+        "x = indices; for k in range(250000) { x = (x + 1 if k % 2 == 0 else x * 2) + 1; }",
+        "x = indices; for k in range(50000) { x = sort(x, x); }",
+        "x(i) := i\nfor k in range(10^5) { x(i) := count [j <= i] (x(j) < x(i)) }",
+        "def g(x) { for a in range(10^4) { for b in range(999) { x = x + 1; } } return x; } y = g(indices);",
+        "def f(n) { return 1 if n < 2 else f(n - 1) + f(n - 2); } x = f(1000);",
+        "def f(x, n) { return x if n == 0 else f(f(x + 1, n - 1), n - 1); } y = f(indices, 50);",
+        "def f(n, code) { return code if n == 0 else f(n - 1, 2 * code) + f(n - 1, 2 * code + 1); } y = f(40, 1);",
+    ],
+    ids=lambda source: source[:60],
+)
+def test_a_runaway_is_refused_at_its_first_check(source, monkeypatch):
+    checks, check = [], limits.BuildBudget.check
+    monkeypatch.setattr(limits, "FORECAST_AFTER", 500)
+    monkeypatch.setattr(limits.BuildBudget, "check", lambda *args: checks.append(1) or check(*args))
+    assert "2,000,000 steps" in refusal(source).message
+    assert len(checks) == 1
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "n = 999; for a in range(9) { for b in range(n) { x = b; } n = 1; }",
+        "n = 999; def f() { return [k for k in range(n)]; } for a in range(9) { x = f(); n = 1; }",
+        "n = 999; def g() { def f() { return [k for k in range(n)]; } return f; } h = g();"
+        "for a in [1] { n = 1; x = h(); }",
+        "n = 1; for a in [1] { for b in [] { n = 999; } x = [k for k in range(n)]; }",
+        "x = indices; for a in range(99) { y = -x + 1; x = 1; }",
+        "def f() { x = 1 / 0; return [k for k in range(999)]; } y = f() if indices > 9 else 0;",
+        "def f() { return len([k for k in range(999)]) > 0; } y(i) := False and f()",
+        "def f(n) { return [k for k in range(n)]; } for a in range(9) { x = f(99); def f(n) { return n; } }",
+        "def f(n = 999) { return [k for k in range(n)]; } x = f(n = 1);",
+        "t = [[1, 2], [3, 4]]; for a in range(99) { x = t[0][1]; y = indices == t; }",
+    ],
+    ids=lambda source: source[:60],
+)
+def test_what_only_looks_long_is_not_foreseen_to_be(source, statements):
+    rasp.parse(source + "\nresult = indices;")
+    assert all(foreseen <= taken for foreseen, taken in statements)
+
+
+def test_no_statement_of_the_examples_takes_fewer_steps_than_foreseen(statements):
+    for path in EXAMPLES:
+        rasp.load(path)
+    assert all(foreseen <= taken for foreseen, taken in statements)
+    assert sum(foreseen for foreseen, _ in statements) > 1000
+
+
+def _expression(rng, depth):
+    if not depth or rng.random() < 0.2:
+        return rng.choice(["a", "b", "n", "n", "x", "1", "2", "3"])
+    forms = ["({} + {})", "({} - {})", "({} if {} > 1 else {})", "(6 // {})", "f({})", "-{}", "min({}, {})"]
+    forms += ["len([{} for b in range(n)])", "[{}, {}][0]", "({} and {})"]
+    return rng.choice(forms).format(*(_expression(rng, depth - 1) for _ in range(3)))
+
+
+def _statement(rng, depth):
+    if depth and rng.random() < 0.6:
+        body = " ".join(_statement(rng, depth - 1) for _ in range(2))
+        return f"for {rng.choice('ab')} in range({rng.choice('nab03')}) {{ {body} }}"
+    return rng.choice([f"x = {_expression(rng, 3)};", f"n = {rng.choice('ab14')};", f"x = {rng.choice('n1')};"])
+
+
+def test_no_random_statement_takes_fewer_steps_than_foreseen(statements):
+    for seed in range(60):
+        rng = random.Random(seed)
+        body = f"{_statement(rng, 1)} return {_expression(rng, 2)};".replace("f(", "(")
+        source = f"a = 1; b = 2; n = 3; x = indices; def f(x) {{ {body} }}"
+        with suppress(rasp.RaspError):
+            rasp.parse(source + " ".join(_statement(rng, 3) for _ in range(3)))
+    assert all(foreseen <= taken for foreseen, taken in statements)
+    assert sum(foreseen > 100 for foreseen, _ in statements) > 10
