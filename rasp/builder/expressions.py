@@ -11,14 +11,25 @@ from rasp.builder import containers
 from rasp.builder.applications import computed
 from rasp.builder.attention import CONDITION_WORDS, attend
 from rasp.builder.builtins import BY_NAME
-from rasp.builder.calls import bind_arguments, call_builtin, call_sequence
 from rasp.builder.frames import Frame, Task
 from rasp.builder.names import look_up, require_bindable
 from rasp.builder.operators import apply, truthy, varies
-from rasp.builder.positions import are_variables, boolean, positioned
+from rasp.builder.positions import are_variables, boolean, positioned, read
 from rasp.builder.site import SyntaxSite, Undefined
-from rasp.builder.values import At, Builtin, ComparisonSign, Function, Scope, Selector, Sop, Value, is_atom, noun
-from rasp.errors import Span
+from rasp.builder.values import (
+    Application,
+    At,
+    Builtin,
+    ComparisonSign,
+    Function,
+    Scope,
+    Selector,
+    Sop,
+    Value,
+    is_atom,
+    noun,
+)
+from rasp.errors import RaspError, Span, did_you_mean
 from rasp.graph.nodes import Kind, Op
 from rasp.syntax import tree
 
@@ -171,7 +182,7 @@ class Expressions(ABC):
         if isinstance(function, Function):
             keywords = yield self._values(frame, [value for _, value in node.keywords])
             named = list(zip((name for name, _ in node.keywords), keywords))
-            scope = Scope(bind_arguments(site, function, arguments, named), function.scope)
+            scope = Scope(_bind_arguments(site, function, arguments, named), function.scope)
             inner = frame.enter(site, scope, function.source)
             if function.definition.body:
                 yield self.block(inner, function.definition.body)
@@ -179,9 +190,9 @@ class Expressions(ABC):
         if node.keywords:
             raise site.at(node.keywords[0][0]).error("only a function made by `def` takes named arguments")
         if isinstance(function, Builtin):
-            return call_builtin(site, function, arguments)
+            return _call_builtin(site, function, arguments)
         if isinstance(function, Sop | Selector):
-            return call_sequence(site, function, arguments, frame.defining is not None)
+            return _call_sequence(site, function, arguments, frame.defining is not None)
         if is_atom(function) and len(arguments) == 1 and are_variables(site, arguments):
             return function  # a constant is that sequence which has it everywhere
         raise site.at(node.function).error(f"{noun(function)} cannot be called", _not_a_call(frame, node))
@@ -253,3 +264,50 @@ def _behind_variable(name: str, arguments: list[Value]) -> Value:
     ):
         return None
     return BY_NAME[name]
+
+
+def _bind_arguments(
+    site: SyntaxSite, function: Function, arguments: list[Value], keywords: list[tuple[tree.Name, Value]]
+) -> dict[str, Value]:
+    parameters = function.parameters
+    site.spend(1 + len(parameters) // 8)
+    bound = dict(zip(parameters, arguments))
+    for name, value in keywords:
+        if name.name not in parameters:
+            raise site.at(name).error(
+                f"`{function.name}` has no parameter `{name.name}`", did_you_mean(name.name, parameters)
+            )
+        if name.name in bound:
+            raise site.at(name).error(f"`{name.name}` is given twice")
+        bound[name.name] = value
+    bound = function.defaults | bound
+    if len(arguments) > len(parameters) or len(bound) < len(set(parameters)):
+        raise _wrong_count(site, function, arguments, next((name for name in parameters if name not in bound), None))
+    return bound
+
+
+def _call_builtin(site: SyntaxSite, function: Builtin, arguments: list[Value]) -> Value:
+    too_many = len(arguments) > len(function.parameters) and function.parameters[-1] != "..."
+    if too_many or len(arguments) < function.required:
+        raise _wrong_count(site, function, arguments, None if too_many else function.parameters[len(arguments)])
+    return function.run(site, *(computed(site, argument) for argument in arguments))
+
+
+def _call_sequence(site: SyntaxSite, target: Sop | Selector, arguments: list[Value], in_definition: bool) -> Value:
+    if in_definition or any(isinstance(argument, At) for argument in arguments):
+        return read(site, target, arguments)
+    if len(arguments) != 1:
+        raise site.error("a sequence or a selector is run on one input", 'write s("hello")')
+    return Application(target, containers.as_word(site, arguments[0]))
+
+
+def _wrong_count(
+    site: SyntaxSite, function: Function | Builtin, arguments: list[Value], missing: str | None
+) -> RaspError:
+    signature = f"{function.name}({', '.join(function.parameters)})"
+    if arguments and are_variables(site, arguments):
+        hint = f"`{function.name}` is a function, not a sequence: read its result, as in {signature}(i)"
+    else:
+        hint = f"give `{missing}` a value" if missing else "leave out those that it has no parameter for"
+    given = f"{len(arguments)} argument{'' if len(arguments) == 1 else 's'}"
+    return site.error(f"`{signature}` cannot be called with {given}", hint)
