@@ -9,7 +9,8 @@ import pytest
 from rasp.shell.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-REMARK = re.compile(r".*: (accept|reject)|.* declares the token .*")  # all that a piped REPL says on standard error
+# All that a piped REPL says on standard error.
+REMARK = re.compile(r".*: (accept|reject)|.* declares a token.*|this is about .*")
 
 
 class Result(NamedTuple):

@@ -1,12 +1,17 @@
 """Formulas with no name, words with no quotes, verdicts, and the REPL's questions about languages."""
 
+import doctest
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import rasp
+from rasp.shell.repl.dispatch import run_command
 from rasp.shell.repl.splitting import is_ready
+from rasp.shell.repl.statements import run_text
+from rasp.shell.repl.workspace import Workspace
 from tests.shell.conftest import Typist
 
 
@@ -75,6 +80,32 @@ def test_a_piped_token_test_still_declares_its_token(repl):
     assert "[T, T, F, F, T, F]" in repl('@alphabet "a", "b"', "Q_a(i)")
 
 
+@pytest.mark.parametrize(
+    ("lines", "alone", "alphabet", "example", "last"),
+    [
+        ("Q_a(i)", True, None, "hello", "F"),
+        ("Q_l(i) / Q_o(j)", True, None, "hello", "F, F, F, F, T"),
+        ("Q_a(i) / Q_b(i) / Q_c(i)", True, "abc", None, None),
+        ("Q_a(i) / :reset / Q_b(i)", True, None, "hello", "F"),
+        ("set example ba / Q_a(i)", False, None, "ba", "F, T"),
+        ("set example ba / Q_a(i)  # first / Q_a(i) / Q_b(i)", False, "ab", "ba", None),
+        ("set example ba / Q_a(i) / Q_b(i)", True, "ab", "ba", "T, F"),
+        ("set example ba / Q_c(i)", False, "c", None, None),
+        ("Q_l(i)", False, "l", None, None),
+    ],
+)
+def test_token_tests_are_tried_until_they_look_like_an_alphabet(capsys, lines, alone, alphabet, example, last):
+    workspace = Workspace(screen=False)
+    for line in lines.split(" / "):
+        run_command(workspace, line) if line[0] == ":" else run_text(workspace, line, alone)
+    assert workspace.examples.alphabet == (alphabet and tuple(alphabet))
+    assert example in (None, workspace.examples.word())
+    assert last is None or f"[{last}]" in capsys.readouterr().out.split("Example")[-1]
+    workspace.run("y = tokens")
+    run_command(workspace, ":save p")
+    assert rasp.load("p.rasp").alphabet == workspace.examples.alphabet
+
+
 @pytest.mark.parametrize("word", ["abab", "0110", "(()", "())(", "[[]", "(a(b)", "1+1=2", "ab#ba", "hij"])
 def test_a_word_needs_no_quotes(repl, word):
     assert repl(f"set example {word}", "show s-op example").endswith(f'example: "{word}"\n')
@@ -92,6 +123,7 @@ def test_words_in_other_places(repl):
     assert repl("set example [", "1, 2]", "tokens_int;").endswith("[1, 2] (ints)\n")
     assert repl('load "parity"', ":generate 1 1") == repl('load "parity"', ':generate "1 1"')
     assert repl('load "dyck1"', ":compile dyck (()").endswith("weights      F F F\nthey agree\n")
+    assert repl("set example the cat", "tokens;").endswith("[the, cat] (strings)\n")
     assert "wrote" in repl("draw(length, abab)")
 
 
@@ -144,6 +176,24 @@ def test_sequences_are_languages(repl):
     assert "over a b c\ndifferent" in repl(*lines, ":verify last c")
     assert "nothing to compare" in repl(*lines, ":verify last")
     assert "2 states" in repl("Q_a(i) or Q_b(i)", ":dfa out --alphabet abc")
+    assert repl("Q_a(i) or Q_b(i)", ":dfa") == repl("Q_a(i) or Q_b(i)", ":dfa out")
     repl(*lines, ":dfa some -o some.json")
     assert json.loads(Path("some.json").read_text()) and "proved equal" in repl(*lines, ":verify many some.json")
     assert "over the @alphabet: a b" in repl('@alphabet "a", "b"', ":classify a.*")
+
+
+@pytest.mark.parametrize("page", ["repl.md", "tutorial.md"])
+def test_the_sessions_in_the_docs_are_what_a_terminal_shows(capsys, page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    sessions = re.findall(r"^```text\n(?:running[^\n]*\n)?(>> .*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert sessions
+    for session in sessions:
+        workspace = Workspace(screen=True)
+        if program := re.search(r"^# no_aa\.rasp\n.*?(?=```)", text, re.MULTILINE | re.DOTALL):
+            Path("no_aa.rasp").write_text(program[0])
+            workspace.load("no_aa.rasp")
+        for line, wanted in re.findall(r"^>> (.*)\n((?:(?!>> ).*\n)*)", session, re.MULTILINE):
+            capsys.readouterr()
+            run_command(workspace, line) if line[0] == ":" else run_text(workspace, line, alone=True)
+            shown = capsys.readouterr().out
+            assert doctest.OutputChecker().check_output(wanted, shown, doctest.ELLIPSIS), shown

@@ -19,6 +19,7 @@ from rasp.shell.language_options import Named
 from rasp.shell.repl.workspace import Workspace
 from rasp.words import token_text
 
+_FORMULA = re.compile(r"\w\([ij]\)|\[ ?j ?[<>]=? ?i\b")
 _LIKE_A_TYPO = 0.8  # how similar a bare word must be to a name
 _SHORTEST_TYPO = 3  # characters; any shorter word is close to some name
 
@@ -29,6 +30,7 @@ def add_name_and_word(parser: Parser) -> None:
 
 def name_and_word(workspace: Workspace, arguments: list[str], takes_name: bool = True) -> tuple[str | None, Example]:
     """An argument that is a name in scope means that name, and what is left is the word."""
+    _refuse_formula(arguments)
     written = [text for text in arguments if _is_written_word(workspace, text)]
     bare = [text for text in arguments if text not in written]
     name = None
@@ -42,6 +44,13 @@ def name_and_word(workspace: Workspace, arguments: list[str], takes_name: bool =
     if len(bare) == 1 and isinstance(workspace.lookup(bare[0]), str | list) and not workspace.spells(bare[0]):
         return name, workspace.word(bare[0])
     return name, " ".join(bare) if len(bare) == 1 or workspace.examples.alphabet else tuple(bare)
+
+
+def _refuse_formula(arguments: list[str]) -> None:
+    """Read as a word or a pattern, `Q_a(i)` would get an answer, and a wrong one."""
+    if _FORMULA.search(" ".join(text for text in arguments if text[0] not in "\"'" and not os.path.exists(text))):
+        hint = "try the formula on a line of its own, and then call it `out`; a word or a pattern like it needs quotes"
+        raise RaspError("a command takes a name, not a formula", hint=hint)
 
 
 def _is_written_word(workspace: Workspace, text: str) -> bool:
@@ -74,6 +83,7 @@ def _refuse_typo(workspace: Workspace, text: str, otherwise: str) -> None:
 
 def name_languages(workspace: Workspace, options: Namespace, count: int) -> None:
     """Turns the options into those of the command line. A bare name is a sequence, and the output fills a gap."""
+    _refuse_formula(options.languages)
     named = []
     for text in options.languages:
         if text.isidentifier() and workspace.lookup(text) is not None:
@@ -81,6 +91,8 @@ def name_languages(workspace: Workspace, options: Namespace, count: int) -> None
             continue
         if text.isidentifier() and not workspace.spells(text) and not os.path.exists(text):
             _refuse_typo(workspace, text, "pattern")
+            if len(text) > 1 and not set(text) <= set(workspace.examples.word()):
+                raise RaspError(f"`{text}` is not defined", hint=f'for the pattern, write "{text}"')
         named.append(Named(None, typed_path(text)))
     named += [argument._replace(text=typed_path(argument.text)) for argument in options.notated or ()]
     if len(named) == count - 1:

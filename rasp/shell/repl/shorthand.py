@@ -98,5 +98,8 @@ def has_open_bracket_word(line: str) -> bool:
     return match.re is _EXAMPLE and word[0] != "[" and word[-1] not in "([{"
 
 
-def with_quotes(match: re.Match[str]) -> str:
-    return match["head"] + show(match["word"].strip()) + match["tail"]
+def with_quotes(match: re.Match[str], split: bool) -> str:
+    """With `split`, spaces part the tokens. An alphabet makes them do so in a string too."""
+    tokens = match["word"].split()
+    word = f"[{', '.join(map(show, tokens))}]" if split and len(tokens) > 1 else show(match["word"].strip())
+    return match["head"] + word + match["tail"]

@@ -5,23 +5,20 @@ from __future__ import annotations
 import re
 import sys
 
-from rasp.builder.names import symbol_of
-from rasp.builder.statements import declared_symbol
 from rasp.builder.values import Selector, Sop
 from rasp.errors import RaspError
-from rasp.shell.display.terminal import note, warn
+from rasp.shell.display.terminal import warn
 from rasp.shell.repl import shorthand
+from rasp.shell.repl.token_tests import lone_token_test, run_token_test
 from rasp.shell.repl.workspace import Workspace
-from rasp.syntax import parse, text_source
-from rasp.words import show, token_text
-
-_TOKEN_TEST = re.compile(r"\s*Q_\S+\s*\(\s*i\s*\)\s*;?\s*")
 
 
 def run_text(workspace: Workspace, text: str, alone: bool) -> None:
     """`alone` says that it was typed at a terminal, and not piped or pasted among other lines."""
-    if shorthand.is_count(text) or (_TOKEN_TEST.fullmatch(text) and not _declares_token(workspace, text, alone)):
+    if shorthand.is_count(text):
         return workspace.run(text, formula=True)
+    if test := lone_token_test(workspace, text):
+        return run_token_test(workspace, text, test, alone)
     if alone and shorthand.starts_as_count(text):
         error = shorthand.formula_error(text)
         reason = error.message if error else "what it counts has no position, as in a(j)"
@@ -39,20 +36,6 @@ def run_text(workspace: Workspace, text: str, alone: bool) -> None:
     workspace.run(word)
     if word.startswith("set"):
         workspace.announce_example("selector" if word.split()[1] == "selector" else "s-op")
-
-
-def _declares_token(workspace: Workspace, text: str, alone: bool) -> bool:
-    """In a program, `Q_a(i)` on a line of its own adds `a` to the alphabet. Piped programs rely on that."""
-    try:
-        name = declared_symbol(parse(text_source(text))[0])
-    except RaspError:
-        return False
-    if alone or not name or name.name in workspace.session.names:
-        return False
-    if workspace.session.declares("alphabet") and symbol_of(name) in map(token_text, workspace.examples.alphabet or ()):
-        return False
-    note(f"{name.name}(i) declares the token {show(symbol_of(name))}; to see its values, write ({name.name}(i))")
-    return True
 
 
 def _quoted(workspace: Workspace, text: str) -> str | None:
@@ -74,4 +57,4 @@ def _quoted(workspace: Workspace, text: str) -> str | None:
     # With a name in it, it is more likely an expression that went wrong, and its error should be seen.
     if any(workspace.lookup(part) is not None for part in re.findall(r"\w+", word)) and not workspace.spells(word):
         return None
-    return shorthand.with_quotes(match)
+    return shorthand.with_quotes(match, split=workspace.examples.alphabet is None)

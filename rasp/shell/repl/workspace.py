@@ -21,7 +21,7 @@ from rasp.shell.display import classic
 from rasp.shell.display.events import Display
 from rasp.shell.display.page_writer import Drawer
 from rasp.shell.display.running_example import SOP, Example, Examples
-from rasp.shell.display.terminal import LABEL, paint, say, warn
+from rasp.shell.display.terminal import LABEL, note, paint, say, warn
 from rasp.shell.paths import read_program
 from rasp.shell.repl import remarks
 from rasp.shell.repl.history import History, Version
@@ -56,6 +56,7 @@ class Workspace:
         self._apply_parameters()
         self.examples = Examples(self.session.graph)
         self.transcript = Transcript(self.history)
+        self.tried_tokens: dict[str, str] = {}  # each with its test, as in "a": "Q_a"; they may yet be an alphabet
         self.saved: dict[str, tuple[int, int]] = {}  # the time and size of each file that `:save` wrote
         self.display = Display(self.examples, Drawer(self.whole), definitions=True, screen=self._screen)
 
@@ -195,6 +196,10 @@ class Workspace:
         version = self.history.current.get(name)
         return version.value if version else self.session.predefined.get(name)
 
+    def has_just_tried(self) -> bool:
+        """Whether the last statement was a formula with no name."""
+        return bool(self.history.typed) and self.history.typed[-1].is_formula
+
     def spells(self, word: str) -> bool:
         """Whether an alphabet is declared, and has the word's tokens."""
         return self.examples.alphabet is not None and spells(self.examples.alphabet, word)
@@ -216,10 +221,13 @@ class Workspace:
     def built(self, name: str | None = None) -> Built:
         """The definitions as a program. With `name`, that sequence is its output and it is not a decoder."""
         built = self.whole()
-        if name is None:
-            if built.output is None:
-                raise RaspError("no sequence is defined yet", hint='define one: y(i) := tokens(i) == "h"')
+        if name is None and built.output:
+            if self.has_just_tried():
+                note(f"this is about `{built.output.name}`; the formula that was tried is `{OUT}`")
             return built
+        if name is None and not self.has_just_tried():
+            raise RaspError("no sequence is defined yet", hint='define one: y(i) := tokens(i) == "h"')
+        name = name or OUT
         if name in built.sequences:
             return replace(built, output=built.sequences[name], next=None, halt=())
         source = text_source(name, classic.CONSOLE)
