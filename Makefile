@@ -7,7 +7,7 @@ PYTHON ?= python3
 BIN := $(VENV)/bin
 endif
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench playground
 
 demo: $(VENV)/ready
 	$(BIN)/rasp check examples/dyck1.rasp
@@ -29,6 +29,10 @@ lint: $(VENV)/ready
 bench: $(VENV)/ready
 	$(BIN)/pip install --quiet --editable '.[plot]'
 	$(BIN)/python -m benchmarks $(BENCH)
+
+# It also needs Node 20 or later, with npm.
+playground: $(VENV)/ready
+	$(BIN)/python -m playground.build
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

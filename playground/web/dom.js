@@ -7,6 +7,9 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+/** A message's parts, with what stands in backticks as code. */
+export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
 export const chip = (text, onclick) => element("button", { type: "button", className: "chip", onclick }, text);
 
 export function download(name, data, type) {

@@ -8,7 +8,7 @@ import { EditorState, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration, EditorView, highlightActiveLine, highlightSpecialChars, hoverTooltip, keymap, lineNumbers,
 } from "@codemirror/view";
-import { $, element } from "./dom.js";
+import { $, element, prose } from "./dom.js";
 
 const setColours = StateEffect.define();
 // Until Python answers, the old colours move along with the text.
@@ -88,8 +88,9 @@ export class Editor {
         view.focus();
       };
       const place = element("b", {}, `${severity === "error" ? "Line" : "Warning, line"} ${range.start.line + 1}: `);
-      const advice = hint ? element("small", {}, `hint: ${hint}`) : "";
-      return element("li", {}, element("button", { type: "button", className: severity, onclick }, place, message, advice));
+      const advice = hint ? element("small", {}, ...prose(`hint: ${hint}`)) : "";
+      const button = element("button", { type: "button", onclick }, place, ...prose(message), advice);
+      return element("li", { className: `is-${severity}` }, button);
     });
     $("#problems").replaceChildren(...items);
   }

@@ -25,6 +25,7 @@ const python = new Python(showActivity);
 const editor = new Editor(python, programChanged, () => $("#word").value);
 let view = DEFAULTS.view;
 let examples = [];
+let editorWanted = false;
 let stopped = false;
 let version = 0; // of the program and the word
 let pausing = false;
@@ -74,6 +75,8 @@ async function refresh() {
   showCheck(checked);
   if (!checked.report) {
     const wrong = checked.error || checked.problems.some(({ severity }) => severity === "error");
+    // A line that is half typed has an error, so the last trace stays in sight, faded.
+    if (!wrong) showTrace(null);
     return showNothing(wrong ? "The program has an error." : "The program defines no sequence yet.", checked.error);
   }
   const first = Math.trunc(Math.min(Number($("#first").value), 1e9)) || 0;
@@ -95,10 +98,10 @@ async function refresh() {
 
 function showCheck({ problems = [], report, decoder, alphabet }) {
   editor.showProblems(problems);
-  showReport("#checker", report);
-  $("#checker").classList.remove("stale");
   $("#reports").hidden = !report;
   if (!report) return;
+  showReport("#checker", report);
+  $("#checker").classList.remove("stale");
   $("#budget").hidden = !decoder;
   const gap = alphabet.some(([token]) => [...token].length > 1) ? " " : "";
   const append = (token) => {
@@ -115,21 +118,16 @@ function showCheck({ problems = [], report, decoder, alphabet }) {
 function showNothing(note, error = "") {
   showAnswer("#program-answer", { note });
   showAnswer("#weights-answer", {});
-  showTrace(null);
   showDrawing({ error: note });
   $("#trace-error").textContent = error;
 }
 
 function showRun(trace) {
   const empty = !$("#word").value;
-  if (trace.error) showNothing(empty ? "Type a word." : trace.error.split("\n")[0], empty ? "" : trace.error);
-  else {
-    $("#trace-error").textContent = "";
-    showAnswer("#program-answer", trace);
-    showTrace(trace);
-    performance.mark("result");
-  }
-  $("#values").classList.remove("stale");
+  showTrace(trace.error ? null : trace);
+  if (trace.error) return showNothing(empty ? "Type a word." : trace.error.split("\n")[0], empty ? "" : trace.error);
+  $("#trace-error").textContent = "";
+  showAnswer("#program-answer", trace);
 }
 
 function showModel(weights, trace) {
@@ -176,15 +174,16 @@ function showView(name) {
     $(`#${each}-tab`).setAttribute("aria-selected", each === view);
     $(`#${each}-tab`).tabIndex = each === view ? 0 : -1;
   }
-  if (view !== "drawing") widen(false);
+  arrange();
   remember(state());
   if (view === "language") classify();
   redraw();
 }
 
-function widen(wide) {
-  $("main").classList.toggle("wide", wide);
-  $("#widen").setAttribute("aria-pressed", wide);
+/** The drawing shows the source itself, and takes the editor's room unless that is asked for. */
+function arrange() {
+  $("main").classList.toggle("wide", view === "drawing" && !editorWanted);
+  $("#show-editor").setAttribute("aria-pressed", editorWanted);
 }
 
 /** Takes on part of a state. */
@@ -196,7 +195,10 @@ function open(changes) {
   }
   $("#first").value = 0;
   $("#notice").textContent = "";
-  if ("program" in changes) editor.open(changes.program);
+  if ("program" in changes) {
+    editor.open(changes.program);
+    showTrace(null);
+  }
   listExamples();
   refresh();
   showView(changes.view ?? view);
@@ -205,7 +207,7 @@ function open(changes) {
 function programChanged(typed) {
   if (!typed) return;
   keepDraft(state());
-  $("#examples").value = "";
+  listExamples();
   refresh();
 }
 
@@ -287,7 +289,6 @@ function listen() {
   $("#earlier").onclick = () => moveTo(Math.max(0, shownFirst() - STEP));
   $("#later").onclick = () => moveTo(shownFirst() + STEP);
   $("#end").onclick = () => moveTo(Math.max(0, $("#values").dataset.length - STEP));
-  $("#examples").onfocus = listExamples;
   $("#examples").onchange = () => openExample($("#examples").value);
   $("#open-primer").onclick = () => open({ program: $("#primer").textContent, word: "abaabba", view: "trace" });
   $("#share").onclick = share;
@@ -298,7 +299,10 @@ function listen() {
   };
   $("#download").onclick = downloadModel;
   $("#save-page").onclick = () => download("drawing.html", $("#frame iframe").srcdoc, "text/html");
-  $("#widen").onclick = () => widen(!$("main").classList.contains("wide"));
+  $("#show-editor").onclick = () => {
+    editorWanted = !editorWanted;
+    arrange();
+  };
   $("#synthesize").onclick = synthesize;
   $("#patterns").append(...PATTERNS.map(([pattern, notation]) => chip(pattern, () => open({ pattern, notation, letters: "" }))));
   addEventListener("hashchange", () => openAddress(null));
@@ -306,5 +310,6 @@ function listen() {
 
 // Without its examples the page still works, and a broken server shows when Python fails to start.
 examples = await fetch(new URL("examples.json", import.meta.url)).then((response) => response.json()).catch(() => []);
+$("#help").open = !location.hash && !draft() && matchMedia("(min-width: 821px)").matches;
 listen();
 openAddress(reloaded());

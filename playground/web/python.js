@@ -1,7 +1,7 @@
 // Python in a worker, asked one question at a time.
 //
 // A busy worker cannot be interrupted without headers that a plain web server does not send, so it is ended and
-// replaced. Once a question has taken a while, a spare worker starts, and takes over if the answer is no longer wanted.
+// replaced. If a slow question's answer is no longer wanted, a spare worker starts, and takes over if it is ready first.
 
 const PATIENCE = 1500; // milliseconds
 const CRASHED = "This is too large or too deeply nested for Python in a browser. The `rasp` command may take it";
@@ -14,12 +14,14 @@ export class Python {
   #timer;
   #onChange;
 
-  /** Why Python could not start, or null. */
-  failure = null;
-
   constructor(onChange) {
     this.#onChange = onChange;
     this.#worker = this.#started();
+  }
+
+  /** Why Python could not start, if it could not. */
+  get failure() {
+    return this.#worker.failure;
   }
 
   /** The name of the question being answered, "start" while Python starts, or null when there is nothing to do. */
@@ -65,11 +67,8 @@ export class Python {
     if (worker !== this.#worker && worker !== this.#spare) return;
     if (ready) {
       worker.ready = true;
-    } else if (worker === this.#spare) {
-      worker.terminate();
-      this.#spare = null;
     } else if (!worker.ready) {
-      this.failure = crash;
+      worker.failure = crash;
     } else if (crash) {
       // Freeing an earlier program may be what overflowed the stack, so a question gets a second try.
       const question = this.#running;
@@ -92,13 +91,15 @@ export class Python {
   }
 
   #advance() {
-    if (this.#running?.withdrawn && this.#running.slow && this.#spare?.ready) this.#replaceWorker();
+    if (this.#running?.withdrawn && this.#running.slow) {
+      this.#spare ??= this.#started();
+      if (this.#spare.ready) this.#replaceWorker();
+    }
     if (this.#worker.ready && !this.#running && this.#waiting.length) {
       const question = (this.#running = this.#waiting.shift());
       this.#worker.postMessage({ name: question.name, options: question.options });
       this.#timer = setTimeout(() => {
         question.slow = true;
-        this.#spare ??= this.#started();
         this.#advance();
       }, PATIENCE);
     }

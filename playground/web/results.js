@@ -1,6 +1,6 @@
 // Shows Python's answers. Everything in them is text.
 
-import { $, element } from "./dom.js";
+import { $, element, prose } from "./dom.js";
 
 const count = (number) => number.toLocaleString("en");
 
@@ -13,7 +13,8 @@ export function showAnswer(selector, { verdict = null, text = "", note = "", ton
   const word = verdict ? "accept" : "reject";
   output.textContent = verdict === null ? text : word;
   output.className = verdict !== null ? word : text.length > 24 ? "long" : "";
-  Object.assign($(`${selector} p`), { textContent: note, className: tone });
+  $(`${selector} p`).replaceChildren(...prose(note));
+  $(`${selector} p`).className = tone;
   $(selector).classList.remove("stale");
 }
 
@@ -39,6 +40,7 @@ export function showTrace(trace) {
   $("#pager").hidden = shown === trace?.length;
   $("#values").replaceChildren();
   $("#trace-note").textContent = "";
+  $("#values").classList.remove("stale");
   if (!trace) return;
   const { first, rows, output, length, prompt_length, rows_left_out } = trace;
   $("#values").dataset.length = length;
@@ -60,7 +62,7 @@ export function showWeights(weights, trace) {
   const { cells, differs_at: at } = weights;
   const made = row("the weights", "weights", cells, trace);
   const [differs, decoder] = [at !== null, trace.prompt_length < trace.length];
-  if (differs) made.cells[1 + at - trace.first]?.classList.toggle("differs", at >= trace.first);
+  if (differs) made.querySelectorAll("td")[at - trace.first]?.classList.add("differs");
   $("#values tbody").append(made);
   const same = decoder ? "✓ the same as the program at every step" : "✓ the same as the program at every position";
   const note = differs ? `It differs from the program at position ${count(at)}. That is a bug: please report the link.` : same;
@@ -73,7 +75,7 @@ export function showClasses({ heading = "", rows = [] }) {
     "tr", {},
     element("th", { scope: "row" }, title),
     element("td", { className: answer }, answer),
-    element("td", {}, meaning, witness && element("small", {}, `witness: ${witness}`)),
+    element("td", {}, ...prose(meaning), witness && element("small", {}, `witness: ${witness}`)),
   ));
   $("#classes table").replaceChildren(...made);
   $("#classes").classList.remove("stale");
