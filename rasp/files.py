@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from rasp.errors import RaspError
 
@@ -16,25 +19,52 @@ def shipped_folder(name: str) -> Path:
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
-    try:
+    with whole_files(path) as create:
+        create(path).write(data)
+
+
+@contextmanager
+def whole_files(
+    name: str | os.PathLike[str], make_folders: bool = False
+) -> Iterator[Callable[[str | os.PathLike[str]], BinaryIO]]:
+    """Gives a function that opens files to write. They take their places only once all of them are complete.
+
+    On an error or an interrupt, the drafts and any new folders are removed. `name` stands for the files in a message.
+    """
+    drafts: list[tuple[BinaryIO, Path, Path]] = []
+
+    def make(folder: Path) -> None:
+        for missing in reversed([each for each in (folder, *folder.parents) if not each.exists()]):
+            missing.mkdir()
+            undo.callback(_remove_if_empty, missing)
+
+    def create(path: str | os.PathLike[str]) -> BinaryIO:
         if os.path.exists(path) and not os.path.isfile(path):
-            Path(path).write_bytes(data)  # A pipe or a device is written to, never replaced.
-        else:
-            _replace(Path(os.path.realpath(path)), data)
-    except (OSError, ValueError) as error:
-        raise RaspError(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
+            return undo.enter_context(open(path, "wb"))  # A pipe or a device is written to, never replaced.
+        target = Path(os.path.realpath(path))
+        if make_folders:
+            make(target.parent)
+        # Not tempfile, whose files only their owner may read.
+        draft = target.with_name(f".rasp-{os.urandom(8).hex()}.tmp")
+        undo.callback(draft.unlink, missing_ok=True)
+        drafts.append((undo.enter_context(draft.open("xb")), draft, target))
+        return drafts[-1][0]
 
-
-def _replace(target: Path, data: bytes) -> None:
-    # Not tempfile, whose files only their owner may read.
-    draft = target.with_name(f".rasp-{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        with ExitStack() as undo:
+            yield create
+            for file, draft, target in drafts:
+                file.flush()
+                os.fsync(file.fileno())
+                file.close()
+                if target.exists():
+                    shutil.copymode(target, draft)
+            for _, draft, target in drafts:
+                draft.replace(target)
+    except (OSError, ValueError) as error:
+        raise RaspError(f"cannot write {name}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -40,9 +40,13 @@ class Inputs:
     def __init__(self, options: Namespace, alphabet: Sequence[Atom] | None) -> None:
         self._arguments: list[str] = options.words
         self._path: str | None = options.inputs
+        if self._path is not None and os.path.isfile(inside := os.path.join(self._path, "main.tok")):
+            self._path = inside
         self._name = "standard input" if self._path == "-" else self._path
         self._jsonl = options.jsonl or suffix(self._path) in _JSON_SUFFIXES
         self._keeps_spaces = any(str(token).isspace() for token in alphabet or ())
+        self._flare = suffix(self._path) == ".tok" and not self._jsonl
+        self._empty_words: list[int] = []  # their lines
         self._spaces_in_doubt = alphabet is None
         self._has_alphabet = alphabet is not None
         self._bad = self._done = 0
@@ -62,12 +66,16 @@ class Inputs:
                     try:
                         if (word := self._word(line, place.format(number))) is not None:
                             words.append((number, word))
+                        elif self._flare:
+                            self._empty_words.append(number)
                     except RaspError as error:
                         self._answer(answer, words, place, one_by_one)
                         self._refuse(error, place.format(number))
                         words = []
                 self._answer(answer, words, place, one_by_one)
                 progress.text, progress.share = counted(self._done, "word"), share
+            if self._empty_words:
+                self._warn_of_empty_words()
             if not self._done and not self._bad:
                 note(f"{self._name} holds no words")
         return FAILED if self._bad else DONE
@@ -88,6 +96,11 @@ class Inputs:
                 else:
                     pending += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
 
+    def _warn_of_empty_words(self) -> None:
+        count, first = counted(len(self._empty_words), "blank line"), self._empty_words[0]
+        message = f"{self._name} has {count}, from line {first:,} on: that is the empty word, which gets no answer"
+        warn(RaspError(message, hint="leave those lines out of labels.txt before you compare"))
+
     def _refuse(self, error: RaspError, place: str) -> None:
         complain(RaspError(place + error.message, error.origin, error.hint))
         self._bad += 1
@@ -97,6 +110,8 @@ class Inputs:
     def _word(self, line: str, place: str) -> Word | None:
         """The word on a line, or None if the line is blank."""
         line = line.removeprefix("\ufeff")  # `cat` of several files leaves byte-order marks in the middle
+        if self._flare and (self._keeps_spaces or not self._has_alphabet):
+            return line.split() or None
         if self._keeps_spaces and not self._jsonl:
             return line or None
         if not (stripped := line.strip()):
@@ -115,7 +130,9 @@ class Inputs:
         decoder = io.IncrementalNewlineDecoder(utf8, translate=True)
         number, unfinished, held = 1, [""], 0
         for chunk, share in self._chunks(path):
-            text = decoder.decode(chunk, final=not chunk) + ("" if chunk else "\n")
+            text = decoder.decode(chunk, final=not chunk)
+            if not chunk and (held or text) and not text.endswith("\n"):
+                text += "\n"
             stray = NOT_TEXT.search(text)
             *lines, rest = text[: stray.start() if stray else None].split("\n")
             if lines:

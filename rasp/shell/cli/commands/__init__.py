@@ -14,6 +14,7 @@ COMMANDS = {
     "classify": "Say which kinds of transformer can recognise a regular language",
     "synthesize": "Write a program that recognises a regular language",
     "decompile": "Read a program off a model's tensors",
+    "sample": "Write a data set of words with their verdicts or outputs",
     "dfa": "Print the minimal automaton of a language",
     "star-free": "Say whether masked hard attention can recognise a language",
     "ltl": "Translate a formula of linear temporal logic to a brasp program",
