@@ -9,6 +9,7 @@ from rasp.errors import OutOfSteps, RaspError
 if _TYPE_CHECKING:
     from rasp.automata import automaton, load_automaton, logic, ltl, regex
     from rasp.circuits import load_circuit
+    from rasp.data import evaluate, next_tokens, sample
     from rasp.importers import from_tracr
     from rasp.languages import classify
     from rasp.model import Model, load_model
@@ -24,6 +25,7 @@ __all__ = [
     "automaton",
     "classify",
     "decompile",
+    "evaluate",
     "from_tracr",
     "load",
     "load_automaton",
@@ -31,8 +33,10 @@ __all__ = [
     "load_model",
     "logic",
     "ltl",
+    "next_tokens",
     "parse",
     "regex",
+    "sample",
     "synthesize",
     "verify",
 ]
@@ -42,6 +46,7 @@ _HOMES = {
     **dict.fromkeys(["Model", "load_model"], "rasp.model"),
     **dict.fromkeys(["Program", "decompile", "load", "parse"], "rasp.program"),
     **dict.fromkeys(["automaton", "load_automaton", "logic", "ltl", "regex"], "rasp.automata"),
+    **dict.fromkeys(["evaluate", "next_tokens", "sample"], "rasp.data"),
     "classify": "rasp.languages",
     "from_tracr": "rasp.importers",
     "load_circuit": "rasp.circuits",
