@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rasp.errors import RaspError
-from rasp.generation import Steps, until_halt
+from rasp.generation import Steps, budget, until_halt
 from rasp.runners.protocol import Runner, split
 from rasp.transformer import forward
 from rasp.transformer.activations import Activations, record
 from rasp.transformer.decoding import continuation
+from rasp.transformer.lockstep import beginnings
 from rasp.transformer.precision import FLOATING, Precision
 from rasp.transformer.weights import Weights, readout_key
 from rasp.words import Atom, Word, Words
+
+_ANY_BUDGET = 1 << 30  # More steps than words ever take together, and few enough for an array.
 
 
 class ModelRunner(Runner):
@@ -109,6 +115,18 @@ class ModelRunner(Runner):
         prompt = self.read([word]).codes
         tokens = continuation(self.weights, prompt, self.precision)
         return until_halt(tokens, len(prompt), steps, self.halt, self.max_len)
+
+    def _streams(self, prompts: Words, steps: Steps) -> Iterator[Iterator[Atom]]:
+        assert self.halt is not None
+        codes, allowed = split(prompts.codes, prompts.lengths.cumsum()), cache(partial(budget, steps))
+        budgets = np.zeros(len(codes), np.int64)
+        with suppress(RaspError):  # `until_halt` meets it again, at the prompt whose length is at fault.
+            budgets[:] = [min(allowed(len(prompt)), _ANY_BUDGET) for prompt in codes]
+        for prompt, known in zip(codes, beginnings(self.weights, codes, budgets, self.precision)):
+            # `continuation` does no work until its first token is drawn, and most prompts never need it.
+            rest = continuation(self.weights, np.append(prompt, known).astype(np.intp), self.precision)
+            tokens = chain(map(self.weights.alphabet.__getitem__, known), rest)
+            yield until_halt(tokens, len(prompt), allowed, self.halt, self.max_len)
 
     def _values(self, words: Words) -> NDArray[Any]:
         return forward.run(self.weights, words.codes, words.lengths, self.readout, self.precision)

@@ -8,6 +8,7 @@ dimensions that a part writes (`linear`). How a head attends is passed in as a f
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -171,7 +172,7 @@ def normed(norm: Norm | None, stream: Array, precision: Precision) -> Array:
     rows = rows - rows.mean(1, keepdims=True)
     scale = np.sqrt((rows * rows).mean(1, keepdims=True) + norm.eps)
     if not np.isfinite(scale).all():
-        raise RaspError(f"the model's activations overflow {stream.dtype} on this word")
+        raise overflow(stream.dtype)
     if not scale.all():
         raise RaspError(
             "a layer norm divides by 0 on this word: its input is the same in every dimension",
@@ -207,12 +208,16 @@ def read(readout: Readout, stream: Array) -> Array:
         # Every dimension takes part, so that an overflow in any of them shows.
         logits = product(stream[block], readout.W) + readout.b
         if not np.isfinite(logits).all():
-            raise RaspError(f"the model's activations overflow {stream.dtype} on this word")
+            raise overflow(stream.dtype)
         parts.append(_first_greatest(logits) if readout.kind == "symbol" else logits[:, 0])
     values = np.concatenate(parts)
     if readout.kind == "boolean":
         return values >= 0
     return np.rint(values).astype(np.int64) if readout.kind == "integer" else values
+
+
+def overflow(dtype: np.dtype[Any]) -> RaspError:
+    return RaspError(f"the model's activations overflow {dtype} on this word")
 
 
 def _first_greatest(logits: Array) -> Array:

@@ -137,4 +137,6 @@ def test_both_searches_find_the_highest_line_so_far(seed):
     for time, line in enumerate(np.argsort(times)):
         hull.add(slopes[line], heights[line])
         for row in np.flatnonzero(limits == time + 1):
-            assert table[row, slopes == hull.slope_at(points[row])] == table[row].max()
+            left, right = hull.slopes_at(points[row], points[row] + 9)
+            assert table[row, slopes == left] == table[row].max()
+            assert (table[row] + 9 * slopes)[slopes == right] == (table[row] + 9 * slopes).max()

@@ -53,7 +53,7 @@ class _Shortlists:
             return rows
         queries = task.queries.take(rows, 0)
         sizes = abs(queries) @ self.largest
-        errors = plane.rounding(sizes, task.keys, self.exact)
+        errors = sizes * plane.rounding(task.keys.shape[1], task.keys.dtype, self.exact) + plane.LOST_IN_UNDERFLOW
         reaches = (errors + task.underflow * self.root) / scales
         heights = np.einsum("nk,k->n", task.keys[:, list(self.axes.rest)], direction)
         ties_hold = self.exact or np.count_nonzero(direction) < 2

@@ -12,10 +12,25 @@ class Hull:
         self._heights: list[float] = []
         self._starts: list[float] = []  # From where each line is the highest.
 
-    def slope_at(self, x: float) -> float:
-        return self._slopes[bisect_right(self._starts, x) - 1]
+    def slopes_at(self, left: float, right: float) -> tuple[float, float]:
+        """Those of the highest lines at two points, which are seldom far apart."""
+        starts = self._starts
+        low = high = bisect_right(starts, left)
+        if high < len(starts) and starts[high] <= right:
+            high = bisect_right(starts, right, low)
+        return self._slopes[low - 1], self._slopes[high - 1]
 
     def add(self, slope: float, height: float) -> None:
+        slopes, heights, starts = self._slopes, self._heights, self._starts
+        # The commonest line is the steepest so far and buries no other, as when the keys are positions.
+        if slopes and slope > slopes[-1] and (start := (heights[-1] - height) / (slope - slopes[-1])) > starts[-1]:
+            slopes.append(slope)
+            heights.append(height)
+            starts.append(start)
+        else:
+            self._insert(slope, height)
+
+    def _insert(self, slope: float, height: float) -> None:
         slopes, heights, starts = self._slopes, self._heights, self._starts
 
         def crossing(index: int) -> float:

@@ -33,7 +33,7 @@ class Leaders:
         kept = np.flatnonzero(heights >= before - reach)
         self.positions, self.groups, self.heights, before = positions[kept], groups[kept], heights[kept], before[kept]
         self.rises = self.heights > before
-        self._places = self.groups * task.length + self.positions
+        self._places = self.groups * np.int64(task.length) + self.positions
         self.sure = np.ones(len(kept), bool)
         if reach:
             beaten = np.where(ties_hold & (self.heights == before), -np.inf, np.minimum(self.heights, before))
@@ -51,7 +51,7 @@ class Leaders:
         limits = self._task.limits[rows]
         if len(self.groups) == self.groups[-1] + 1:  # A slot per group, as when the keys are positions.
             return groups + np.zeros_like(rows), (groups >= 0) & (self.positions[groups] < limits)
-        slots = np.searchsorted(self._places, groups * self._task.length + limits) - 1
+        slots = np.searchsorted(self._places, groups * np.int64(self._task.length) + limits) - 1
         return slots, (slots >= 0) & (self.groups[slots] == groups)
 
     def answer(self, rows: Array, slots: Array, scores: Array) -> None:

@@ -63,8 +63,9 @@ def _li_chao(lines: Lines, points: Array, limits: Array) -> Array:
     best, tops = np.zeros(len(points), np.intp), np.full(len(points), -np.inf)
     line = np.flatnonzero(lines.times < span)
     line = line[np.argsort(lines.times[line])]
-    place, centre = lines.times[line], np.full(len(line), (1 << depth - 1) - 1)  # place = node * span + time
-    asker, asked = np.arange(len(points)), limits - 1
+    place = lines.times[line].astype(np.int64)  # node * span + time
+    centre = np.full(len(line), (1 << depth - 1) - 1)
+    asker, asked = np.arange(len(points)), limits.astype(np.int64) - 1
     for level in range(depth):
         if not len(line):
             break
@@ -89,7 +90,7 @@ def _li_chao(lines: Lines, points: Array, limits: Array) -> Array:
 
         turns_right = cells >> (depth - 1 - level) & 1
         order = scans.stable_order(turns_right)
-        asked += turns_right * bit
+        asked += turns_right * np.int64(bit)
         asker, asked, cells, points, tops, best = (array[order] for array in (asker, asked, cells, points, tops, best))
     result = np.empty_like(best)
     result[asker] = best

@@ -9,19 +9,17 @@ so this pays where the queries have few directions.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import copysign
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from rasp.transformer.floats import FLOAT_FORMATS, format_of
 from rasp.transformer.weights import Array
 
-Size = TypeVar("Size", float, Array)
-
 _SAMPLE = 1024
-_UNDERFLOW = 1e-30  # More than any product that underflows can lose.
+LOST_IN_UNDERFLOW = 1e-30  # More than any product that underflows can lose.
 # The search for the highest line rounds three times at each of at most 32 levels, for two lines.
 SEARCH_ERROR = 192 * FLOAT_FORMATS["float64"].roundoff
 
@@ -61,20 +59,20 @@ def split(queries: Array, axes: Axes) -> tuple[Array, Array]:
     return np.where(directions[:, 0] == 0, 1, abs(directions[:, 0])), np.sign(directions)
 
 
-def split_one(query: list[float], axes: Axes) -> tuple[float, tuple[float, ...]]:
+def split_one(query: Sequence[float], axes: Axes) -> tuple[float, tuple[float, ...]]:
     """`split` without numpy, whose overhead would be most of a step of generation."""
-    direction = tuple(query[column] for column in axes.rest)
-    if len(direction) != 1 or direction[0] == 0:
-        return 1, direction
-    return abs(direction[0]), (copysign(1, direction[0]),)
+    if len(axes.rest) != 1:
+        return 1.0, tuple([query[column] for column in axes.rest])
+    factor = query[axes.rest[0]]
+    return (factor, (1.0,)) if factor > 0 else (-factor, (-1.0,)) if factor < 0 else (1.0, (factor,))
 
 
-def rounding(size: Size, keys: Array, exact: bool = False) -> Size:
-    """How far rounding can change the gap between two scores, or two heights, whose terms add up to at most `size`.
+def rounding(width: int, dtype: np.dtype[Any], exact: bool = False) -> float:
+    """How far rounding can change the gap between two scores, or two heights, as a share of the sum of their terms.
 
     Where sums are exact, there is still the division by the root of the width.
     """
-    return size * (2 * format_of(keys.dtype).roundoff * (1 if exact else 2 * len(keys.T) + 2)) + _UNDERFLOW
+    return 2 * format_of(dtype).roundoff * (1 if exact else 2 * width + 2)
 
 
 def sums_are_exact(queries: Array, keys: Array, size: float) -> bool:

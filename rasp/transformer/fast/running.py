@@ -31,9 +31,9 @@ class Scan:
 
         Softmax is taken to give no weight to a key below the best. Any limit at which that is false is unsure.
         """
-        self._values[:, 0] = earlier.total
-        scores = np.concatenate([np.array([earlier.top], scores.dtype), scores])
-        steady = scores.max() == earlier.top
+        top, mass, self._values[:, 0] = earlier
+        scores = np.concatenate([np.array([top], scores.dtype), scores])
+        steady = scores.max() == top
         tops = scores[:1] if steady else np.maximum.accumulate(scores)
         leading = scores == tops
         # A slot for each key that was among the best when it came. A run of slots lasts until the best score rises.
@@ -49,11 +49,11 @@ class Scan:
             mixes, mass = totals[:-1].astype(self._dtype, copy=False), 1.0
         else:
             starts = 0 if steady else scans.latest(rises).take(slots)
-            masses = slots + np.where(starts, 1.0 - starts, earlier.mass)
+            masses = slots + np.where(starts, 1.0 - starts, mass)
             totals = scans.running_sums(self._values.take(places, 1).T, rises).T.take(slots, 1).T
             total, count = (sums[:-1].astype(self._dtype, copy=False) for sums in (totals, masses[:, None]))
             mixes, mass = dense.mean(total, count, self._bits), float(masses[-1])
-        return mixes, self._unsure(scores, tops), PartialMix(float(tops[-1]), mass, totals[-1].tolist())
+        return mixes, self._unsure(scores, tops), (float(tops[-1]), mass, totals[-1].tolist())
 
     def _unsure(self, scores: Array, tops: Array) -> Array:
         if self._underflow:

@@ -18,7 +18,7 @@ def kinds_of(rows: Array) -> tuple[Array, Array]:
     examples, kinds = _kinds_of_numbers(fingerprints)
     if len(examples) < len(rows) and (rows.take(examples[kinds], 0) != rows).any():
         for column in rows.T:
-            examples, kinds = _kinds_of_numbers(kinds * len(rows) + _kinds_of_numbers(column)[1])
+            examples, kinds = _kinds_of_numbers(kinds * np.int64(len(rows)) + _kinds_of_numbers(column)[1])
     return examples, kinds
 
 
