@@ -15,6 +15,7 @@ from rasp.transformer.weights import FeedForward, Layer, Readout, Weights
 _T = TypeVar("_T")
 Flags = NDArray[np.bool_]
 Stream = dict[int, _T]  # by dimension
+_BEYOND_ANY_WORD = 2.0**60  # tokens
 
 
 def require_no_norm(weights: Weights) -> None:
@@ -44,12 +45,12 @@ class Sizes:
     """A bound on each dimension. An infinity would spread even through zero weights, so it covers those that do not
     matter too. Each step raises `Undecided` if it may overflow."""
 
-    def __init__(self, weights: Weights, embedding: Floats, last_position: int = 1, summed: float = 1) -> None:
-        """`summed` is how many values an averaging head may add up."""
+    def __init__(self, weights: Weights, embedding: Floats, length: int | None) -> None:
+        """For words up to that length. With none, a sum may overflow only on a word that no computer holds."""
         self._limit = float(np.finfo(weights.dtype).max) / 4
-        self._summed = summed
+        self._summed = (length or _BEYOND_ANY_WORD) + 1
         powers = np.array([feature.get("power", 0) for feature in weights.header["positions"]], float)
-        features = self._bounded(float(last_position) ** powers)
+        features = self._bounded(float(length or _BEYOND_ANY_WORD) ** powers)
         self._sizes = self._bounded(np.abs(embedding).max(axis=0) + features @ np.abs(weights.W_pos))
 
     def know(self, dimension: int, size: float) -> None:

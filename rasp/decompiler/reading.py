@@ -45,8 +45,7 @@ class _Reading:
         sheet, weights = self._sheet, self._weights
         live = live_dimensions(weights.layers, reads(np.hstack([readout.W for readout in readouts.values()])))
         powers = any(feature.get("power") for feature in weights.header["positions"])
-        # With no limit, even a head that nothing reads could overflow, but not on a word that a computer holds.
-        sizes = Sizes(weights, weights.W_E, sheet.length if powers else 1, summed=(sheet.limit or 2.0**60) + 1)
+        sizes = Sizes(weights, weights.W_E, sheet.length if powers else sheet.limit)
         embedded = np.flatnonzero(live[0]).tolist()
         self._write([{at: self._embedded(at, by_start) for at in embedded} for by_start in self._sides], sizes)
         for number, (layer, attended, fed) in enumerate(zip(weights.layers, live[1::2], live[2::2])):

@@ -14,6 +14,7 @@ from rasp.graph.conditions import Window, comparison, offsets
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Position, walk
 from rasp.graph.operators import COMPARISONS
+from rasp.graph.values import Values
 
 _NEVER_FAULT = COMPARISONS | {Op.NOT, Op.ADD, Op.SUB, Op.NEG, Op.MUL}
 
@@ -55,4 +56,13 @@ def _reads_only_positions(test: Node) -> bool:
     def harmless(node: Node) -> bool:
         return isinstance(node, Const | Key | Position) or (isinstance(node, Apply) and node.op in _NEVER_FAULT)
 
-    return all(map(harmless, walk([test], inputs=lambda node: node.inputs if harmless(node) else ())))
+    parts = list(walk([test], inputs=lambda node: node.inputs if harmless(node) else ()))
+    return all(map(harmless, parts)) and stays_below_the_limit(Values(None), *parts)
+
+
+def stays_below_the_limit(values: Values, *nodes: Node) -> bool:
+    """An integer past the limit on its size is a fault, which stays even if the integer then cancels out.
+
+    A range that has ends is far below that limit, on any word that a computer holds.
+    """
+    return all(values[node].range.degree < math.inf for node in nodes)

@@ -42,6 +42,8 @@ def prompt_alphabet(sides: Sequence[Comparand], things: Sequence[Any], given: Al
     named = TokenSet(find_alphabet(patterns) or ())
     shared = [token for token in decoders[0].alphabet or () if token in TokenSet(decoders[-1].alphabet or ())]
     for written in ([side.written for side in decoders], [side.halt or () for side in decoders]):
-        if tokens := [token for token in shared if token in named or not any(token_text(token) in own for own in written)]:
+        if tokens := [
+            token for token in shared if token in named or not any(token_text(token) in own for own in written)
+        ]:
             return tuple(tokens)
     raise RaspError("the decoders have no token in common for a prompt", hint="pass an alphabet")

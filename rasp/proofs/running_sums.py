@@ -14,7 +14,7 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Position, Reducer, walk
 from rasp.graph.operators import COMPARISONS
 from rasp.graph.values import Values
-from rasp.proofs.attention_shape import AttentionShape
+from rasp.proofs.attention_shape import AttentionShape, stays_below_the_limit
 
 # A factor for each term. Unlike `Linear`, it keeps a term that has cancelled out, whose faults still count.
 _Factors = dict[Node, int]
@@ -90,7 +90,7 @@ class RunningSums:
     def _operands(self, node: Node) -> _Factors:
         if not isinstance(node, Apply) or node.op not in (Op.ADD, Op.SUB, Op.NEG, Op.MUL):
             return {}
-        if not all(map(self._is_whole, node.args)):
+        if not all(map(self._is_whole, node.args)) or not stays_below_the_limit(self._values, node, *node.args):
             return {}
         if node.op is not Op.MUL:
             return _weighted(node.args, {Op.ADD: (1, 1), Op.SUB: (1, -1), Op.NEG: (-1,)}[node.op])
@@ -111,6 +111,8 @@ class RunningSums:
             isinstance(part, Key | Const) or part in shape.offset_tests or is_connective(part) for part in shape.parts
         )
         if not (plain and isinstance(node.value, Key | Const) and self._is_whole(node.value)):
+            return None
+        if not stays_below_the_limit(self._values, node):
             return None
         if shape.places != range(-1, 2) or node.default is not graph.const(0):
             return None

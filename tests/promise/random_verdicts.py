@@ -35,6 +35,10 @@ def differ(one, other, compared, slack):
 def falsehood(a, b, result):
     """What is untrue in the result, if anything. Only a model may differ from a program where that has a fault."""
     has_model = isinstance(b, rasp.Model)
+    if result.all_skipped:
+        words = short_words(a.alphabet, 30)
+        sound = (word for word in words for side in ([a] if has_model else [a, b]) if outputs(side, word))
+        return next((f"{word} has no fault" for word in sound), None)
     if not result.equal:
         one, other = (outputs(side, result.counterexample) for side in (a, b))
         if (has_model and one is None) or not differ(one, other, result.compared, 0):

@@ -102,6 +102,22 @@ def test_a_count_that_outgrows_the_largest_integer_is_a_fault():
     assert not verify(squared, regex("a*"), search_length=1).proved
 
 
+@pytest.mark.parametrize(
+    ("cancelling", "plain"),
+    [
+        ("c(i) * 2^65530 - c(i) * 2^65530", "0"),
+        ("Q_a(i) * 2^65535 * 4 + c(i) - Q_a(i) * 2^65535 * 4", "c(i)"),
+        ("sum [j <= i] 2^65530 - sum [j < i] 2^65530 > 0", "True"),
+        ("count [j * 2^65530 + j <= j * 2^65530 + i] Q_a(j)", "c(i)"),
+    ],
+)
+def test_an_integer_past_the_limit_is_a_fault_though_it_cancels(cancelling, plain):
+    one, other = (rasp.parse(f"{ABC}c(i) := count [j <= i] Q_a(j)\ny(i) := {y}") for y in (cancelling, plain))
+    with pytest.raises(rasp.RaspError, match="larger than the limit"):
+        one.run("a" * 65)
+    assert not verify(one, other, search_length=2, max_states=100).proved
+
+
 def test_an_offset_too_large_for_a_float():
     assert not verify(program("exists [j == i - 10^400] Q_a(j)"), program("Q_c(i)")).equal
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rasp import regex, verify
+from rasp import RaspError, regex, verify
 from rasp.automata.tables import Undecided
 from rasp.model import Model
 from rasp.proofs.finite_state.weights_machine import weights_machine
@@ -110,6 +110,23 @@ def test_what_cannot_be_decided_is_never_proved(model, reason):
     assert (result.equal, result.proved) == (True, False)
     assert reason in result.reason
     assert "proved" not in str(result)
+
+
+def test_a_head_that_nothing_reads_may_overflow_as_it_adds_up():
+    tensors = {"layers.0.heads.0.W_V": [[1e306], [0], [0], [0]], "layers.0.heads.0.W_O": [[0, 0, 0, 1]]}
+    tensors["readouts.output.W"] = [[1], [0], [0], [0]]
+    short, long = (contains_a("average", tensors, max_len=length) for length in (10, 400))
+    with np.errstate(all="ignore"), pytest.raises(RaspError, match="overflow"):
+        long.run("a" * 400)
+    assert [verify(model, regex(".*a", "ab"), search_length=4).proved for model in (short, long)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("feature", "pattern"), [({"mod": 2.0, "rest": 1.0}, ".*a.*|(bb)+"), ({"power": 0, "mod": "unread"}, ".+")]
+)
+def test_a_feature_has_the_period_that_the_forward_pass_gives_it(feature, pattern):
+    model = contains_a(positions=[feature], tensors={"embed.W_pos": [[0, 0, 1, 0]]})
+    assert verify(model, regex(pattern, "ab")).proved
 
 
 def test_words_past_max_len_do_not_count():

@@ -32,8 +32,13 @@ def _rounded(form: LinearForm, drift: float, *operands: LinearForm) -> Real:
 
 @Construction
 async def real_of_table(lowering: Lowering, node: Node) -> Real:
-    """The table holds the program's own floats, such as the two of `0.1 if Q_a(i) else 0.7`, so it has no drift."""
-    return Real(await lowering.encode(node, lambda value: 0 if isinstance(value, str) else value))
+    """The table holds the program's own floats, such as the two of `0.1 if Q_a(i) else 0.7`.
+
+    Its weights are their differences, which round. That of 1 and 1e-20 is 1, and the network takes it for exact.
+    """
+    form = await lowering.encode(node, lambda value: 0 if isinstance(value, str) else value)
+    whole = all(isinstance(value, str) or value % 1 == 0 for value in (await lowering.table(node)).values)
+    return Real(form) if whole else _rounded(form, 0)
 
 
 @Construction

@@ -67,7 +67,7 @@ class ValueTypes:
             return tabulated
         # Whether it rounds is not known. A real readout allows for that, and integer work or a table would not.
         untyped = self._simplifier.apply(node.op, *(self._rewritten[arg] for arg in node.args))
-        if self._simplifier.is_exact(untyped) or self._is_read_exactly(node):
+        if node.op not in _CONTINUOUS or self._simplifier.is_exact(untyped) or self._is_read_exactly(node):
             raise self._simplifier.target.too_long(self._simplifier.purpose, "the values")
         self.needs_tolerance = True
         return None
@@ -121,7 +121,14 @@ class ValueTypes:
                 exact.append(reader.inputs[0])
             elif isinstance(reader, Apply) and reader.op not in _CONTINUOUS:
                 exact += reader.args
+            elif isinstance(reader, Apply) and reader.op is Op.DIV:  # a divisor may become a table
+                exact.append(reader.args[1])
+            elif isinstance(reader, Apply) and reader.op is Op.MUL and not any(map(self._is_exact, reader.args)):
+                exact += reader.args  # and so may either of two real factors
         return node in walk(exact)
+
+    def _is_exact(self, node: Node) -> bool:
+        return self._written[node].kind in Kind.WHOLE or self._written[node].values is not None
 
     def _printable(self, node: Node) -> Node:
         """For a node with too many values to list, which must therefore have one type."""

@@ -43,7 +43,7 @@ class _Pass:
         live = live_dimensions(weights.layers, reads(readout.W))
         self._require_finite_state(live)
         stream = {dimension: self._embedded(dimension) for dimension in np.flatnonzero(live[0]).tolist()}
-        sizes = Sizes(weights, self._embedding)
+        sizes = Sizes(weights, self._embedding, weights.max_len)
         for layer, attended, fed in zip(weights.layers, live[1::2], live[2::2]):
             sizes.pass_heads(layer)
             self._write(stream, self._attended(layer, stream, attended), sizes)
@@ -75,7 +75,7 @@ class _Pass:
     def _embedded(self, dimension: int) -> Piecewise:
         rows = zip(self._weights.header["positions"], self._weights.W_pos[:, dimension])
         features = [(feature, weight) for feature, weight in rows if weight]
-        period = math.lcm(*(feature.get("mod", 1) for feature, _ in features))
+        period = math.lcm(*(int(feature["mod"]) for feature, _ in features if "power" not in feature))
         cells = Piecewise([Bimachine.periodic(period, len(self._embedding), self._budget.sizes)])
         totals = np.tile(self._embedding[:, dimension], (period, 1))
         for feature, weight in features:
