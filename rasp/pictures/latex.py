@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
 from typing import Any
 
 from rasp.errors import RaspError
 from rasp.graph.nodes import Op
 from rasp.graph.printer import print_program
 from rasp.graph.spelling import Spelling
-from rasp.pictures.text import cell, printable, table_of
+from rasp.pictures.text import cells, printable, table_of
 from rasp.runners import Runnable, runner_of
 from rasp.runners.program import ProgramRunner
 
@@ -88,22 +89,29 @@ _TEMPLATES: dict[str, str] = {
 _BREAKS_BEFORE = {r"\lor", r"\land", "+", "-", ":", r"\;\mathbf{if}\;", r"\;\mathbf{else}\;"}
 
 
-def latex_trace(trace: Mapping[str, Iterable[Any]]) -> str:
-    """A `tabular` with a row for each sequence. What would not fit on a page goes on in further ones."""
+def latex_trace(trace: Mapping[str, Iterable[Any]], *, prompt: int | None = None) -> str:
+    """A `tabular` with a row for each sequence. What would not fit on a page goes on in further ones.
+
+    `prompt` is the number of tokens that a decoder was given. A double rule follows them.
+    """
     rows = table_of(trace)
     length = len(rows[0][1])
+    if prompt is not None and not (isinstance(prompt, Integral) and 0 < prompt <= length):
+        raise RaspError(f"`prompt` is the number of tokens in the prompt, from 1 to {length:,}, not {prompt!r}")
     if len(rows) * length > MAX_CELLS:
         raise RaspError(
             f"the trace has {len(rows) * length:,} values, and a LaTeX table holds at most {MAX_CELLS:,}",
             hint="trace a shorter word, or pass a dict with fewer rows",
         )
+    rows = [(name, list(map(_value, values, cells(values)))) for name, values in rows]
     tables = []
     for positions in _stretches(rows):
-        lines = [_line(_name(name), (_value(values[at]) for at in positions)) for name, values in rows]
+        lines = [_line(_name(name), (texts[at] for at in positions)) for name, texts in rows]
+        columns = "".join("c||" if at + 1 == prompt else "c" for at in positions)
         if rows[0][0] == "tokens" and len(rows) > 1:
             lines[0] += r" \hline"
         for first in range(0, len(lines), _TABLE_HEIGHT):
-            opening = rf"\begin{{tabular}}{{r|{'c' * len(positions)}}}"
+            opening = rf"\begin{{tabular}}{{r|{columns}}}"
             heading = _line("$i$", map(str, positions)) + r" \hline"
             tables.append("\n".join([opening, heading, *lines[first : first + _TABLE_HEIGHT], r"\end{tabular}", ""]))
     return "\n\\medskip\n".join(tables)
@@ -149,23 +157,22 @@ def _literal(text: str) -> str:
     return _string(text) if text.isalpha() or not text else rf"\text{{`{_string(text)}'}}"
 
 
-def _value(value: object) -> str:
+def _value(value: object, text: str) -> str:
     if isinstance(value, str):
         return _string(value)
-    text = cell(value)
     return f"${text}$" if re.fullmatch(r"-[\d.]+", text) else _escaped(text)
 
 
-def _line(heading: str, cells: Iterable[str]) -> str:
-    return " & ".join([heading, *cells]) + r" \\"
+def _line(heading: str, texts: Iterable[str]) -> str:
+    return " & ".join([heading, *texts]) + r" \\"
 
 
-def _stretches(rows: list[tuple[str, list[Any]]]) -> Iterator[range]:
+def _stretches(rows: list[tuple[str, list[str]]]) -> Iterator[range]:
     """Runs of positions that fit across the page."""
     room = _TABLE_WIDTH - 3 - max(len(name) for name, _ in rows)
     first, used, length = 0, 0.0, len(rows[0][1])
     for position in range(length):
-        width = 2.4 + max(len(str(position)), *(_width(_value(values[position])) for _, values in rows))
+        width = 2.4 + max(len(str(position)), *(_width(texts[position]) for _, texts in rows))
         if used + width > room and position > first:
             yield range(first, position)
             first, used = position, 0

@@ -12,16 +12,20 @@ from rasp.errors import Origin, Source, Span
 from rasp.pictures.lexer import RaspLexer
 from rasp.pictures.text import printable
 
-# The colours are set inline, since notebooks drop style sheets. Each is legible on light and on dark.
+# The colours are set inline, since notebooks drop style sheets. No one colour has enough contrast on both light and
+# dark, so each is mixed with that of the text around it.
 _COLOURS = {
-    token.Comment: "#7b8491",
-    token.Keyword: "#a24fc4",
-    token.Operator.Word: "#a24fc4",
-    token.Name.Decorator: "#b5651d",
-    token.Name.Function: "#2a74d4",
-    token.Name.Builtin: "#168592",
-    token.String: "#2c8a43",
-    token.Number: "#b5651d",
+    kind: f"color-mix(in srgb,{hue} 58%,currentColor)"
+    for kind, hue in {
+        token.Comment: "#7b8491",
+        token.Keyword: "#c03cf0",
+        token.Operator.Word: "#c03cf0",
+        token.Name.Decorator: "#d66a00",
+        token.Name.Function: "#1478ff",
+        token.Name.Builtin: "#009bb0",
+        token.String: "#12a038",
+        token.Number: "#d66a00",
+    }.items()
 }
 
 

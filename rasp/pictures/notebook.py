@@ -12,7 +12,7 @@ from rasp.checker import check
 from rasp.graph.built import Built
 from rasp.pictures import parts
 from rasp.pictures.listing import coloured_lines
-from rasp.pictures.text import cell, counted, printable, shortened
+from rasp.pictures.text import cells, counted, labels, printable, shortened
 from rasp.transformer.weights import Weights
 
 T = TypeVar("T")
@@ -45,9 +45,9 @@ def trace_html(trace: Mapping[str, NDArray[Any]]) -> str:
         if name is None:
             rows.append(_row("td", ["⋮"]))
         else:
-            values = iter(trace[name][[at for at in positions if at is not None]].tolist())
-            cells = ("…" if at is None else _code(shortened(cell(next(values)), 40)) for at in positions)
-            rows.append(_row("td", [f"<b>{_code(name)}</b>", *cells]))
+            texts = iter(labels(cells(trace[name][[at for at in positions if at is not None]].tolist()), 40))
+            shown = ("…" if at is None else _code(next(texts)) for at in positions)
+            rows.append(_row("td", [f"<b>{_code(name)}</b>", *shown]))
     return _output(f"<table>{''.join(rows)}</table>")
 
 
@@ -75,8 +75,8 @@ def _code(text: str) -> str:
     return f"<code>{html.escape(printable(text))}</code>"
 
 
-def _row(tag: str, cells: Iterable[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in cells) + "</tr>"
+def _row(tag: str, texts: Iterable[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"
 
 
 def _output(body: str) -> str:

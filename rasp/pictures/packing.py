@@ -5,65 +5,58 @@ if they are all equal, or none in a program's own attention. `where` is one of t
 - the list of the keys at which attention starts and stops;
 - base64 of a bit for each key, if that is shorter;
 - `{"of": row, "from": key, "to": key}`, a stretch of another row. Under a mask most rows are of this kind.
+
+The picture of a pattern is kept apart from its rows, so that it stays whole when they do not fit. Its points are
+written row after row, as a letter for the shade and the number of points in a run of it: "a7Z2" is 7 blank, 2 full.
 """
 
 from __future__ import annotations
 
 import base64
 import json
+import string
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rasp.pictures.overview import ENDS, Overview
 from rasp.pictures.patterns import Pattern
 
-MAX_PAIRS = 800_000_000  # of a query and a key, looked at for one page
 MAX_CHARACTERS = 8_000_000
 NEGLIGIBLE = 1e-4  # of a row's greatest weight
-_ENDS = 32  # rows at each end of the word, which are always kept
-_PAIRS_AT_ONCE = 1 << 19
+_POINTS = 240  # to a side of a picture
+_SHADES = string.ascii_letters
 _BASES = 256  # rows of which later ones may be stretches
 _PROBES = 24
 
 
 def pack(patterns: Sequence[Pattern], length: int) -> list[dict[str, Any]]:
-    """For each pattern: its distinct `rows`, the `queries` that are kept, and in `kinds` the row of each query."""
+    """For each pattern: its `picture`, its distinct `rows`, the `queries` kept, and in `kinds` the row of each."""
     packed, room = [], MAX_CHARACTERS
     for index, pattern in enumerate(patterns):
-        size = length + pattern.start
-        order = _by_priority(size)[: max(2 * _ENDS, MAX_PAIRS // (len(patterns) * size))]
+        overview = Overview(pattern, length, _POINTS)
+        store, kept = _Store(overview.size), dict[int, int]()
         # Most patterns need next to no room, so one may take more than an equal share.
-        kept, rows = _rows(pattern, order, size, room // min(3, len(patterns) - index))
-        room -= sum(map(len, rows))
+        share = room // min(3, len(patterns) - index)
+        for block in overview.blocks(len(patterns)):
+            for query, row in zip(*block):
+                if store.characters <= share or len(kept) < 2 * ENDS:
+                    kept[query] = store.add(row)
+        room -= store.characters
         queries = sorted(kept)
-        packed.append({"rows": rows, "queries": queries, "kinds": [kept[query] for query in queries]})
+        kinds = [kept[query] for query in queries]
+        packed.append({"picture": _picture(overview), "rows": list(store.rows), "queries": queries, "kinds": kinds})
     return packed
 
 
-def _by_priority(size: int) -> list[int]:
-    """The order in which rows are kept: both ends first, then multiples of 1024, of 512, of 256 and so on.
-
-    Wherever the room runs out, the rows kept so far are spread evenly over the word.
-    """
-    rows = np.arange(size)
-    inward = np.minimum(rows, size - 1 - rows)
-    order: list[int] = np.argsort(np.where(inward < _ENDS, inward - 2 * size, -(rows & -rows)), kind="stable").tolist()
-    return order
-
-
-def _rows(pattern: Pattern, order: list[int], size: int, room: int) -> tuple[dict[int, int], list[str]]:
-    kept: dict[int, int] = {}
-    store = _Store(size)
-    step = min(256, max(1, _PAIRS_AT_ONCE // size))
-    for first in range(0, len(order), step):
-        queries = order[first : first + step]
-        for query, row in zip(queries, pattern.rows(queries)):
-            if store.characters > room and len(kept) >= 2 * _ENDS:
-                return kept, list(store.rows)
-            kept[query] = store.add(row)
-    return kept, list(store.rows)
+def _picture(overview: Overview) -> dict[str, Any]:
+    levels = np.rint(overview.shades.ravel() * (len(_SHADES) - 1)).astype(int)
+    firsts = np.flatnonzero(np.diff(levels, prepend=-1))
+    runs = zip(levels[firsts].tolist(), np.diff(firsts, append=len(levels)).tolist())
+    shades = "".join(f"{_SHADES[level]}{count if count > 1 else ''}" for level, count in runs)
+    return {"points": overview.points, "shades": shades, "lonely": overview.lonely(), "seen": overview.seen}
 
 
 class _Store:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +25,15 @@ class Use:
 
 @dataclass(frozen=True)
 class Part:
-    """`reads` and `writes` are residual dimensions, and come from the weights. `uses` come from the file's header."""
+    """`reads` and `writes` are residual dimensions, and come from the weights. `uses` come from the file's header.
 
+    A head reads at "q", "k" and "v", and any other part at "". `name` is the part's in `model.edges`.
+    """
+
+    name: str
     title: str
     detail: str
-    reads: tuple[int, ...]
+    reads: Mapping[str, tuple[int, ...]]
     writes: tuple[int, ...]
     uses: tuple[Use, ...] = ()
     head: tuple[int, int] | None = None  # its layer and its index
@@ -56,9 +61,10 @@ def stages(weights: Weights) -> list[tuple[str, list[Part]]]:
     for number, layer in enumerate(weights.layers):
         parts = [
             Part(
+                f"layers.{number}.heads.{index}",
                 f"head {index}",
                 head.weighting + ("" if head.mask == "none" else f", {head.mask}"),
-                _read(layer.attention_norm, head.W_Q, head.W_K, head.W_V),
+                {end: _read(layer.attention_norm, W) for end, W in zip("qkv", (head.W_Q, head.W_K, head.W_V))},
                 _used(head.W_O),
                 explained(weights, "layers", number, "heads", index),
                 (number, index),
@@ -68,10 +74,11 @@ def stages(weights: Weights) -> list[tuple[str, list[Part]]]:
         if ffn := layer.ffn:
             size, uses = counted(len(ffn.b_in), "neuron"), explained(weights, "layers", number, "ffn")
             reads, writes = _read(layer.ffn_norm, ffn.W_in), _used(ffn.W_out, ffn.b_out[None])
-            parts.append(Part("feed-forward", size, reads, writes, uses))
+            parts.append(Part(f"layers.{number}.ffn", "feed-forward", size, {"": reads}, writes, uses))
         found.append((f"layer {number}", parts))
     readouts = [
-        Part(printable(name), how.kind, _read(weights.final_norm, how.W), ()) for name, how in weights.readouts.items()
+        Part(name, printable(name), how.kind, {"": _read(weights.final_norm, how.W)}, ())
+        for name, how in weights.readouts.items()
     ]
     return [*found, ("readout", readouts)]
 
@@ -91,16 +98,16 @@ def summary(weights: Weights) -> str:
 
 def _embedding(weights: Weights) -> list[Part]:
     symbols = counted(len(weights.alphabet), "symbol") + (" and a start token" if weights.bos else "")
-    parts = [Part("tokens", symbols, (), _used(weights.W_E))]
+    parts = [Part("embed", "tokens", symbols, {}, _used(weights.W_E))]
     if len(weights.W_pos):
-        parts.append(Part("positions", counted(len(weights.W_pos), "feature"), (), _used(weights.W_pos)))
+        parts.append(Part("embed", "positions", counted(len(weights.W_pos), "feature"), {}, _used(weights.W_pos)))
     if weights.table is not None:
-        parts.append(Part("position table", counted(len(weights.table), "row"), (), _used(weights.table)))
+        parts.append(Part("embed", "position table", counted(len(weights.table), "row"), {}, _used(weights.table)))
     return parts
 
 
-def _read(norm: Norm | None, *matrices: Array) -> tuple[int, ...]:
-    return tuple(np.flatnonzero(dimensions_read(norm, *matrices)).tolist())
+def _read(norm: Norm | None, matrix: Array) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(dimensions_read(norm, matrix)).tolist())
 
 
 def _used(*matrices: Array) -> tuple[int, ...]:

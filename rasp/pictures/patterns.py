@@ -14,16 +14,16 @@ from rasp.errors import RaspError
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Node, Reducer, walk
 from rasp.interpreter import Evaluation
+from rasp.pictures.drawn_word import DrawnWord
 from rasp.pictures.listing import written_at
 from rasp.pictures.parts import Part
 from rasp.pictures.text import printable, shortened
-from rasp.runners import Runnable, Runner, runner_of
+from rasp.runners import Runnable, runner_of
 from rasp.runners.model import ModelRunner
 from rasp.runners.program import ProgramRunner
 from rasp.transformer.activations import Activations
-from rasp.words import Atom, Word
+from rasp.words import Atom
 
-MAX_TOKENS = 100_000
 MAX_COMPUTED = 100_000_000  # values held in memory while drawing
 _LONGEST_QUOTE = 100
 _VERBS = {
@@ -55,13 +55,6 @@ def subject_of(thing: object) -> ProgramRunner | ModelRunner:
     raise RaspError(f"a picture is of a Program or a Model, not {type(thing).__name__}", hint="see `rasp.load`")
 
 
-def read_word(subject: Runner, word: Word) -> list[Atom]:
-    read = subject.read([word])
-    if len(read.codes) > MAX_TOKENS:
-        raise RaspError(f"the word has {len(read.codes):,} tokens, and a picture holds at most {MAX_TOKENS:,}")
-    return read.tokens()
-
-
 def require_room(what: str, values: int, most: int) -> None:
     if values > most:
         raise RaspError(
@@ -70,12 +63,13 @@ def require_room(what: str, values: int, most: int) -> None:
         )
 
 
-def evaluate(built: Built, wanted: Sequence[Binding], tokens: list[Atom]) -> Evaluation:
-    """Evaluates the sequences. A fault in the last one, the output, is raised as it is by `run`."""
+def evaluate(built: Built, wanted: Sequence[Binding], word: DrawnWord) -> Evaluation:
+    """Evaluates the sequences. A fault in the last one, the output, is raised as it is by `run` or by `generate`."""
     steps = sum(not node.pairwise for node in walk(binding.node for binding in wanted))
-    require_room("the program", steps * len(tokens), MAX_COMPUTED)
-    evaluation = Evaluation(built, tokens)
-    evaluation.require(wanted[-1].node, wanted[-1].origin)
+    require_room("the program", steps * len(word.tokens), MAX_COMPUTED)
+    evaluation, output = Evaluation(built, word.tokens), wanted[-1]
+    if word.prompt is None or (word.finished and evaluation.values(output.node)[-1] is None):
+        evaluation.require(output.node, output.origin)
     return evaluation
 
 

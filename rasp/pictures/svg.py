@@ -10,10 +10,13 @@ from itertools import groupby
 import numpy as np
 
 from rasp.errors import RaspError, did_you_mean
+from rasp.generation import Steps
 from rasp.graph.nodes import Attend, walk
 from rasp.pictures import parts, patterns
+from rasp.pictures.drawn_word import DrawnWord, drawn_word
+from rasp.pictures.overview import Overview
 from rasp.pictures.patterns import Pattern
-from rasp.pictures.text import cell, shortened
+from rasp.pictures.text import cell, cells, labels, shortened
 from rasp.runners import Runnable, Runner
 from rasp.runners.model import ModelRunner
 from rasp.runners.program import ProgramRunner
@@ -28,14 +31,20 @@ _GAP, _LINE, _LETTER = 20, 14, 6.7  # pixels: round a panel, and the height and 
 _INK, _QUIET, _MARK, _GROUND = "#1c2128", "#59616c", "#2a74d4", "#eef3fb"
 
 
-def attention_svg(program: Runnable[Runner], word: Word, name: str | None = None) -> str:
+def attention_svg(
+    program: Runnable[Runner], word: Word, name: str | None = None, *, generate: bool = False, steps: Steps = 1000
+) -> str:
     """A grid for each attention that the output needs, or for each head of a model: rows i, columns j.
 
     `name` keeps the attention of one sequence. A model also takes a head's name, such as "layers.0.heads.1".
+    `generate` and `steps` are as for `page`.
     """
     subject = patterns.subject_of(program)
-    tokens = patterns.read_word(subject, word)
-    found = _of_model(subject, tokens, name) if isinstance(subject, ModelRunner) else _of_program(subject, tokens, name)
+    drawn = drawn_word(subject, word, generate, steps)
+    if isinstance(subject, ModelRunner):
+        found = _of_model(subject, drawn.tokens, name)
+    else:
+        found = _of_program(subject, drawn, name)
     if not found:
         raise RaspError(f"{f'`{name}`' if name else 'the output'} uses no attention, so there is no pattern to draw")
     if len(found) > MAX_PATTERNS:
@@ -43,7 +52,7 @@ def attention_svg(program: Runnable[Runner], word: Word, name: str | None = None
             f"there are {len(found):,} attention patterns, and a drawing holds at most {MAX_PATTERNS}",
             hint="name the sequence whose attention you want",
         )
-    panels = [_Panel(pattern, tokens) for pattern in found]
+    panels = [_Panel(pattern, drawn, len(found)) for pattern in found]
     width = max(panel.width for panel in panels)
     captions = [panel.caption(width) for panel in panels]
     top = _LINE * max(map(len, captions)) + 6
@@ -54,7 +63,8 @@ def attention_svg(program: Runnable[Runner], word: Word, name: str | None = None
         body += [f'<g transform="translate({x} {y})">', *caption, *panel.drawing(top), "</g>"]
     across, down = min(len(panels), _ACROSS), -(-len(panels) // _ACROSS)
     width, height = _GAP + across * (width + _GAP), _GAP + down * (height + _GAP)
-    for line in textwrap.wrap(" ".join(subject.caveats()), int((width - 2 * _GAP) / _LETTER)):
+    notes = [drawn.note] * generate + subject.caveats()
+    for line in (line for note in notes for line in textwrap.wrap(note, int((width - 2 * _GAP) / _LETTER))):
         body.append(_text(_GAP, height, line, 'font-weight="bold"'))
         height += _LINE
     opening = (
@@ -64,10 +74,10 @@ def attention_svg(program: Runnable[Runner], word: Word, name: str | None = None
     return "\n".join([opening, f'<rect width="{width}" height="{height}" fill="#fff"/>', *body, "</svg>", ""])
 
 
-def _of_program(program: ProgramRunner, tokens: list[Atom], name: str | None) -> list[Pattern]:
+def _of_program(program: ProgramRunner, word: DrawnWord, name: str | None) -> list[Pattern]:
     built, binding = program.built, program.with_output(name).output
     wanted = [built.next, binding] if built.next and name is None else [binding]
-    found = patterns.program_patterns(built, wanted, patterns.evaluate(built, wanted, tokens))
+    found = patterns.program_patterns(built, wanted, patterns.evaluate(built, wanted, word))
     others = {other.node for other in built.sequences.values()} - {binding.node}
     own = [found[node] for node in walk([binding.node], others) if isinstance(node, Attend)]
     return own if name and own else list(found.values())
@@ -76,7 +86,7 @@ def _of_program(program: ProgramRunner, tokens: list[Atom], name: str | None) ->
 def _of_model(model: ModelRunner, tokens: list[Atom], name: str | None) -> list[Pattern]:
     heads = [part for _, stage in parts.stages(model.weights) for part in stage if part.head]
     if name is not None:
-        names = [["layers.{}.heads.{}".format(*part.head or ()), *(use.name for use in part.uses)] for part in heads]
+        names = [[part.name, *(use.name for use in part.uses)] for part in heads]
         heads = [part for part, own in zip(heads, names) if name in own]
         if not heads:
             known = [spelling for own in names for spelling in own]
@@ -88,15 +98,18 @@ def _of_model(model: ModelRunner, tokens: list[Atom], name: str | None) -> list[
 class _Panel:
     """Tokens stand above the grid and to its left, and the attention's result to its right."""
 
-    def __init__(self, pattern: Pattern, tokens: Sequence[Atom]) -> None:
-        self._pattern = pattern
-        self._size = len(tokens) + pattern.start
-        self._bands = min(self._size, _BANDS)
+    def __init__(self, pattern: Pattern, word: DrawnWord, panels: int) -> None:
+        tokens = word.tokens
+        self._pattern, self._prompt = pattern, word.prompt
+        self._overview = Overview(pattern, len(tokens), _BANDS)
+        for _ in self._overview.blocks(panels):
+            pass
+        self._size, self._bands = self._overview.size, self._overview.points
         self._labels: list[str] = []
         self._values: list[str] = []
         if len(tokens) <= _LABELLED:
-            self._labels = ["start"] * pattern.start + [shortened(cell(token), _LONGEST_LABEL) for token in tokens]
-            self._values = [shortened(cell(value), _LONGEST_LABEL) for value in pattern.values or ()]
+            self._labels = ["start"] * pattern.start + labels(list(map(cell, tokens)), _LONGEST_LABEL)
+            self._values = labels(cells(pattern.values or ()), _LONGEST_LABEL)
         self._step = (18 if self._size <= 16 else 13) if self._labels else 2 * _BANDS // self._bands
         self._side = self._step * self._bands
         self._left = _room(self._labels or [str(len(tokens) - 1)])
@@ -108,7 +121,9 @@ class _Panel:
         pattern, letters = self._pattern, int(width / _LETTER)
         notes = [pattern.detail, pattern.note]
         if self._bands < self._size:
-            notes.append(f"{self._bands} of {self._size:,} rows")
+            notes.append("a point stands for several positions")
+        if self._overview.seen < self._size:
+            notes.append(f"drawn from {self._overview.seen:,} of its {self._size:,} rows")
         lines = [line for note in notes for line in textwrap.wrap(note, letters)]
         title = _text(0, 10, shortened(pattern.title, letters), 'font-weight="bold"')
         return [title, *(_text(0, 10 + _LINE * at, line, f'fill="{_QUIET}"') for at, line in enumerate(lines, 1))]
@@ -120,21 +135,24 @@ class _Panel:
         yield from self._marks()
         yield "</g>"
         yield from self._labelled() if self._labels else self._numbered()
+        if self._prompt is not None:
+            at = f"{(self._prompt + self._pattern.start) * self._side / self._size:.1f}"
+            yield f'<path d="M{at} 0V{self._side}M0 {at}H{self._side}" stroke="{_INK}" stroke-dasharray="4 2"/>'
         yield "</g>"
 
     def _marks(self) -> Iterator[str]:
-        """Where a column stands for several keys it shows the strongest, so a lone key never vanishes."""
-        step, firsts = self._step, np.arange(self._bands) * self._size // self._bands
-        for band, query in enumerate(firsts.tolist()):
-            weights = np.maximum.reduceat(self._pattern.rows([query])[0], firsts).astype(float)
+        step = self._step
+        for band, shades in enumerate(np.round(self._overview.shades, 2).tolist()):
             column = 0
-            for strength, run in groupby(np.round(weights / (weights.max() or 1), 2).tolist()):
+            for strength, run in groupby(shades):
                 length = len(list(run))
                 if strength:
                     shade = f' opacity="{strength}"' * (strength < 1)
                     place = f'x="{column * step}" y="{band * step}"'
                     yield f'<rect {place} width="{length * step}" height="{step}"{shade}/>'
                 column += length
+        for row, column in self._overview.lonely():
+            yield f'<circle cx="{(column + 0.5) * step}" cy="{(row + 0.5) * step}" r="3"/>'
 
     def _labelled(self) -> Iterator[str]:
         step, side = self._step, self._side
@@ -157,8 +175,8 @@ class _Panel:
             yield _text(x, y, text, 'text-anchor="end"')
 
 
-def _room(labels: Sequence[str]) -> int:
-    return 8 + round(_LETTER * max(map(len, labels), default=0))
+def _room(texts: Sequence[str]) -> int:
+    return 8 + round(_LETTER * max(map(len, texts), default=0))
 
 
 def _text(x: int, y: int, text: str, attributes: str) -> str:

@@ -13,10 +13,12 @@ from string import Template
 from rasp.checker import describe
 from rasp.compiler import compile_program
 from rasp.errors import RaspError
+from rasp.generation import Steps
 from rasp.graph.built import Built
 from rasp.pictures.contents import Contents
+from rasp.pictures.drawn_word import drawn_word
 from rasp.pictures.parts import summary
-from rasp.pictures.patterns import read_word, subject_of
+from rasp.pictures.patterns import subject_of
 from rasp.pictures.text import cell, counted, printable, shortened
 from rasp.runners import Runnable, Runner, runner_of
 from rasp.runners.model import ModelRunner
@@ -25,26 +27,39 @@ from rasp.transformer.weights import Weights
 from rasp.words import Atom, Word
 
 _SEARCHED_NODES = 2000  # finding the longest max_len compiles many times over, which is too slow in a larger graph
+_SCRIPTS = ("data.js", "grids.js", "tables.js", "flow.js", "inspector.js", "controls.js")  # they share one scope
 
 
 def page(
-    program: Runnable[Runner], word: Word, output: str | None = None, model: Runnable[ModelRunner] | None = None
+    program: Runnable[Runner],
+    word: Word,
+    output: str | None = None,
+    model: Runnable[ModelRunner] | None = None,
+    *,
+    generate: bool = False,
+    steps: Steps = 1000,
 ) -> str:
     """The source, the trace, the flow of layers and heads, their attention, and the residual stream.
 
     `output` narrows the page to one sequence and what it needs. Without `model`, the program is compiled; if it
-    cannot be, the page shows the rest and says why.
+    cannot be, the page shows the rest and says why. With `generate`, a decoder is drawn on the word and on what it
+    generates from it within `steps`.
     """
     if model is not None and not (isinstance(model, Runnable) and isinstance(runner_of(model), ModelRunner)):
         raise RaspError(f"`model` is a Model, not {type(model).__name__}", hint="see `rasp.load_model`")
-    return page_of(subject_of(program), word, output, None if model is None else runner_of(model))
+    return page_of(subject_of(program), word, output, None if model is None else runner_of(model), generate, steps)
 
 
 def page_of(
-    subject: ProgramRunner | ModelRunner, word: Word, output: str | None, model: ModelRunner | None = None
+    subject: ProgramRunner | ModelRunner,
+    word: Word,
+    output: str | None,
+    model: ModelRunner | None = None,
+    generate: bool = False,
+    steps: Steps = 1000,
 ) -> str:
-    tokens = read_word(subject, word)
-    contents = Contents(tokens)
+    drawn = drawn_word(subject, word, generate, steps)
+    tokens, contents = drawn.tokens, Contents(drawn)
     facts, refusal = [counted(len(tokens), "token")], ""
     if isinstance(subject, ModelRunner):
         model = model or subject
@@ -59,22 +74,24 @@ def page_of(
         facts += [", ".join([info.dialect, *sorted(info.options)]), f"depth {info.depth}", *["causal"] * info.causal]
         last = contents.add_program(built, binding, whole=output is None)
         if model:
-            contents.add_model(model)
+            # A model knows which sequence it was compiled from, unless it is of another program.
+            compared = model.name if model.weights.output_name in built.sequences else subject.name
+            contents.add_model(model, compared, built.next and built.next.name)
             weights = summary(model.weights)
         else:
             try:
                 model = ModelRunner(_compiled(built, tokens, output))
-                contents.add_model(model)
+                contents.add_model(model, binding.name, built.next and built.next.name)
                 weights = summary(model.weights) + ("" if built.alphabet else ", compiled for the symbols of this word")
             except RaspError as error:
                 weights, refusal = "The page has no weights:", str(error)
-    if isinstance(last, bool):
+    if isinstance(last, bool) and drawn.finished:
         facts.append("true at the last position" if last else "false at the last position")
-    spelled = [cell(token) for token in tokens[:60]]
+    spelled = [cell(token) for token in tokens[: drawn.prompt][:60]]
     shown = shortened(("" if all(len(token) == 1 for token in spelled) else " ").join(spelled), 48)
     caveat = "; ".join(model.caveats()) if model else ""
     texts = {"facts": " · ".join(facts), "weights": weights, "refusal": refusal, "caveat": caveat}
-    return _filled(contents, title=title, word=shown, **texts)
+    return _filled(contents, title=title, word=shown, generation=drawn.note, **texts)
 
 
 def _compiled(built: Built, tokens: list[Atom], output: str | None) -> Weights:
@@ -92,7 +109,7 @@ def _filled(contents: Contents, **texts: str) -> str:
     def asset(name: str) -> str:
         return resources.files("rasp.pictures").joinpath(name).read_text(encoding="utf-8")
 
-    script = asset("rows.js") + asset("page.js")
+    script = "".join(map(asset, _SCRIPTS))
     return Template(asset("page.html")).substitute(
         {key: html.escape("\n".join(map(printable, text.split("\n")))) for key, text in texts.items()},
         style=asset("page.css"),

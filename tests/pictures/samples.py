@@ -37,3 +37,7 @@ def markup_program():
         f"# </li></ol><script>document.title='run'</script>\n@alphabet {quoted}\n"
         f'last_one(i) := rightmost [j < i, tokens(j) != "{MARKUP[1]}"] tokens(j) : "{MARKUP[0]}"\n'
     )
+
+
+def without(model, tensor):
+    return model.with_tensors({tensor: 0 * model.tensors[tensor]})

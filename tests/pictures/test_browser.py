@@ -1,81 +1,15 @@
 """The page as a reader meets it, in headless Chromium."""
 
+import html
+import re
+
 import numpy as np
 import pytest
 
 import rasp
-from rasp.pictures import packing, page
-from tests.pictures.samples import MARKUP, example, markup_program, random_word
-from tests.support.extras import require, require_program
-
-webdriver = require("selenium.webdriver")
-chromium, chromedriver = require_program("chromium"), require_program("chromedriver")
-
-
-class Reader:
-    def __init__(self, driver, folder):
-        self.driver, self.folder, self.opened = driver, folder, 0
-
-    def open(self, text):
-        self.opened += 1
-        path = self.folder / f"{self.opened}.html"
-        path.write_text(text, encoding="utf-8")
-        self.driver.get(path.as_uri())
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((found) => found.textContent)"
-        return self.driver.execute_script(script, selector)
-
-    def table(self, name):
-        script = (
-            "return [...document.getElementById(arguments[0]).rows].map((r) => [...r.cells].map((c) => c.textContent))"
-        )
-        return {row[0]: row[1:] for row in self.driver.execute_script(script, name)}
-
-    def cell(self, table, name, position):
-        rows = self.table(table)
-        return self.all(f"#{table} tr")[list(rows).index(name)].find_elements("tag name", "td")[
-            rows[""].index(str(position))
-        ]
-
-    def point(self, target, x=0, y=0):
-        self.driver.execute_script("arguments[0].scrollIntoView({block: 'center', inline: 'center'})", target)
-        webdriver.ActionChains(self.driver, duration=0).move_to_element_with_offset(target, x, y).perform()
-        return self.all("#inspector")[0].text
-
-    def marked(self):
-        """The positions whose tokens are lit."""
-        script = "return [...document.querySelectorAll('#trace .tokens .marked')].map((cell) => cell.cellIndex - 1)"
-        positions = self.table("trace")[""]
-        return [int(positions[index]) for index in self.driver.execute_script(script)]
-
-    def go_to(self, position):
-        (field,) = self.all("#first")
-        field.send_keys(webdriver.Keys.CONTROL, "a", webdriver.Keys.NULL, str(position))
-
-    def press(self, *keys):
-        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "window-size=1400,1000"):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(chromedriver)) as driver:
-        yield Reader(driver, tmp_path_factory.mktemp("pages"))
-
-
-@pytest.fixture
-def reader(browser):
-    yield browser
-    # A script error is severe, and so is a request that the page's policy stopped.
-    assert [entry for entry in browser.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
-    assert browser.driver.execute_script("return performance.getEntriesByType('resource')") == []
+from rasp.pictures import overview, packing, page
+from tests.pictures.reader import PHONE, Keys
+from tests.pictures.samples import MARKUP, example, markup_program, random_word, without
 
 
 def test_pointing_shows_where_a_value_attended_and_which_line_made_it(reader):
@@ -99,9 +33,9 @@ def test_a_held_value_moves_with_the_keys(reader):
     reader.open(page(example("dyck1"), "()" * 50))
     reader.cell("trace", "depth", 19).click()
     assert "depth at 19" in reader.point(reader.cell("trace", "dyck", 3))
-    reader.press(webdriver.Keys.RIGHT, webdriver.Keys.DOWN)
+    reader.press(Keys.RIGHT, Keys.DOWN)
     assert reader.texts("#inspector h3") == ["dyck at 20 is 0"] and "20" in reader.table("trace")[""]
-    reader.press(webdriver.Keys.ESCAPE)
+    reader.press(Keys.ESCAPE)
     assert "depth at 21" in reader.point(reader.cell("trace", "depth", 21))
 
 
@@ -240,3 +174,129 @@ def test_tokens_and_source_stay_text(reader):
 def test_invisible_tokens_show(reader):
     reader.open(page(rasp.parse("same = tokens"), [" ", "", "\n", "\x00", "\u202e", "\ud800", "\xa0"]))
     assert reader.table("trace")["same"] == ["␣", '""', r"\n", r"\x00", r"\u202e", r"\ud800", r"\xa0"]
+
+
+def painted(reader, canvas):
+    """The pixels of the canvas that are fully marked, as offsets from its middle."""
+    reader.point(canvas)
+    script = """const [canvas, done] = arguments;
+        const read = () => {
+            if (canvas.width === 1) return setTimeout(read, 20);
+            const side = canvas.width, pixels = canvas.getContext("2d").getImageData(0, 0, side, side).data, found = [];
+            for (let at = 0; at < side * side; at++)
+                if (pixels[4 * at + 3] === 255 && pixels[4 * at + 2] > 200)
+                    found.push([at % side - side / 2, Math.floor(at / side) - side / 2]);
+            done(found);
+        };
+        read();"""
+    return np.array(reader.driver.execute_async_script(script, canvas))
+
+
+@pytest.mark.parametrize("budget", [None, (packing, "MAX_CHARACTERS", 0), (overview, "MAX_PAIRS", 1_200_000)])
+@pytest.mark.parametrize("at", [1999, 1003])
+def test_a_single_counterexample_leaves_a_mark_that_can_be_pointed_at(reader, monkeypatch, at, budget):
+    if budget:
+        monkeypatch.setattr(*budget)
+    word = "a" * at + "b" + "a" * (1999 - at)
+    reader.open(page(rasp.parse("fine(i) := forall [j == i] Q_a(j)"), word))
+    canvas = reader.all("#own canvas")[0]
+    pixels = painted(reader, canvas)
+    assert 12 < len(pixels) < 40
+    np.testing.assert_allclose(pixels.mean(axis=0), 16 + 240 * at / 2000 - 259 / 2, atol=1.5)
+    if not budget:
+        assert f"From {at} “b” to {at} “b”: used" in reader.point(canvas, *pixels.mean(axis=0).astype(int).tolist())
+
+
+def test_numbers_that_differ_read_differently(reader):
+    source = "near(i) := 1 + i / 30000000\nthird(i) := 1 / (i + 3)\nbig(i) := 1234567.5 + i"
+    reader.open(page(rasp.parse(source), "ab"), PHONE)
+    rows = reader.table("trace")
+    assert rows["big"] == rows["big (weights)"] == ["1234567.5", "1234568.5"]
+    assert rows["third"] == ["0.333333", "0.25"] and float(rows["near"][1]) == 1 + 1 / 30000000
+    assert f"is {1 / 3}" in reader.point(reader.cell("trace", "third", 0))
+    cut = "return [...document.querySelectorAll('td, th')].filter((cell) => cell.scrollWidth > cell.clientWidth)"
+    assert reader.driver.execute_script(cut) == []
+
+
+def test_close_values_in_the_residual_stream_read_differently(reader):
+    model, word = example("dyck1").compile(), "()" * 1000
+    run = model.forward(word)
+    reader.open(page(model, word))
+    reader.go_to(1999)
+    shown = reader.table("residual")
+    distinct = [len(set(values.round(12))) for values in run.residual[-1][-20:].T]
+    assert 20 in distinct and [len(set(shown[label])) for label in run.labels] == distinct
+
+
+def test_the_end_of_the_prompt_is_marked(reader):
+    program = example("decoders/parity")
+    reader.open(page(program, "1 1 1", generate=True))
+    assert reader.table("trace")["tokens"] == ["1", "1", "1", *program.generate("1 1 1")]
+    assert "halted after 3 steps and accepts" in reader.all("header")[0].text
+    assert reader.texts("#trace .phases th") == ["prompt", "generated"]
+    for table in ("trace", "residual"):
+        assert reader.texts(f"#{table} .positions .ends-prompt") == ["2"]
+    assert "Step 2 generated this position" in reader.point(reader.cell("trace", "tokens", 4))
+
+
+@pytest.mark.parametrize("options", [{}, {"style": "realistic", "max_len": 80}])
+def test_positions_where_the_weights_differ_are_marked_and_can_be_visited(reader, options):
+    program, word = example("recall"), random_word("abc123", 70)
+    model = program.compile(**options)
+    reader.open(page(program, word, model=model))
+    assert "agree" in reader.texts("#differences")[0] and not reader.all(".differs")
+
+    edited = without(model, "layers.1.heads.0.W_O")
+    expected, found = program.run(word), edited.run(word)
+    wrong = np.flatnonzero(expected != found).tolist()
+    reader.open(page(program, word, model=edited))
+    assert f"at {len(wrong)} of 70 positions" in reader.texts("#differences")[0]
+    marks = "return [...document.querySelectorAll('.differs')].map((cell) => cell.cellIndex - 1)"
+    assert reader.driver.execute_script(marks) == 2 * [position for position in wrong if position < 20]
+    *listed, onward = reader.all("#differences button")
+    listed[-1].click()
+    onward.click()
+    at = wrong[len(listed)]
+    assert f"at {at} is {found[at]}" in reader.told() and f"the program, which gives {expected[at]}" in reader.told()
+    assert reader.in_sight(".chosen.differs")
+
+
+def test_a_head_lists_all_its_queries_keys_and_values_by_number(reader):
+    letters = "abcdefghijklmnopqrstuvwxyz0123"
+    model = rasp.parse("last(i) := rightmost [j < i, tokens(j) == tokens(i)] j : -1").compile(alphabet=letters)
+    name, labels = "layers.0.heads.0", model.forward("ab").labels
+    model = model.with_tensors({f"{name}.W_Q": model.tensors[f"{name}.W_Q"] + (np.arange(len(labels)) < 28)[:, None]})
+    reader.open(page(model, "abca"))
+    reader.point(reader.all(".box.attends")[0])
+    for part, side, title in zip(reader.all(".dimensions"), "QKV", ["Query", "Key", "Value"]):
+        read = np.flatnonzero(model.tensors[f"{name}.W_{side}"].any(axis=1))
+        heading, *lines = part.text.splitlines()
+        assert heading.startswith(title) and lines == [f"{number}: {labels[number]}" for number in read]
+    assert len(reader.all(".dimensions")) == 4 and len(reader.all(".dimensions:nth-of-type(1) li")) >= 28
+
+
+def test_the_parts_of_a_dense_model_are_joined_by_its_edges(reader):
+    model = example("recall").compile(style="realistic", max_len=8, width=128)
+    reader.open(page(model, "a1b2a"))
+    told = [reader.point(box) for box in reader.all(".box.attends")]
+    heads = [name.removesuffix(".W_Q") for name in sorted(model.tensors) if name.endswith(".W_Q")]
+    for head, text in zip(heads, told, strict=True):
+        assert ("Nothing leads" in text) == all(writer != head for writer, _ in model.edges)
+        for title in ("Query", "Key", "Value"):
+            (line,) = [line for line in text.splitlines() if line.startswith(f"{title}: ")]
+            writers = [writer for writer, end in model.edges if end == f"{head}.{title[0].lower()}"]
+            assert ("the embedding" in line) == ("embed" in writers)
+            assert line.count("layer") == len(set(writers) - {"embed"})
+    assert any(re.search("Key: dimensions 0–127, from .*layer 0", text) for text in told)
+
+
+def test_the_page_works_in_a_sandboxed_frame(reader):
+    inner = html.escape(page(example("dyck1"), "(())"))
+    reader.open(f'<!DOCTYPE html><iframe sandbox="allow-scripts" width=1200 height=700 srcdoc="{inner}"></iframe>')
+    reader.driver.switch_to.frame(0)
+    try:
+        reader.cell("trace", "depth", 0).click()
+        reader.press(Keys.RIGHT)
+        assert "depth at 1 is 2" in reader.told()
+    finally:
+        reader.driver.switch_to.default_content()

@@ -84,3 +84,19 @@ def test_tokens_and_names_stay_text(tmp_path):
     text, _ = typeset(tmp_path, "\n".join([trace, latex_trace({"t": MARKUP}), latex_program(markup_program())]))
     for expected in (signs, "--<<,,", "\\end{tabular}", "%&", r"\n\n", "β", "[U+65E5]", "</script>", "#^~{"):
         assert expected in text
+
+
+def test_a_real_is_rounded_only_where_nothing_is_lost():
+    rows = {"x": [1234567.5, 1234568.5, 1 / 3], "y": [0.12345671, 0.12345672, 0.9999999]}
+    assert latex_trace(rows).splitlines()[2:4] == [
+        r"\textit{x} & 1234567.5 & 1234568.5 & 0.333333 \\",
+        r"\textit{y} & 0.12345671 & 0.12345672 & 0.9999999 \\",
+    ]
+
+
+def test_a_rule_follows_the_prompt(tmp_path):
+    assert "{r|cc||c}" in latex_trace({"n": [1, 2, 3]}, prompt=2)
+    with pytest.raises(rasp.RaspError, match="from 1 to 3"):
+        latex_trace({"n": [1, 2, 3]}, prompt=4)
+    long = latex_trace({"n": range(60)}, prompt=30)
+    assert long.count("||") == 1 and "59" in typeset(tmp_path, long)[0]

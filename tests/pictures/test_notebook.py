@@ -60,3 +60,7 @@ def test_a_cell_defines_a_program_and_a_mistake_keeps_it(shell, capsys):
     printed = "".join(capsys.readouterr())
     assert "did you mean `tokens`" in printed and "not a Python name" in printed and "Traceback" not in printed
     assert shell.user_ns["some_a"] is shown
+
+
+def test_close_numbers_read_differently():
+    assert {"1234567.5", "1234568.5"} <= set(Shown(rasp.parse("x(i) := 1234567.5 + i").trace("ab")).texts)

@@ -7,9 +7,10 @@ import pytest
 
 import rasp
 from rasp.model import Model
-from rasp.pictures import contents, page
+from rasp.pictures import contents, drawn_word, page
+from rasp.shell.cli import main
 from rasp.transformer.weights import Weights
-from tests.pictures.samples import MARKUP, example, markup_program
+from tests.pictures.samples import MARKUP, ROOT, example, markup_program, without
 
 
 def data_of(text):
@@ -114,3 +115,69 @@ def test_refusals(arguments, cause):
 def test_a_path_is_not_a_program():
     with pytest.raises(rasp.RaspError, match="Program or a Model"):
         page("dyck1.rasp", "()")
+
+
+def differences_of(text):
+    trace = data_of(text)["trace"]
+    return {trace[row["against"]]["name"]: row["differs"] for row in trace if "differs" in row}
+
+
+def test_a_model_is_compared_with_the_sequence_that_it_was_compiled_from():
+    program = example("dyck1")
+    assert differences_of(page(program, "(()", model=program.compile(output="depth"))) == {"depth": []}
+    assert differences_of(page(program, "(()", "depth", program.compile())) == {}
+    other = rasp.parse('closes(i) := tokens(i) == ")"')
+    assert differences_of(page(other, "(())", model=program.compile())) == {"closes": [2]}
+
+
+@pytest.mark.parametrize(("dtype", "shift", "wrong"), [("float32", 0, []), ("float64", 1e-7, [0, 1, 2])])
+def test_rounding_is_no_difference(dtype, shift, wrong):
+    program = rasp.parse('@alphabet "a", "b"\nshare(i) := mean [j <= i] indicator(Q_a(j))')
+    model = program.compile(dtype=dtype, max_len=8)
+    model = model.with_tensors({"readouts.output.b": model.tensors["readouts.output.b"] + shift})
+    assert differences_of(page(program, "abb", model=model)) == {"share": wrong}
+
+
+def test_next_tokens_are_compared_too():
+    program = example("decoders/parity")
+    model = without(program.compile(), "readouts.next.W")
+    word = [1, 0, 1, *program.generate("1 0 1")]
+    wrong = [
+        at for at, pair in enumerate(zip(program.run(word, "step"), model.run(word, "next"))) if pair[0] != pair[1]
+    ]
+    assert wrong and differences_of(page(program, "1 0 1", model=model, generate=True)) == {"accept": [], "step": wrong}
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_decoder_has_a_verdict_only_once_it_has_halted(compiled):
+    decoder = example("decoders/parity").compile() if compiled else example("decoders/parity")
+    assert "at the last position" not in (text := page(decoder, "1 1 1")) and "has not answered yet" in text
+    text = page(decoder, "1 1 1", generate=True, steps="n - 1")
+    assert "at the last position" not in text and "ran out of steps" in text and data_of(text)["length"] == 5
+    text = page(decoder, "1 1 1", generate=True)
+    assert "true at the last position" in text and data_of(text)["prompt"] == 3
+    assert "true at the last position" in page(decoder, [1, 1, 1, *decoder.generate("1 1 1")])
+
+
+def test_generation_is_refused_where_there_is_none_or_too_much(monkeypatch):
+    with pytest.raises(rasp.RaspError, match="not a decoder"):
+        page(example("dyck1"), "()", generate=True)
+    monkeypatch.setattr(drawn_word, "MAX_TOKENS", 5)
+    with pytest.raises(rasp.RaspError, match="generation passed 5 tokens"):
+        page(example("decoders/parity"), "1 1 1", generate=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "said"),
+    [
+        ("--generate --format html", 0, "halted after 3 steps and accepts"),
+        ("--generate --format svg", 0, "stroke-dasharray"),
+        ("--generate --format latex", 0, "{r|ccc||ccc}"),
+        ("--generate --steps 1 --format latex", 0, "ran out of steps"),
+        ("--format latex", 0, "add --generate"),
+        ("--steps 5 --format svg", 2, "--steps limits generation"),
+    ],
+)
+def test_the_command_generates(capsys, flags, status, said):
+    assert main(["draw", str(ROOT / "examples/decoders/parity.rasp"), "1 1 1", *flags.split()]) == status
+    assert said in "".join(capsys.readouterr())

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rasp
-from rasp.pictures import attention_svg
+from rasp.pictures import attention_svg, overview
 from tests.pictures.samples import MARKUP, ROOT, example, markup_program
 
 README_WORD = "(()(())))("
@@ -47,8 +47,8 @@ def test_the_marks_of_a_model_are_its_weights():
 
 
 def test_a_lone_key_shows_in_a_long_word():
-    svg = attention_svg(rasp.parse('before(i) := rightmost [j <= i] tokens(j) : "a"'), "ab" * 10_000)
-    assert len(svg) < 20_000 and "128 of 20,000 rows" in svg
+    svg = attention_svg(rasp.parse('before(i) := rightmost [j <= i] tokens(j) : "a"'), "ab" * 1000)
+    assert len(svg) < 20_000 and "several positions" in svg and "drawn from" not in svg
     np.testing.assert_array_equal(grids(svg, 128), [np.eye(128)])
 
 
@@ -66,3 +66,26 @@ def test_refusals():
         attention_svg(example("dyck1").compile(), "()", "layer.0.head.0")
     with pytest.raises(rasp.RaspError, match="at most 200"):
         attention_svg(rasp.parse("s = indices\nfor k in range(201) { s(i) := rightmost [j < i] s(j) : 0 }"), "ab")
+
+
+@pytest.mark.parametrize("pairs", [overview.MAX_PAIRS, 500_000])
+@pytest.mark.parametrize("at", [1999, 1003])
+def test_a_single_counterexample_leaves_a_mark(monkeypatch, at, pairs):
+    monkeypatch.setattr(overview, "MAX_PAIRS", pairs)
+    svg = attention_svg(rasp.parse("fine(i) := forall [j == i] Q_a(j)"), "a" * at + "b" + "a" * (1999 - at))
+    assert np.argwhere(grids(svg, 128)[0]).tolist() == [[at * 128 // 2000] * 2] and svg.count("<circle") == 1
+    assert ("drawn from 250 of its 2,000 rows" in svg) == (pairs == 500_000)
+
+
+def test_labels_and_results_that_differ_read_differently():
+    word = ["a_long_state_1", "a_long_state_2"]
+    svg = attention_svg(rasp.parse("big(i) := max [j <= i] (123456789012.5 + j) : 0"), word)
+    assert all(f">{text}<" in svg for text in [*word, "123456789012.5", "123456789013.5"])
+
+
+def test_a_decoder_is_drawn_with_what_it_generates():
+    program = example("decoders/parity")
+    svg = attention_svg(program, "1 0", generate=True)
+    whole = [1, 0, *program.generate("1 0")]
+    np.testing.assert_array_equal(grids(svg, len(whole)), grids(attention_svg(program, whole), len(whole)))
+    assert svg.count('<path d="M36.0 0V') == 2 and "accepts" in svg

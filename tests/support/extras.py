@@ -22,3 +22,7 @@ def require(module):
 
 def require_program(name):
     return shutil.which(name) or missing(name)
+
+
+def require_file(path):
+    return path if path.exists() else missing(path)
