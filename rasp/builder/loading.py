@@ -14,6 +14,8 @@ from rasp.syntax import cr, parse, text_source
 from rasp.syntax.storage import DISK, Storage
 from rasp.syntax.tree import Statement
 
+LIBRARY_FOLDER = "<stdlib>"  # as messages name it
+
 _SUFFIX = ".rasp"
 _PROGRAM = re.compile(r"(.*?)\.(?:rasp|cr\b)")
 
@@ -27,7 +29,7 @@ def library_names() -> tuple[str, ...]:
 @cache
 def library(name: str) -> tuple[Source, tuple[Statement, ...]]:
     text = shipped_folder("stdlib").joinpath(name + _SUFFIX).read_text(encoding="utf-8")
-    source = Source(f"<stdlib>/{name}{_SUFFIX}", text_source(text).text, library=True)
+    source = Source(f"{LIBRARY_FOLDER}/{name}{_SUFFIX}", text_source(text).text, library=True)
     return source, parse(source)
 
 

@@ -13,7 +13,7 @@ from rasp.builder.survey import Survey
 from rasp.builder.values import Builtin, Function, Sop
 from rasp.editor.hovers import summary
 from rasp.editor.scopes import Definition, Names
-from rasp.syntax import scan, tree
+from rasp.syntax import cr, scan, tree
 from rasp.syntax.storage import Storage
 
 _KEYWORDS = "and by count def draw else exists for forall if in leftmost load mean not or return rightmost sum"
@@ -29,6 +29,9 @@ def offers(survey: Survey, names: Names, storage: Storage, offset: int) -> tuple
     """Where the text begins that an offer replaces, and the offers. The editor narrows them to what is typed."""
     text = survey.source.text
     line = text[text.rfind("\n", 0, offset) + 1 : offset]
+    start = offset - len(re.split(r"\W", line)[-1])
+    if cr.is_cr(survey.source):
+        return start, _in_cr(names, line, start)
     tokens = [(kind, line[start:end]) for kind, start, end in scan(line, None if _goes_on(line) else "SEMICOLON")]
     if tokens and tokens[-1][0] == "COMMENT":
         return offset, []
@@ -36,7 +39,6 @@ def offers(survey: Survey, names: Names, storage: Storage, offset: int) -> tuple
         return offset - len(path[2]), list(_files(survey, storage, path[1] or ""))
     if any(word in ("'", '"') for _, word in tokens):
         return offset, []
-    start = offset - len(re.split(r"\W", line)[-1])
     if re.fullmatch(r"\s*@\w*", line):
         return start, [Offer(name, "keyword", "directive") for name in DIRECTIVES]
     if dialect := re.fullmatch(r"\s*@dialect\s+(?:(\w+)\s*,.*)?\w*", line):
@@ -46,6 +48,14 @@ def offers(survey: Survey, names: Names, storage: Storage, offset: int) -> tuple
         return start, [offer for offer in reversed(found.values()) if offer.kind == "sequence"]
     keywords = [Offer(word, "keyword") for word in _KEYWORDS.split() if word not in found]
     return start, [*reversed(found.values()), *keywords]
+
+
+def _in_cr(names: Names, line: str, start: int) -> list[Offer]:
+    if re.search(r'//|"', re.sub(r'"[^"]*"', "", line)):
+        return []
+    defined = (names.top.resolve(name, start) for name, known in names.top.names.items() if known[0][0] < start)
+    own = [Offer(found.name, "sequence", summary(found, found.value)) for found in defined if found]
+    return own + [Offer(word, "keyword") for word in (*cr.KEYWORDS, *cr.OFFSETS, cr.EVEN)]
 
 
 def _goes_on(line: str) -> bool:

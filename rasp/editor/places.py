@@ -37,14 +37,14 @@ class Lines:
         self._codec = encoding if encoding == "utf-8" else f"{encoding}-le"
         self._unit = _UNIT_BYTES[encoding]
         self._starts = [0, *(end.end() for end in re.finditer("\n", text))]
-        self._mark = self._units("\ufeff") if marked else 0
+        self._mark = self.units("\ufeff") if marked else 0
 
-    def _units(self, text: str) -> int:
+    def units(self, text: str) -> int:
         return len(text.encode(self._codec, "surrogatepass")) // self._unit
 
     def position(self, offset: int) -> Position:
         line = bisect_right(self._starts, offset) - 1
-        return Position(line, self._units(self._text[self._starts[line] : offset]) + self._mark * (line == 0))
+        return Position(line, self.units(self._text[self._starts[line] : offset]) + self._mark * (line == 0))
 
     def range(self, span: Span) -> Range:
         return Range(self.position(span.start), self.position(span.end))
@@ -55,4 +55,4 @@ class Lines:
             return len(self._text)
         start, units = self._starts[line], max(0, character - self._mark * (line == 0))
         before = self._text[start : start + units].partition("\n")[0]
-        return start + bisect_right(range(1, len(before) + 1), units, key=lambda size: self._units(before[:size]))
+        return start + bisect_right(range(1, len(before) + 1), units, key=lambda size: self.units(before[:size]))

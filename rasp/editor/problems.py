@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from rasp.builder.builtins import OUT
+from rasp.builder.builtins import LIBRARY_ONLY, OUT
 from rasp.builder.names import symbol_of
 from rasp.builder.survey import Survey
 from rasp.checker import broken_rules
@@ -42,11 +42,11 @@ def _unknown_names(survey: Survey, names: Names) -> Iterator[tuple[Span, RaspErr
     if survey.lacks_a_load or names.has_inner_load:
         return
     known = list(islice(dict.fromkeys(m.name.name for m in names.mentions if m.definition), _MOST_NAMES_COMPARED))
-    seen = set()
+    excused = {OUT, "i", "j", *LIBRARY_ONLY}  # and each name that has been reported
     for mention in names.mentions:
         name = mention.name
-        if not (mention.definition or symbol_of(name) or name.name in (OUT, "i", "j") or name.name in seen):
-            seen.add(name.name)
+        if not (mention.definition or symbol_of(name) or name.name in excused):
+            excused.add(name.name)
             span = Span(survey.source, name.start, name.end)
             hint = did_you_mean(name.name, [*known, *survey.predefined])
             yield span, RaspError(f"`{name.name}` is not defined", span, hint)

@@ -80,7 +80,9 @@ class Names:
         pending: list[tuple[Any, Scope]] = [(piece, self.top) for piece in reversed(survey.pieces)]
         while pending:
             pending += reversed(list(self._visit(*pending.pop())))
-        self.mentions.sort(key=lambda mention: mention.name.start)
+        # The positions that a `.cr` line leaves unsaid take up no room.
+        written = (mention for mention in self.mentions if mention.name.start < mention.name.end)
+        self.mentions = sorted(written, key=lambda mention: mention.name.start)
 
     def at(self, offset: int) -> Mention | None:
         """The name that holds the offset, or ends there."""

@@ -74,7 +74,10 @@ class AttentionWriter:
         graph, by = self._graph, self._scored(node)
         parts = pairwise_conjuncts(graph, by.top.condition if by else node.condition)
         comparisons = (part for part in parts if isinstance(part, Apply) and graph.key(graph.position) in part.args)
-        mask = next((part for part in comparisons if split(graph, part).window.mask not in (None, "none")), None)
+        windows = {part: split(graph, part).window for part in comparisons}
+        masks = [part for part, window in windows.items() if window.mask not in (None, "none")]
+        offsets = [part for part, window in windows.items() if window.first == window.last]  # such as j == i - 1
+        mask = next(iter(masks or offsets), None)
         others = [part for part in parts if part is not mask]
         return _Clauses(mask, others, by.top.value, [by.among]) if by else _Clauses(mask, others, None, [])
 

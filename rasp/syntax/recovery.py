@@ -32,7 +32,7 @@ _BLOCK = re.compile(r"(?:def|for|if|while)\b")
 
 
 def parse_past_errors(source: Source) -> list[Statement | Broken]:
-    """In order. The first error is the one that `parse` raises. Past `MAX_ERRORS`, the rest is one broken piece."""
+    """In order. It has a broken piece just when `parse` raises. Past `MAX_ERRORS`, the rest is one broken piece."""
     text = source.text
     try:
         require_few_operators(source)
@@ -53,11 +53,24 @@ def parse_past_errors(source: Source) -> list[Statement | Broken]:
             starts = [first, *reader.starts]
             start = starts[bisect_right(starts, error.origin.span.start) - 1]
             end = last if errors >= MAX_ERRORS else _end_of_broken(text, start, last)
-            pieces.append(Broken(start, end, error, tuple(_names_bound(text, start, end))))
+            own = _own_error(source, start, end, error)
+            pieces.append(Broken(start, end, own, tuple(_names_bound(text, start, end))))
             pending += [part for part in ((end, last), (first, start)) if part[0] < part[1]]
     pieces.sort(key=lambda piece: piece.start)
     exits = (at + 1 for at, piece in enumerate(pieces) if isinstance(piece, Command) and piece.words == ("exit",))
     return pieces[: next(exits, None)]
+
+
+def _own_error(source: Source, start: int, end: int, error: RaspError) -> RaspError:
+    """An unfinished `x = 1 +` runs on into the next statement, where the parser stops. That one is not to blame."""
+    assert error.origin is not None
+    head = _HEAD.match(source.text, line.end()) if (line := _LINE.match(source.text, end)) else None
+    if head and head.start() <= error.origin.span.start < head.end():
+        try:
+            Reader(source, start, end).read()
+        except RaspError as alone:
+            return RaspError(alone.message.replace("the text ends", "the statement ends"), alone.origin, alone.hint)
+    return error
 
 
 def _end_of_broken(text: str, start: int, last: int) -> int:

@@ -26,7 +26,7 @@ def add_arguments(parser: Parser) -> None:
 def run(options: Namespace) -> None:
     logic = options.to or _BY_SUFFIX.get(suffix(options.destination))
     if logic in (None, "rasp"):
-        if any(suffix(text) == ".cr" for _, text in named_languages(options, 1)):
+        if any(suffix(named.text) == ".cr" for named in named_languages(options, 1)):
             return _rewrite(options)
         if logic is None:
             raise RaspError("say which logic to write", hint="use --to ltl or --to logic")
