@@ -44,7 +44,7 @@ def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, precis
     # A norm with no epsilon can divide by 0, and padding must not make it do so.
     for batch in _batches(lengths, padded=all(norm.eps for norm in weights.norms.values())):
         last = slice(starts[batch[-1]], starts[batch[-1]] + lengths[batch[-1]])
-        if _run_in_blocks(weights, codes[last], readout, precision, outputs[last]):
+        if len(batch) == 1 and _run_in_blocks(weights, codes[last], readout, precision, outputs[last]):
             continue
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from rasp.transformer.fast import attention
+from rasp.transformer.masks import Mask
 from tests.support import plain_forward
 
 
@@ -128,3 +130,10 @@ def textbook_head(mask, weighting, queries, keys, values):
     p = np.arange(len(keys))
     scores = queries @ keys.T / keys.shape[1] ** 0.5
     return plain_forward.attend(scores, plain_forward.MASKS[mask](p, p[:, None]), values, weighting)
+
+
+def assert_as_textbook(mask, weighting, arrays, exactly=False):
+    tolerance = 0 if exactly else 1e-9 if arrays[0].dtype == np.float64 else 1e-4
+    result = attention.attend(Mask(mask), weighting, *arrays, None)
+    assert result.dtype == arrays[2].dtype
+    np.testing.assert_allclose(result, textbook_head(mask, weighting, *arrays), 0, tolerance, err_msg=mask + weighting)

@@ -1,7 +1,10 @@
 """Models built by hand, and the textbook's answers for them."""
 
+from pathlib import Path
+
 import numpy as np
 
+import rasp
 from rasp.model import Model
 from rasp.transformer.header import MASKS, WEIGHTINGS
 from rasp.transformer.weights import Weights
@@ -124,3 +127,7 @@ def random_word(seed, length):
 
 def textbook(model, word, readout="output"):
     return plain_forward.run((model._weights.header, model.tensors), word, readout)
+
+
+def example(name):
+    return rasp.load(Path(__file__).parents[2] / "examples" / f"{name}.rasp")

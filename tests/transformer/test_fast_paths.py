@@ -8,7 +8,7 @@ from rasp.transformer.fast.hull import Hull
 from rasp.transformer.header import MASKS, WEIGHTINGS
 from rasp.transformer.masks import Mask
 from tests.transformer import heads
-from tests.transformer.heads import head, textbook_head
+from tests.transformer.heads import assert_as_textbook, head, textbook_head
 
 HEADS = list(enumerate(itertools.product(MASKS, WEIGHTINGS)))
 PATH_OF = {
@@ -17,31 +17,6 @@ PATH_OF = {
     heads.maximum: "by_query",
     heads.few_keys: "by_key",
 }
-
-
-@pytest.fixture
-def answered(monkeypatch):
-    """How many rows each path has answered."""
-    counts = dict.fromkeys(["by_query", "by_key", "by_envelope", "by_table"], 0)
-
-    def counting(name, path):
-        def counted(task, rows, *rest):
-            left = path(task, rows, *rest)
-            counts[name] += len(rows) - (0 if left is None else len(left))
-            return left
-
-        return counted
-
-    for name in counts:
-        monkeypatch.setattr(attention, name, counting(name, getattr(attention, name)))
-    return counts
-
-
-def assert_as_textbook(mask, weighting, arrays, exactly=False):
-    tolerance = 0 if exactly else 1e-9 if arrays[0].dtype == np.float64 else 1e-4
-    result = attention.attend(Mask(mask), weighting, *arrays, None)
-    assert result.dtype == arrays[2].dtype
-    np.testing.assert_allclose(result, textbook_head(mask, weighting, *arrays), 0, tolerance, err_msg=mask + weighting)
 
 
 @pytest.mark.parametrize("kind", heads.COMPILED)

@@ -163,8 +163,9 @@ def test_labels_come_back_as_they_are(labels):
 def test_running_out_of_memory_is_an_error_like_any_other(monkeypatch):
     model = random_model(0, PAST)
     monkeypatch.setattr(forward, "embed", lambda *arguments: np.empty(2**55))
-    tokens, program = model.stream("ab"), rasp.parse('@alphabet "a", "b"\nseen(i) := exists [j < i] Q_a(j)')
-    calls = [lambda: model.run("ab"), lambda: model.generate("ab"), lambda: next(tokens)]
+    tokens, program = model.stream("ab" * 20), rasp.parse('@alphabet "a", "b"\nseen(i) := exists [j < i] Q_a(j)')
+    calls = [lambda: model.run("ab"), lambda: model.generate("ab" * 20), lambda: next(tokens)]
+    calls.append(lambda: model.generate_batch(["ab"] * 20))
     for call in (*calls, program.compile, lambda: rasp.verify(model, model)):
         with pytest.raises(RaspError, match="out of memory"):
             call()

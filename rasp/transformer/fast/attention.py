@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from rasp.transformer.fast.envelope import by_envelope
+from rasp.transformer.fast.nearest import by_nearest
 from rasp.transformer.fast.repeats import by_key, by_query, by_table
 from rasp.transformer.fast.scans import kinds_of
 from rasp.transformer.fast.task import HeadTask
@@ -22,6 +23,7 @@ _FEW_KEYS = 8
 _KEY_COST = 16  # In `by_key`, for each distinct key and each row.
 _QUERY_COST = 4  # In `by_query`, for each distinct query and each key.
 _QUERY_OVERHEAD = 20_000  # In `by_query`, once for each distinct query.
+_TREE_COST = 2000  # In `by_nearest`, for each row.
 
 
 def attend(mask: Mask, weighting: str, queries: Array, keys: Array, values: Array, bits: int | None) -> Array:
@@ -46,7 +48,10 @@ def _take_shortcuts(task: HeadTask, rows: Array) -> Array:
     if len(rows) <= _FEW:
         return rows
     if len(kinds_of(task.keys[:_FEW])[0]) > _FEW_KEYS or len(task.key_kinds[0]) > _FEW_KEYS:
-        rows = by_envelope(task, rows)
+        if min(len(rows), distinct_queries * _QUERY_COST) > _TREE_COST:
+            rows = by_nearest(task, rows)
+        if len(rows) > _FEW:
+            rows = by_envelope(task, rows)
     if len(rows) <= _FEW:
         return rows
     distinct_keys = len(task.key_kinds[0])
