@@ -138,6 +138,18 @@ def test_no_warning_where_nothing_is_left_behind(repl, lines):
     assert "still read" not in out and out.endswith("there is nothing to rebuild\n")
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["def f(s) { return s }", "y = f(indices);", "def f(s) { return s + y }"],
+        ["K = 1; q = indices; r = q * 2;", "q, s = q, r * K;", "K = 9;"],
+    ],
+)
+def test_a_rebuild_is_made_once(repl, lines):
+    out = repl(*lines, ":rebuild", ":rebuild")
+    assert out.count("rebuilt:") == 1 and out.endswith("there is nothing to rebuild\n")
+
+
 def test_the_hint_names_its_own_redefinition_when_others_wait(repl):
     out = repl("a = 1;", "b = 1;", "y = a + b;", "a = 2;", "b = 3;", ":rebuild y", ":rebuild b", "y;", ":rebuild", "y;")
     assert "`:rebuild b` builds it" in out and "`:rebuild a b`" in out

@@ -64,6 +64,7 @@ class History:
         self.typed: list[Step] = []
         self.current: dict[str, Version] = {}
         self.old: dict[str, list[Version]] = {}  # replaced at the REPL, and perhaps still built upon
+        self.offered: set[str] = set()  # the redefined names for which a rebuild was offered, and has not been made
         self._open: list[tuple[Step, dict[str, Version]]] = []  # the typed step, then one for each open file
         self._by_origin: dict[Origin, Version] = {}
         self._new_steps: list[Step] = []
@@ -173,7 +174,8 @@ class History:
 
     def waiting(self) -> dict[str, list[str]]:
         """For each redefined name, the names that a rebuild would move to its new version."""
-        return {name: movable for name in self.old if (movable := self._left_behind(name).movable)}
+        offered = (name for name in self.old if name in self.offered)
+        return {name: movable for name in offered if (movable := self._left_behind(name).movable)}
 
     def _merge_equal_versions(self, name: str) -> None:
         """A definition that is given again, as by `:reload`, takes over the readers of its earlier self."""

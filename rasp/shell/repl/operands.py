@@ -48,7 +48,8 @@ def name_and_word(workspace: Workspace, arguments: list[str], takes_name: bool =
 
 def _refuse_formula(arguments: list[str]) -> None:
     """Read as a word or a pattern, `Q_a(i)` would get an answer, and a wrong one."""
-    if _FORMULA.search(" ".join(text for text in arguments if text[0] not in "\"'" and not os.path.exists(text))):
+    bare = (text for text in arguments if not re.search("[\"']", text) and not os.path.exists(text))
+    if _FORMULA.search(" ".join(bare)):
         hint = "try the formula on a line of its own, and then call it `out`; a word or a pattern like it needs quotes"
         raise RaspError("a command takes a name, not a formula", hint=hint)
 

@@ -100,7 +100,8 @@ class Workspace:
         if not (found := self.history.settle(ignored)):
             return []
         found = {name: left._replace(movable=self._would_change(name, left.movable)) for name, left in found.items()}
-        return list(remarks.left_behind_warnings(found, others_wait=bool(self.history.old.keys() - found)))
+        self.history.offered.update(name for name, left in found.items() if left.movable)
+        return list(remarks.left_behind_warnings(found, others_wait=bool(self.history.offered - found.keys())))
 
     def _would_change(self, redefined: str, names: list[str]) -> list[str]:
         """One loop may make several names, of which only some read the redefined one. A trial shows which."""
@@ -132,6 +133,8 @@ class Workspace:
             raise RaspError(f"nothing was rebuilt: {error.message}", error.origin, error.hint) from None
         for step in rebuild.stale:
             step.is_redone = True
+        # If the new `f` reads `y`, then `y = f(x)` is still made from the old one, and would grow with every rebuild.
+        self.history.offered.difference_update(redefined)
         warnings = self._settle(rebuild.passing)
         after = self.session.names
         names = [name for name in names if not same(before[name], after[name])] or names
