@@ -13,15 +13,17 @@ import numpy as np
 from rasp.errors import Source
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Key, Node, Op, walk, walk_pairwise
-from rasp.pictures import differences, parts, patterns
+from rasp.pictures import parts, patterns
 from rasp.pictures.drawn_word import DrawnWord
 from rasp.pictures.listing import Listing
 from rasp.pictures.packing import pack
 from rasp.pictures.text import cell, cells, printable
+from rasp.runners.agreement import differing
 from rasp.runners.model import ModelRunner
 from rasp.transformer.activations import Activations
 from rasp.transformer.edges import edges
 from rasp.transformer.weights import Array, Weights
+from rasp.words import token_text
 
 MAX_CELLS = 2_000_000  # in the trace, and again in the residual stream
 Entry = dict[str, Any]
@@ -133,14 +135,16 @@ class Contents:
         values = activations.output.tolist()
         row = self._weights_row(name, activations.output, lines=self._lines(uses), patterns=heads, output=True)
         if output in self._sequences:
-            row["against"], expected = self._sequences[output]
-            row["differs"] = differences.in_output(expected, values, model)
+            against, expected = self._sequences[output]
+            row.update(against=against, differs=differing(expected, values, model), faults=None in expected)
         if model.halt is not None:
             (tokens,) = model.next_step().run([self._tokens])
             row = self._weights_row("next", tokens)
             if step in self._sequences:
-                row["against"], expected = self._sequences[step]
-                row["differs"] = differences.in_next_tokens(expected, tokens.tolist())
+                against, expected = self._sequences[step]
+                pairs = enumerate(zip(expected, map(token_text, tokens.tolist())))
+                differs = [at for at, (own, found) in pairs if own is not None and token_text(own) != found]
+                row.update(against=against, differs=differs, faults=None in expected)
         return values[-1]
 
     def _weights_row(self, name: str, values: Array, **links: Any) -> Entry:

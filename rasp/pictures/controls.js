@@ -50,15 +50,17 @@ function jumpTo(wanted) {
 
 function onKey(event) {
   const { target, key } = event;
-  if (key === "Escape" && view.held) return letGo(view.focus);
+  if (key === "Escape" && view.held) return (target.closest("aside") ? hold : letGo)(view.focus);
   const own = isGrid(target) ? pairAtEntry(target.pattern) : target.subject;
   // Any other element that has the keys, such as a field or a pane that scrolls, keeps them.
   const focus = view.held && (own || target.matches("body, button")) ? view.focus : own;
   if (!focus || event.altKey || event.metaKey) return;
   const step = (event.ctrlKey ? CORNERS : STEPS)[key];
   if (step) hold(("table" in focus ? movedValue : "box" in focus ? movedBox : movedPair)(focus, ...step));
-  else if (own && (key === "Enter" || key === " ")) hold(focus);
-  else return;
+  else if (!own || (key !== "Enter" && key !== " ")) return;
+  // Tab would hold other things on its way to the inspector, whose text may be long enough to scroll.
+  else if (view.held) byId("inspector").focus({ preventScroll: true });
+  else hold(focus);
   event.preventDefault();
 }
 
@@ -80,25 +82,35 @@ function onClick(event) {
   if (focus) (view.held && isShown(focus) ? letGo : hold)(focus);
 }
 
+const comparedName = ({ against }) => element("code", "", data.trace[against].name);
+
+function differenceNotice(row) {
+  const { differs } = row;
+  const where = ` at ${differs.length} of ${data.length} positions: `;
+  const notice = element("p", "notice wrong", "The weights differ from the program on ", comparedName(row), where);
+  const visit = (position) => hold({ table: "trace", row: data.trace.indexOf(row), position });
+  for (const position of differs.slice(0, MOST_LISTED)) notice.append(button(position, () => visit(position)), " ");
+  if (differs.length <= MOST_LISTED) return notice;
+  const next = button("Next", () => {
+    visit(differs.find((position) => position > view.position) ?? differs[0]);
+    next.focus({ preventScroll: true });
+  });
+  notice.append("… ", next);
+  return notice;
+}
+
 function reportDifferences() {
-  for (const [index, { against, differs }] of data.trace.entries()) {
-    if (!differs) continue;
-    const line = byId("differences").appendChild(element("p", differs.length ? "notice wrong" : "quiet"));
-    const verb = differs.length ? "differ from" : "agree with";
-    const where = differs.length ? `${differs.length} of ${data.length} positions: ` : "every position of this word.";
-    line.append(`The weights ${verb} the program on `, element("code", "", data.trace[against].name), ` at ${where}`);
-    const visit = (position) => hold({ table: "trace", row: index, position });
-    for (const position of differs.slice(0, MOST_LISTED)) line.append(button(position, () => visit(position)), " ");
-    if (differs.length <= MOST_LISTED) continue;
-    const next = button("Next", () => {
-      visit(differs.find((position) => position > view.position) ?? differs[0]);
-      next.focus({ preventScroll: true });
-    });
-    line.append("… ", next);
+  const say = (...parts) => byId("differences").append(element("p", "quiet", ...parts));
+  byId("differences").append(...data.trace.filter((row) => row.differs?.length).map(differenceNotice));
+  const agreeing = data.trace.filter((row) => row.differs?.length === 0);
+  if (agreeing.length) {
+    const names = agreeing.flatMap((row) => [" and ", comparedName(row)]).slice(1);
+    const where = agreeing.some((row) => row.faults) ? "wherever the program has no fault" : "at every position of this word";
+    say("The weights agree with the program on ", ...names, ` ${where}.`);
   }
   const output = data.trace.find((row) => row.weights);
   if (output && !output.differs && data.trace.some((row) => row.output && !row.weights)) {
-    byId("differences").append(element("p", "quiet", `The weights are not compared: the program's ${output.name} is not on this page.`));
+    say(`The weights are not compared: the program's ${output.name} is not on this page.`);
   }
 }
 

@@ -129,6 +129,7 @@ function show(focus) {
   view.focus = focus;
   if (!("pattern" in focus)) gridCursor.remove();
   const describe = "table" in focus ? showValue : "pattern" in focus ? showPair : showBox;
-  const note = view.held ? element("p", "quiet", "Held. Escape lets go.") : "";
+  const note = view.held ? element("p", "quiet", "Held. Escape lets go. Enter brings the keys here, and Escape takes them back.") : "";
   byId("inspector").replaceChildren(...describe(focus), note);
+  byId("inspector").scrollTop = 0;
 }

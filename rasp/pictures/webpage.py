@@ -16,7 +16,7 @@ from rasp.errors import RaspError
 from rasp.generation import Steps
 from rasp.graph.built import Built
 from rasp.pictures.contents import Contents
-from rasp.pictures.drawn_word import drawn_word
+from rasp.pictures.drawn_word import DrawnWord, drawn_word
 from rasp.pictures.parts import summary
 from rasp.pictures.patterns import subject_of
 from rasp.pictures.text import cell, counted, printable, shortened
@@ -74,6 +74,7 @@ def page_of(
         facts += [", ".join([info.dialect, *sorted(info.options)]), f"depth {info.depth}", *["causal"] * info.causal]
         last = contents.add_program(built, binding, whole=output is None)
         if model:
+            _require_reach(model, drawn)
             # A model knows which sequence it was compiled from, unless it is of another program.
             compared = model.name if model.weights.output_name in built.sequences else subject.name
             contents.add_model(model, compared, built.next and built.next.name)
@@ -92,6 +93,16 @@ def page_of(
     caveat = "; ".join(model.caveats()) if model else ""
     texts = {"facts": " · ".join(facts), "weights": weights, "refusal": refusal, "caveat": caveat}
     return _filled(contents, title=title, word=shown, generation=drawn.note, **texts)
+
+
+def _require_reach(model: ModelRunner, word: DrawnWord) -> None:
+    """The model's own refusal would speak of a word that is longer than the one that the user gave."""
+    if word.prompt is not None and model.max_len is not None and len(word.tokens) > model.max_len:
+        raise RaspError(
+            f"with what the program generates, the word has {len(word.tokens):,} tokens, "
+            f"more than the model's max_len of {model.max_len:,}",
+            hint="compile with a larger max_len, or allow fewer steps",
+        )
 
 
 def _compiled(built: Built, tokens: list[Atom], output: str | None) -> Weights:

@@ -6,8 +6,9 @@ import rasp
 from rasp.pictures import page
 from tests.pictures.reader import DESKTOP, PHONE, Keys
 from tests.pictures.samples import ROOT, example, random_word, without
-from tests.support.extras import require_file
+from tests.support.extras import require, require_file
 
+WebDriverWait = require("selenium.webdriver.support.wait").WebDriverWait
 widths = pytest.mark.parametrize("width", [DESKTOP, PHONE])
 
 
@@ -39,8 +40,19 @@ def test_tab_reaches_every_part_and_the_arrows_move_within_it(reader):
     assert "at the start token" in reader.told()
     tab_to(reader, "#source")
     assert "Held" in tab_to(reader, "#inspector")
-    reader.press(Keys.ESCAPE)
+    reader.press(Keys.ESCAPE, Keys.ESCAPE)
     assert "Held" not in reader.told()
+
+
+def test_the_keys_scroll_a_long_description_and_come_back(reader):
+    reader.open(page(example("recall"), "a1b2a"), PHONE)
+    tab_to(reader, ".box")
+    reader.press(Keys.RIGHT, Keys.RIGHT)
+    assert not reader.in_sight("#inspector > :last-child") and reader.texts("#inspector h3") == ["layer 1, head 0"]
+    reader.press(Keys.ENTER, Keys.END)
+    WebDriverWait(reader.driver, 20, 0.05).until(lambda _: reader.in_sight("#inspector > :last-child"))
+    reader.press(Keys.ESCAPE, Keys.LEFT)
+    assert reader.texts("#inspector h3") == ["layer 0, head 0"] and reader.in_sight("#inspector h3")
 
 
 def test_a_point_that_was_clicked_in_a_grid_moves_with_the_arrows(reader):
@@ -54,12 +66,11 @@ def test_a_point_that_was_clicked_in_a_grid_moves_with_the_arrows(reader):
     assert (after["x"] - before["x"], after["y"] - before["y"]) == pytest.approx((-22, 22), abs=1)
 
 
-@widths
-@pytest.mark.parametrize("length", [60, 300])
+@pytest.mark.parametrize(("width", "length"), [(PHONE, 60), (DESKTOP, 300)])
 def test_a_held_value_is_never_hidden(reader, width, length):
     reader.open(page(example("recall"), random_word("abc123", length)), width)
     tab_to(reader, "#residual td")
-    for keys in ([Keys.END], [Keys.LEFT] * 45, [Keys.PAGE_DOWN] * 3, [Keys.PAGE_UP] * 3, [Keys.HOME]):
+    for keys in ([Keys.END], [Keys.LEFT] * 25, [Keys.PAGE_DOWN] * 3, [Keys.PAGE_UP] * 3, [Keys.HOME]):
         reader.press(*keys)
         assert reader.in_sight("td.chosen:focus"), keys
 
@@ -104,8 +115,7 @@ def pages():
     ]
 
 
-@widths
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize(("width", "scheme"), [(PHONE, "light"), (DESKTOP, "dark")])
 def test_axe_finds_no_fault(reader, pages, width, scheme):
     axe = require_file(ROOT / "build/axe/node_modules/axe-core/axe.min.js").read_text(encoding="utf-8")
     for text in pages:

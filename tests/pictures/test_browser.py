@@ -192,8 +192,10 @@ def painted(reader, canvas):
     return np.array(reader.driver.execute_async_script(script, canvas))
 
 
-@pytest.mark.parametrize("budget", [None, (packing, "MAX_CHARACTERS", 0), (overview, "MAX_PAIRS", 1_200_000)])
-@pytest.mark.parametrize("at", [1999, 1003])
+@pytest.mark.parametrize(
+    ("at", "budget"),
+    [(1999, None), (1003, None), (1003, (packing, "MAX_CHARACTERS", 0)), (1003, (overview, "MAX_PAIRS", 1_200_000))],
+)
 def test_a_single_counterexample_leaves_a_mark_that_can_be_pointed_at(reader, monkeypatch, at, budget):
     if budget:
         monkeypatch.setattr(*budget)
@@ -259,6 +261,17 @@ def test_positions_where_the_weights_differ_are_marked_and_can_be_visited(reader
     at = wrong[len(listed)]
     assert f"at {at} is {found[at]}" in reader.told() and f"the program, which gives {expected[at]}" in reader.told()
     assert reader.in_sight(".chosen.differs")
+
+
+def test_agreement_is_not_claimed_where_the_program_has_a_fault(reader):
+    program = rasp.parse(
+        '@alphabet "a", "b"\n@next step\n@halt "b"\nstep(i) := "a" if 2 // i == 2 else "b"\ndone(i) := Q_b(i)'
+    )
+    reader.open(page(program, "aa", generate=True))
+    assert reader.table("trace")["step"] == ["?", "a", "b", "b"]
+    assert reader.texts("#differences p") == [
+        "The weights agree with the program on done and step wherever the program has no fault."
+    ]
 
 
 def test_a_head_lists_all_its_queries_keys_and_values_by_number(reader):

@@ -162,6 +162,8 @@ def test_a_decoder_has_a_verdict_only_once_it_has_halted(compiled):
 def test_generation_is_refused_where_there_is_none_or_too_much(monkeypatch):
     with pytest.raises(rasp.RaspError, match="not a decoder"):
         page(example("dyck1"), "()", generate=True)
+    with pytest.raises(rasp.RaspError, match="with what the program generates, the word has 6 tokens"):
+        page(example("decoders/parity"), "1 1 1", model=example("decoders/parity").compile(max_len=5), generate=True)
     monkeypatch.setattr(drawn_word, "MAX_TOKENS", 5)
     with pytest.raises(rasp.RaspError, match="generation passed 5 tokens"):
         page(example("decoders/parity"), "1 1 1", generate=True)
