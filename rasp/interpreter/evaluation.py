@@ -18,14 +18,14 @@ from rasp.interpreter.columns.ranks import ranks
 from rasp.interpreter.pairs.formulas import Formulas
 from rasp.interpreter.pairs.worksheet import Worksheet
 from rasp.interpreter.sequences import SequenceEvaluator
-from rasp.words import Word, read_words
+from rasp.words import Word
 
 
 class Evaluation:
     """Keeps every sequence that it computes, so a definition that the graph gains later costs only its new part."""
 
     def __init__(self, built: Built, word: Word) -> None:
-        read = read_words([word], built.alphabet, built.tested_tokens)
+        read = built.read([word])
         self.tokens = read.tokens()
         if error := built.past_max_len(len(self.tokens)):
             raise error

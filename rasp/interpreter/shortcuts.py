@@ -2,6 +2,7 @@
 
 `count ... > 0` becomes `exists`, and the difference of two counts under one mask becomes one sum. An attention whose
 value reads both i and j becomes several whose values read only j: `sum (a(j) - b(i))` is `sum a(j) - b(i) * count`.
+`shares.py` does the like for counting through fractions.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS, MIRRORED
 from rasp.graph.separation import product_form, terms
+from rasp.interpreter.shares import mask_order, without_fractions
 
 # Whether `count op number` says that there is one, or that there is none.
 _SAYS_SOME: dict[tuple[Op, object], bool] = {
@@ -27,7 +29,13 @@ def shortcut(graph: Graph, node: Node) -> Node | None:
         if node.reducer in (Reducer.MAX, Reducer.MIN):
             return _parted_extreme(graph, node)
         return _parted_sum(graph, node) if node.reducer in (Reducer.SUM, Reducer.MEAN) else None
-    if not isinstance(node, Apply) or not (node.op in COMPARISONS or node.op in (Op.ADD, Op.SUB)):
+    if not isinstance(node, Apply):
+        return None
+    return without_fractions(graph, node) or _of_counts(graph, node)
+
+
+def _of_counts(graph: Graph, node: Apply) -> Node | None:
+    if not (node.op in COMPARISONS or node.op in (Op.ADD, Op.SUB)):
         return None
     op, (left, right) = node.op, node.args
     if op in COMPARISONS and isinstance(left, Const):
@@ -97,7 +105,4 @@ def _masked_test(graph: Graph, node: Node) -> tuple[Node, Node] | None:
     if not (isinstance(condition, Apply) and condition.op is Op.AND and not condition.strict):
         return None
     mask, test = condition.args
-    is_mask = isinstance(mask, Apply) and mask.op in COMPARISONS
-    if is_mask and set(mask.inputs) == {graph.position, graph.key(graph.position)} and isinstance(test, Key):
-        return mask, test
-    return None
+    return (mask, test) if mask_order(graph, mask) and isinstance(test, Key) else None
