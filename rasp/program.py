@@ -142,6 +142,10 @@ class Program:
         """The new tokens, up to and including a halt token."""
         return list(self.stream(word, steps))
 
+    def generate_batch(self, words: Iterable[Word], steps: Steps = 1000) -> list[list[Atom]]:
+        """What `generate` gives for each word."""
+        return self._runner.generate(words, steps)
+
     def stream(self, word: Word, steps: Steps = 1000) -> Iterator[Atom]:
         """The tokens of `generate`, each as soon as it is known."""
         return self._runner.stream(word, steps)

@@ -48,3 +48,10 @@ def test_verify_looks_no_further(program):
 def test_the_limit_is_a_whole_number(limit):
     with pytest.raises(rasp.RaspError, match="takes one whole number"):
         rasp.parse(f"@max_len {limit}\ny = tokens;")
+
+
+def test_a_batch_of_prompts_is_generated_like_each_and_names_the_one_that_passes_the_limit():
+    decoder = rasp.parse(f'{SOURCE}z(i) := "a" if y(i) else "b"\n@next z')
+    assert decoder.generate_batch(["a", "ba"], steps=2) == [["b", "b"], ["a", "a"]]
+    with pytest.raises(rasp.OutOfSteps, match="word 1 of the batch"):
+        decoder.generate_batch(["a", "ba"], steps=3)
