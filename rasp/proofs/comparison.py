@@ -81,9 +81,9 @@ class Comparison:
         for output in reversed(self.outputs):
             one, other = (side.run(output, words) for side in self.sides)
             unequal, faulty = self._judged(one, other, words)
-            differ |= np.logical_or.reduceat(unequal, ends - words.lengths)
-            skipped |= np.logical_or.reduceat(faulty, ends - words.lengths)
-            compared |= np.logical_or.reduceat(~faulty, ends - words.lengths)
+            differ |= np.logical_or.reduceat(unequal, words.starts)
+            skipped |= np.logical_or.reduceat(faulty, words.starts)
+            compared |= np.logical_or.reduceat(~faulty, words.starts)
         return Trial(differ, skipped & ~differ, compared, (one[0][ends - 1] == 1) | (other[0][ends - 1] == 1))
 
     def difference(self, word: Letters) -> Difference:
@@ -105,7 +105,7 @@ class Comparison:
     def _judged(self, one: Outputs, other: Outputs, words: Words) -> tuple[Flags, Flags]:
         """The positions that count as different, and those that a fault leaves without values to compare."""
         (left, left_faults), (right, right_faults) = one, other
-        starts = words.lengths.cumsum() - words.lengths
+        starts = words.starts
         left_faulty, right_faulty = (
             np.logical_or.reduceat(faults, starts).repeat(words.lengths) if self.fault_spoils_word else faults
             for faults in (left_faults, right_faults)

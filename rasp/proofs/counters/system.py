@@ -53,9 +53,8 @@ class CounterSystem:
                 results[first : first + rows, :, column] = values[root]
         following = results[:, :, : len(self.registers)]
         if self._flags:
-            patterns, which = np.unique(
-                following[:, :, self._flags] @ (1 << np.arange(len(self._flags))), return_inverse=True
-            )
+            bits = 1 << np.arange(len(self._flags), dtype=np.int64)
+            patterns, which = np.unique(following[:, :, self._flags] @ bits, return_inverse=True)
             following *= np.array(list(map(self._live_under, patterns.tolist())))[which.reshape(following.shape[:2])]
         return following, results[:, :, len(self.registers) :]
 

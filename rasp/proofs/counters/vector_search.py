@@ -85,4 +85,4 @@ def _first_of_each(rows: Vectors) -> NDArray[np.intp]:
     if math.prod(sizes) >= 1 << 62:
         first = dict(zip(reversed(_keys(rows)), reversed(range(len(rows)))))
         return np.sort(np.fromiter(first.values(), np.intp))
-    return np.sort(np.unique((rows - lows) @ np.cumprod([1, *sizes])[:-1], return_index=True)[1])
+    return np.sort(np.unique((rows - lows) @ np.cumprod([1, *sizes], dtype=np.int64)[:-1], return_index=True)[1])
