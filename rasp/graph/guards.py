@@ -6,6 +6,7 @@ test of membership, is a `Guard` on one node. `Values` narrows that node's facts
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -33,7 +34,7 @@ class Guard:
         """The subject's facts where the guard holds. It narrows either the list of values or the range."""
         other = None if self.other is None else facts_of(self.other)
         if facts.values is not None:
-            return replace(facts, values=tuple(filter(self._admits(other), facts.values)))
+            return replace(facts, values=self._admitted(facts, facts.values, other))
         if other is None:
             keys = self.table.entries if self.table and self.holds else None
             return facts if keys is None else replace(facts, values=tuple(_equal_to(keys, facts.kind)))
@@ -48,6 +49,15 @@ class Guard:
         low = None if op in (Op.LT, Op.LE) else (other.range + gap).low
         high = None if op in (Op.GT, Op.GE) else (other.range - gap).high
         return replace(facts, range=facts.range & Range(low, high), may_be_nan=False)
+
+    def _admitted(self, facts: Facts, values: tuple[Atom, ...], other: Facts | None) -> tuple[Atom, ...]:
+        op, admits = self.op if self.holds else NEGATED.get(self.op), self._admits(other)
+        if facts.kind in Kind.NUMBER and op in (Op.LT, Op.LE, Op.GT, Op.GE):
+            # The values ascend, so those that pass stand at one end.
+            if op in (Op.GT, Op.GE):
+                return values[bisect_left(values, True, key=admits) :]
+            return values[: bisect_left(values, True, key=lambda value: not admits(value))]
+        return tuple(filter(admits, values))
 
     def _admits(self, other: Facts | None) -> Callable[[Atom], bool]:
         """Whether the subject may have a value. Where the test is a fault, no branch is taken."""

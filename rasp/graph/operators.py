@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from itertools import product, starmap
 from typing import Any
 
 from rasp.graph.nodes import Kind, Lookup, Op
@@ -15,6 +16,7 @@ MAX_STRING_LENGTH = 1 << 20
 COMPARISONS = frozenset({Op.EQ, Op.NE, Op.LT, Op.LE, Op.GT, Op.GE})
 NEGATED = {Op.EQ: Op.NE, Op.NE: Op.EQ, Op.LT: Op.GE, Op.GE: Op.LT, Op.GT: Op.LE, Op.LE: Op.GT}
 MIRRORED = {Op.EQ: Op.EQ, Op.NE: Op.NE, Op.LT: Op.GT, Op.GT: Op.LT, Op.LE: Op.GE, Op.GE: Op.LE}
+ON_INTEGERS = COMPARISONS | {Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.MOD, Op.NEG, Op.MIN, Op.MAX}
 
 
 class Fault(Exception):
@@ -37,6 +39,14 @@ def evaluate(op: Op, args: Sequence[Atom], table: Lookup | None = None) -> Atom:
     elif isinstance(result, int):
         _limit_integer(result.bit_length())
     return result
+
+
+def integer_results(op: Op, choices: Sequence[Sequence[Atom]]) -> set[Atom]:
+    """All that `evaluate` gives for one of ON_INTEGERS, on integers too small to meet a limit. It is much faster."""
+    if op in (Op.FLOORDIV, Op.MOD):
+        choices = [choices[0], list(filter(None, choices[1]))]
+    meaning = {Op.MUL: operator.mul, Op.MOD: operator.mod}.get(op, _MEANINGS[op])
+    return set(starmap(meaning, product(*choices)))
 
 
 def _brief(value: Atom) -> str:

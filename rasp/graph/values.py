@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from rasp.graph.bounds import COUNTS, LENGTH, POSITIONS, UNIT, ZERO, Range
 from rasp.graph.facts import Facts, of_arithmetic, of_mean, of_sum
@@ -29,7 +30,7 @@ from rasp.graph.nodes import (
     identity,
     walk,
 )
-from rasp.graph.operators import Fault, evaluate
+from rasp.graph.operators import ON_INTEGERS, Fault, evaluate, integer_results
 from rasp.words import Atom
 
 __all__ = ["MAX_LISTED_VALUES", "Facts", "Values", "in_order", "outcome"]
@@ -51,6 +52,11 @@ def _is_gapless(facts: Facts) -> bool:
     if facts.kind not in (Kind.INT, Kind.BOOL) or not facts.values:
         return False
     return int(facts.values[-1]) - int(facts.values[0]) == len(facts.values) - 1
+
+
+def _is_small_integer(facts: Facts) -> bool:
+    """Its range has ends only up to 2^256, which is far within the limit on integers."""
+    return facts.kind is Kind.INT and facts.range.degree == 0
 
 
 class Values:
@@ -103,6 +109,8 @@ class Values:
         lists = [arg.values for arg in args if arg.values is not None]
         gapless = node.op in (Op.ADD, Op.SUB) and all(map(_is_gapless, args))  # then the range says it all
         if len(lists) == len(args) and math.prod(map(len, lists)) <= _MAX_COMBINATIONS and not gapless:
+            if node.op in ON_INTEGERS and all(map(_is_small_integer, args)):
+                return self._listed(integer_results(node.op, lists))
             return self._listed(outcome(node, row) for row in product(*lists))
         if node.op is Op.LOOKUP and node.table is not None:
             return self._listed(node.table.entries.values())
@@ -163,6 +171,11 @@ class Values:
         return self._ranged(facts.kind, facts.range, facts.finite, facts.may_be_nan)
 
     def _listed(self, values: Iterable[Atom | None]) -> Facts:
+        values = list(values)
+        if set(map(type, values)) == {int}:  # the commonest case, and the one with the longest lists
+            whole: list[Any] = sorted(set(values))  # type: ignore[type-var]
+            listed = tuple(whole) if len(whole) <= self.most_listed else None
+            return Facts(Kind.INT, Range.between(whole[0], whole[-1]), True, listed)
         typed = {identity(value): value for value in values if value is not None}
         kind = Kind.NONE
         for value_type in set(map(type, typed.values())):
