@@ -32,6 +32,7 @@ _LISTING_WORK = 1_000_000_000  # in about nanoseconds
 _MOST_LISTED = 1 << 20  # tokens, of all the words of one length
 _PILOT, _SLOW_PILOT, _PILOT_HITS = 96, 24, 4
 _FILTER_TOKENS = 1 << 20
+_SEED_INPUTS = 24  # the length below which inputs are tried as seeds
 _SEED_COST = 8000  # a token counts as at least this slow in the first search for seeds, which keeps that short
 
 
@@ -62,7 +63,8 @@ class Sampler:
         self.random = Random(self._rng.bytes(16))
         self.uniform = True  # so far
         self._counts: Counts | None = None
-        if subject.recognises:
+        self._inputs = subject.inputs and Sampler(subject.inputs, longest, self.random.getrandbits(64), max_states)
+        if subject.recognises and not self._inputs:
             with suppress(Undecided):
                 self._counts = Counts(machine_of(subject, self.longest, max_states), max_states)
         self._methods: dict[tuple[int, Verdict], Method | Absent] = {}
@@ -74,6 +76,7 @@ class Sampler:
     def absence(self, lengths: Sequence[int], verdict: Verdict, where: str) -> RaspError:
         """Of lengths that it does not have."""
         what = f"{verdict.adjective} word {where}" if self.subject.recognises else f"word {where} that has an answer"
+        what += " among the inputs" if self._inputs else ""
         if all(self._method(length, verdict) is Absent.PROVED for length in lengths):
             error = RaspError(f"there is no {what}")
         else:
@@ -83,7 +86,7 @@ class Sampler:
             if (nearest := min(counted, key=lambda other: abs(other - lengths[0]), default=None)) is not None:
                 error.hint = f"there is one of length {nearest:,}"
         if self.subject.ran_out_of_steps:
-            error.hint = "the decoder ran out of steps on some words, so allow more"
+            error.hint = "the decoder ran out of steps on some words: allow more, or say which prompts it is meant for"
         return error
 
     def draw(self, lengths: Sequence[int], verdict: Verdict) -> list[str]:
@@ -121,6 +124,8 @@ class Sampler:
         subject = self.subject
         if self._counts and self._counts.reaches(length):
             return Method.COUNTED if self._counts.has(length, verdict) else Absent.PROVED
+        if self._inputs and isinstance(absent := self._inputs._method(length, Verdict.ACCEPT), Absent):
+            return absent
         letters = len(subject.tokens)
         listed = letters == 1 or length * letters ** min(length, 64) <= min(_MOST_LISTED, _LISTING_WORK // subject.cost)
         if length not in self._tried:
@@ -145,6 +150,8 @@ class Sampler:
         return groups
 
     def _random_words(self, length: int, count: int) -> list[str]:
+        if self._inputs:
+            return self._inputs.draw([length] * count, Verdict.ACCEPT)
         return spelled_rows(self._rng.integers(len(self.subject.tokens), size=(count, length)))
 
     def _filtered(self, length: int, verdict: Verdict, count: int) -> list[str]:
@@ -154,6 +161,8 @@ class Sampler:
         while len(words) < count:
             size = min(round((count - len(words)) * rarity), 1 + _FILTER_TOKENS // length)
             words += self._by_verdict(self._random_words(length, size))[verdict]
+        if self._inputs and self._inputs._method(length, Verdict.ACCEPT) is Method.GROWN:
+            self.uniform = False
         return words[:count]
 
     @cached_property
@@ -175,6 +184,10 @@ class Sampler:
             for verdict in (Verdict.REJECT, Verdict.ACCEPT):
                 lengths = [length for length in range(1, counts.reached + 1) if counts.has(length, verdict)]
                 growths[verdict].add(counts.draw((lengths[:128] + lengths[128:][-32:]) * 16, verdict, self._rng))
+        if self._inputs:
+            lengths = [length for length in range(1, _SEED_INPUTS) if self._inputs.has(length, Verdict.ACCEPT)]
+            for growth, words in zip(growths, self._by_verdict(self._inputs.draw(lengths * 8, Verdict.ACCEPT))):
+                growth.add(words)
         longest = min(self.longest, 16 if subject.decodes else MAX_SEARCH_LENGTH)
         for cost in dict.fromkeys([max(subject.cost, _SEED_COST), subject.cost]):
             if min(map(len, growths[not subject.recognises :])) < 8:

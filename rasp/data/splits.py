@@ -11,7 +11,7 @@ import hashlib
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _BLOCK_TOKENS, _BLOCK_WORDS = 1 << 21, 1 << 14
 _SLOW_BLOCK_WORDS = 256  # for a decoder, so that progress shows and its chains are still at hand
 _DEALT_PER_SPLIT = 6
 _LEAST_SHARE = 1 / 4  # of a length's words, beside the share of the largest split
-_ROUNDS, _NEAR_ROUNDS = 30, 12
+_ROUNDS, _NEAR_ROUNDS, _MOST_TRIES = 100, 12, 8
 # A length with only one verdict gives the label away, so it gets this share of the near misses that another gets.
 _ONE_SIDED_SHARE = 1 / 4
 
@@ -49,16 +49,11 @@ class Example(NamedTuple):
 
 class Splits:
     def __init__(
-        self,
-        sampler: Sampler,
-        splits: Sequence[Split],
-        verdicts: Sequence[Verdict],
-        near_share: float,
-        usable: Callable[[Sequence[str]], list[bool]] | None = None,
+        self, sampler: Sampler, splits: Sequence[Split], verdicts: Sequence[Verdict], near_share: float
     ) -> None:
-        """Each of the `verdicts` gets an equal part of a split. Words that are not `usable` are left out."""
-        self._sampler, self._splits, self._verdicts, self._usable = sampler, splits, verdicts, usable
-        self._near_share = near_share if len(verdicts) > 1 else 0
+        """Each of the `verdicts` gets an equal part of a split."""
+        self._sampler, self._splits, self._verdicts = sampler, splits, verdicts
+        self._near_share = near_share
         largest = max(split.count for split in splits)
         self._shares = {split: max(math.sqrt(split.count / largest), _LEAST_SHARE) for split in splits}
         self._salt = sampler.random.randbytes(16)
@@ -108,10 +103,10 @@ class Splits:
         if not any(self._sampler.has(length, verdict) for length in split.lengths):
             error = self._sampler.absence(split.lengths, verdict, f"of length {split.span}")
             why = "cannot be balanced" if len(self._verdicts) > 1 else "cannot be filled"
+            if len(self._verdicts) > 1 and not error.hint and self._sampler.has(split.lengths[-1], verdict.opposite):
+                error.hint = f"--only {verdict.opposite.adjective} does without balance"
             return RaspError(f"the split `{split.name}` {why}: {error.message}", hint=error.hint)
-        if not any(hand for length in split.lengths for hand in self._hands.get((length, verdict), {}).values()):
-            return RaspError(f"none of the inputs of length {split.span} that were tried has an answer")
-        kind = f"{verdict.adjective} words" if len(self._verdicts) > 1 else "words"
+        kind = f"{verdict.adjective} words" if self._sampler.subject.recognises else "words"
         return RaspError(
             f"the {kind} of length {split.span} are too few to give the split `{split.name}` some of its own",
             hint="give the splits wider ranges of length, or ranges that do not overlap",
@@ -128,11 +123,10 @@ class Splits:
         wanted: list[int] = []
         for length in lengths:
             sharing = self._sharing(length)
-            in_doubt = len(sharing) > 1 or self._usable
-            if in_doubt and (length, verdict) not in self._hands and self._sampler.has(length, verdict):
+            if len(sharing) > 1 and (length, verdict) not in self._hands and self._sampler.has(length, verdict):
                 self._hands[length, verdict] = {split: [] for split in sharing}
-                wanted += [length] * _DEALT_PER_SPLIT * (len(sharing) + 2 * bool(self._usable))
-        for word in self._kept(list(dict.fromkeys(self._sampler.draw(wanted, verdict)))):
+                wanted += [length] * _DEALT_PER_SPLIT * len(sharing)
+        for word in dict.fromkeys(self._sampler.draw(wanted, verdict)):
             # A near miss is drawn only at a length that has been dealt, so no word of this one was written yet.
             hands = self._hands[len(word), verdict]
             split = min(
@@ -141,9 +135,6 @@ class Splits:
             hands[split].append(word)
             self._dealt[word] = split
             self._dealt_counts[split, verdict] += 1
-
-    def _kept(self, words: list[str]) -> list[str]:
-        return [word for word, usable in zip(words, self._usable(words)) if usable] if self._usable else words
 
     def _owner(self, word: str) -> Split:
         if len(sharing := self._sharing(len(word))) == 1:
@@ -160,13 +151,18 @@ class Splits:
         pending = Counter(lengths)
         for _ in range(_NEAR_ROUNDS if near else _ROUNDS):
             asked = [length for length in pending.elements() if not near or (length, verdict) not in self._not_near]
+            if not asked:
+                break
+            # The last few words get several tries in a round, since a round has a cost of its own.
+            asked *= min(_MOST_TRIES, len(lengths) // len(asked))
             drawn = list(filter(None, sampler.near(asked, verdict) if near else sampler.draw(asked, verdict)))
             if near:
                 self._not_near.update((length, verdict) for length in set(asked) - set(map(len, drawn)))
-            own = self._kept([word for word in drawn if self._owner(word) is split])
-            words += own
-            if not (pending := pending - Counter(map(len, own))):
-                break
+            for word in drawn:
+                if pending[len(word)] and self._owner(word) is split:
+                    words.append(word)
+                    pending[len(word)] -= 1
         if near:
             return words
+        # Only words that are grown can keep missing the split's share for so long.
         return words + [sampler.random.choice(self._hands[length, verdict][split]) for length in pending.elements()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ _CHAIN_TOKENS_KEPT = 1 << 22
 class Verdict(IntEnum):
     REJECT = 0
     ACCEPT = 1
-    NONE = 2  # the program has a fault on the word, or the decoder runs out of steps
+    NONE = 2  # the program has a fault on the word, the decoder runs out of steps, or it is not among the inputs
 
     @property
     def opposite(self) -> Verdict:
@@ -81,6 +82,7 @@ class Subject:
             self.tokens = (prompt_alphabet if self.decodes else common_alphabet)([side, side], [language], alphabet)
         if isinstance(language, Regex):
             language.check(language.alphabet or self.tokens)
+        self.inputs: Subject | None = None  # a language over the same tokens, outside which no word has a verdict
         self.max_len = side.max_len
         self.cost = side.cost * (_STEP_COST if self.decodes else 1)  # about nanoseconds for each token
         self.ran_out_of_steps = False
@@ -110,6 +112,13 @@ class Subject:
 
     def verdicts(self, words: Sequence[str]) -> list[int]:
         """By running each word, so a model's verdicts come from its weights."""
+        if self.inputs is None:
+            return self._run(words)
+        inside = [verdict == Verdict.ACCEPT for verdict in self.inputs.verdicts(words)]
+        found = iter(self._run(list(compress(words, inside))))
+        return [next(found) if is_inside else Verdict.NONE for is_inside in inside]
+
+    def _run(self, words: Sequence[str]) -> list[int]:
         if self.decodes:
             return list(map(self._after_generation, words))
         found: list[int] = []

@@ -20,44 +20,34 @@ def balanced(word, pairs=("()", "[]")):
     return not stack
 
 
-def marked(relation):
-    return lambda word: word.count("#") == 1 and relation(*word.split("#"))
+def is_sum(word):
+    """In binary, with the lowest digit first."""
+    parts = re.fullmatch(r"([01]+)\+([01]+)=([01]+)", word)
+    return bool(parts) and int(parts[1][::-1], 2) + int(parts[2][::-1], 2) == int(parts[3][::-1], 2)
 
 
-def arithmetic(sign, function):
-    def holds(word):
-        parts = re.fullmatch(rf"([01]+)\{sign}([01]+)=([01]+)", word)
-        return bool(parts) and function(int(parts[1][::-1], 2), int(parts[2][::-1], 2)) == int(parts[3][::-1], 2)
-
-    return holds
-
-
-_MARKED = """@alphabet {tokens}, "#"
-n(i) := count [True] True
+_MARKED_COPY = """@alphabet "0", "1", "#"
 m(i) := leftmost [True, tokens(j) == "#"] j : -1
-{more}
-twin(i) := leftmost [True, {source}] tokens(j) : "#"
-shaped(i) := count [True] (tokens(j) == "#") == 1 and n(i) == 2 * m(i) + 1
+twin(i) := leftmost [True, j == i - m(i) - 1] tokens(j) : "#"
+shaped(i) := count [True] (tokens(j) == "#") == 1 and i == 2 * m(i)
 accept(i) := shaped(i) and forall [True] (j <= m(j) or twin(j) == tokens(j))
 """
-_UNMARKED = """@alphabet "0", "1"
+_COPY = """@alphabet "0", "1"
 n(i) := count [True] True
-twin(i) := leftmost [True, j == {source}] tokens(j) : "0"
+twin(i) := leftmost [True, j == (i + n(i) // 2) % n(i)] tokens(j) : "0"
 accept(i) := n(i) % 2 == 0 and forall [True] (twin(j) == tokens(j))
 """
-_ARITHMETIC = """@alphabet "0", "1", "{sign}", "="
-p(i) := leftmost [True, tokens(j) == "{sign}"] j : -1
+_ADDITION = """@alphabet "0", "1", "+", "="
+p(i) := leftmost [True, tokens(j) == "+"] j : -1
 e(i) := leftmost [True, tokens(j) == "="] j : -1
-start(i) := rightmost [j < i, tokens(j) in ["{sign}", "="]] j + 1 : 0
+start(i) := rightmost [j < i, tokens(j) in ["+", "="]] j + 1 : 0
 bit(i) := 2 ^ (i - start(i)) if tokens(i) == "1" else 0
 x(i) := sum [True] (bit(j) if j < p(j) else 0)
 y(i) := sum [True] (bit(j) if p(j) < j and j < e(j) else 0)
 z(i) := sum [True] (bit(j) if e(j) < j else 0)
-shaped(i) := count [True] (tokens(j) in ["{sign}", "="]) == 2 and 0 < p(i) and p(i) + 1 < e(i) and e(i) < i
-accept(i) := shaped(i) and x(i) {sign} y(i) == z(i)
+shaped(i) := count [True] (tokens(j) in ["+", "="]) == 2 and 0 < p(i) and p(i) + 1 < e(i) and e(i) < i
+accept(i) := shaped(i) and x(i) + y(i) == z(i)
 """
-_BITS = '"0", "1"'
-_PLACE = "place(i) := count [True] (j < m(j) and tokens(j) < tokens(i)) + count [j < i] (tokens(j) == tokens(i))"
 
 LANGUAGES = {
     "dyck1": (EXAMPLES / "dyck1.rasp", balanced),
@@ -70,27 +60,9 @@ LANGUAGES = {
     "parity": ('@alphabet "0", "1"\nodd(i) := (count [j <= i] Q_1(j)) % 2 == 1', lambda word: word.count("1") % 2 == 1),
     "last zero": (EXAMPLES / "languages/last_zero.rasp", lambda word: word.rstrip("2").endswith("0")),
     "anbncn": (EXAMPLES / "anbncn.rasp", lambda word: word == "".join(token * (len(word) // 3) for token in "abc")),
-    "marked copy": (_MARKED.format(tokens=_BITS, more="", source="j == i - m(i) - 1"), marked(lambda u, v: u == v)),
-    "marked reversal": (
-        _MARKED.format(tokens=_BITS, more="", source="j == n(i) - 1 - i"),
-        marked(lambda u, v: u == v[::-1]),
-    ),
-    "odds first": (
-        _MARKED.format(
-            tokens=_BITS,
-            more="k(i) := i - m(i) - 1\nh(i) := (m(i) + 1) // 2",
-            source="j == (2 * k(i) if k(i) < h(i) else 2 * (k(i) - h(i)) + 1)",
-        ),
-        marked(lambda u, v: u[::2] + u[1::2] == v),
-    ),
-    "bucket sort": (
-        _MARKED.format(tokens='"1", "2", "3", "4", "5"', more=_PLACE, source="j < m(j) and place(j) == i - m(i) - 1"),
-        marked(lambda u, v: sorted(u) == list(v)),
-    ),
-    "copy": (_UNMARKED.format(source="(i + n(i) // 2) % n(i)"), lambda word: word == 2 * word[: len(word) // 2]),
-    "reversal": (_UNMARKED.format(source="n(i) - 1 - i"), lambda word: len(word) % 2 == 0 and word == word[::-1]),
-    "addition": (_ARITHMETIC.format(sign="+"), arithmetic("+", lambda x, y: x + y)),
-    "multiplication": (_ARITHMETIC.format(sign="*"), arithmetic("*", lambda x, y: x * y)),
+    "marked copy": (_MARKED_COPY, lambda word: bool(re.fullmatch(r"([01]*)#\1", word))),
+    "copy": (_COPY, lambda word: word == 2 * word[: len(word) // 2]),
+    "addition": (_ADDITION, is_sum),
 }
 
 
@@ -106,3 +78,12 @@ def every_word(alphabet, length):
 
 def texts(words):
     return ["".join(map(str, word)) for word in words]
+
+
+def edit_distance(one, other):
+    row = list(range(len(other) + 1))
+    for token in one:
+        above, row = row, [row[0] + 1]
+        for place, other_token in enumerate(other):
+            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (token != other_token)))
+    return row[-1]

@@ -18,9 +18,10 @@ COMMANDS = {
     "dfa": "Print the minimal automaton of a language",
     "star-free": "Say whether masked hard attention can recognise a language",
     "ltl": "Translate a formula of linear temporal logic to a brasp program",
-    "convert": "Write a language as a formula of temporal or first-order logic",
+    "convert": "Write a language as a formula of temporal or first-order logic, or a .cr file in our notation",
     "circuit": "Turn a program into AC0 or TC0 circuits",
     "export": "Write a model for Hugging Face or ONNX",
     "draw": "Draw a run as a web page, or as LaTeX or SVG for a paper",
     "repl": "Try definitions on a running example; `rasp` alone does the same",
+    "lsp": "Serve errors, hovers, definitions and completions to an editor",
 }

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import signal
+import sys
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rasp.errors import RaspError
@@ -40,10 +43,13 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--lengths", type=_lengths, help="of a single split, as in 20 or 1-40, which is the default")
     parser.number("--count", f"the words of a single split; default: {_COUNT}")
     parser.add_argument("--format", choices=["jsonl", "flare"], default="jsonl", help="default: jsonl")
-    parser.add_argument("--near", type=_share, metavar="SHARE", help="of near misses, from 0 to 1; default: 0.5")
+    parser.add_argument(
+        "--near", type=_share, metavar="SHARE", help="of near misses, from 0 to 1; default: 0.5, or 0 with --only"
+    )
+    parser.add_argument("--only", choices=["accepted", "rejected"], help="one verdict, in place of both in balance")
     parser.flag("--trace", help="add every named sequence")
     parser.number("--horizon", "for FLaRe's next symbols of a counting program: the most tokens to an accepted word")
-    parser.add_argument("--prompts", metavar="LANGUAGE", help="the inputs of a program that gives no verdicts")
+    parser.add_argument("--within", metavar="LANGUAGE", help="draws only from its words, such as a decoder's prompts")
     parser.add_argument("--steps", help="the most tokens that a decoder generates, such as 100 or n^2")
     parser.number("--seed", "picks the words; default: 0", default=0)
 
@@ -74,25 +80,22 @@ def run(options: Namespace) -> None:
     from rasp.files import whole_files
 
     splits = _splits(options)
-    subject, source = _subjects(options)
+    subject = _subject(options)
     longest = max(split.lengths[-1] for split in splits)
-    for each in (subject, source):
+    for each in filter(None, (subject, subject.inputs)):
         each.require_length(longest)
-    if options.near is not None and not subject.recognises:
+    if options.near or options.only:
         subject.require_recogniser()
-
-    def have_answers(words: Sequence[str]) -> list[bool]:
-        return [verdict != Verdict.NONE for verdict in subject.verdicts(words)]
-
+    balanced = subject.recognises and not options.only
+    verdicts = [Verdict.ACCEPT, Verdict.REJECT] if balanced else [Verdict(options.only != "rejected")]
+    near = 0.5 * balanced if options.near is None else options.near
     destination, rows = options.destination, [["split", "lengths", "words", "accepted", "near", "drawn"]]
     files = nullcontext(None) if destination is None else whole_files(destination, make_folders=True)
-    with Progress("preparing") as progress, files as create:
+    with _ending_cleanly(), Progress("preparing") as progress, files as create:
         layout, names = (_flare if options.format == "flare" else _jsonl)(subject, longest, options)
         opened = {(split, name): create(_path(split, name, options)) for split in splits for name in names if create}
-        sampler = Sampler(source, longest, options.seed, **given(options, "max_states"))
-        verdicts = [Verdict.ACCEPT, Verdict.REJECT] if subject.recognises else [Verdict.ACCEPT]
-        near = 0.5 if options.near is None else options.near
-        words = Splits(sampler, splits, verdicts, near, None if source is subject else have_answers)
+        sampler = Sampler(subject, longest, options.seed, **given(options, "max_states"))
+        words = Splits(sampler, splits, verdicts, near)
         for split in splits:
             sampler.uniform, accepted, misses = True, 0, 0
             for block in _watched(words, split, splits, progress):
@@ -109,9 +112,20 @@ def run(options: Namespace) -> None:
             rows.append([split.name, split.span, f"{split.count:,}", *labels, drawn])
     if destination is not None:
         _remove_stale(splits, names, options)
+        _note_other_splits(splits, names[0], options)
         say(*aligned(rows), f"wrote {destination}")
     elif not sampler.uniform:
         note("these words are varied, but not uniform")
+
+
+@contextmanager
+def _ending_cleanly() -> Iterator[None]:
+    """A job scheduler ends a long run with SIGTERM, which would otherwise leave the drafts behind."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _splits(options: Namespace) -> list[Split]:
@@ -137,10 +151,10 @@ def _splits(options: Namespace) -> list[Split]:
     return splits
 
 
-def _subjects(options: Namespace) -> tuple[Subject, Subject]:
-    """What gives the answers, and what the inputs are drawn from."""
+def _subject(options: Namespace) -> Subject:
     from rasp.data.subject import Subject
     from rasp.shell.languages import read_language
+    from rasp.words import token_text
 
     language = read_language(options)
     if language.may_be_mistyped:
@@ -151,17 +165,16 @@ def _subjects(options: Namespace) -> tuple[Subject, Subject]:
         raise RaspError(f"--steps is for a decoder, and {language.title} generates nothing")
     for caveat in subject.runner.caveats() if subject.runner else ():
         note(caveat)
-    if options.prompts is None:
-        return subject, subject
-    if subject.recognises:
-        raise RaspError(f"--prompts is for a program that gives no verdicts, and {language.title} gives them")
-    tokens = options.alphabet or subject.side.alphabet
-    subject = Subject(language.comparable, tokens, options.output, steps)
-    own: dict[str, Any] = {"languages": [options.prompts], "notated": None, "output": None, "define": {}}
-    prompts = read_language(Namespace(**vars(options) | own | {"alphabet": list(map(str, tokens))}))
-    source = Subject(prompts.comparable, subject.tokens)
-    source.require_recogniser()
-    return subject, source
+    if options.within is None:
+        return subject
+    # A decoder's prompts may hold tokens that it also writes.
+    subject = Subject(language.comparable, options.alphabet or subject.side.alphabet, options.output, steps)
+    alphabet = list(map(token_text, subject.tokens))
+    own: dict[str, Any] = {"languages": [options.within], "notated": None, "output": None, "define": {}, "at": None}
+    inputs = read_language(Namespace(**vars(options) | own | {"alphabet": alphabet}))
+    subject.inputs = Subject(inputs.comparable, subject.tokens)
+    subject.inputs.require_recogniser()
+    return subject
 
 
 def _jsonl(subject: Subject, longest: int, options: Namespace) -> tuple[Layout, list[str]]:
@@ -181,6 +194,8 @@ def _flare(subject: Subject, longest: int, options: Namespace) -> tuple[Layout, 
         raise RaspError("FLaRe's layout has no place for --trace", hint="leave out --format flare")
     flare, follower = Flare(subject), None
     try:
+        if subject.inputs:
+            raise RaspError("the tokens that may follow are not worked out under --within")
         follower = Follower(subject, longest, options.horizon, **given(options, "max_states"))
     except RaspError as error:
         if options.horizon is not None:
@@ -208,6 +223,13 @@ def _remove_stale(splits: list[Split], names: list[str], options: Namespace) -> 
         for path in filter(os.path.isfile, (_path(split, Flare.NEXT, options) for split in splits)):
             os.remove(path)
             note(f"removed {path}, which belonged to the words that were replaced")
+
+
+def _note_other_splits(splits: list[Split], name: str, options: Namespace) -> None:
+    written = {os.path.normpath(_path(split, name, options)) for split in splits}
+    beside = Path(options.destination).glob(f"*{name}" if name == _JSONL else f"*/{name}")
+    if others := sorted({os.path.normpath(path) for path in beside} - written):
+        note(f"the new splits may share words with these, which were there before: {' '.join(others)}")
 
 
 def _watched(words: Splits, split: Split, splits: list[Split], progress: Progress) -> Iterator[list[Example]]:
