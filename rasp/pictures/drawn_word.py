@@ -30,7 +30,10 @@ def drawn_word(subject: Runner, word: Word, generate: bool, steps: Steps) -> Dra
         return _continued(subject, tokens, steps)
     if subject.halt is None or tokens[-1] in TokenSet(subject.halt):
         return DrawnWord(tokens)
-    note = "This decoder is drawn on the word as given, and has not answered yet. To see its run, add --generate."
+    note = (
+        "This decoder is drawn on the word as given, and has not answered yet. "
+        "To see its run, add --generate, or generate=True in Python."
+    )
     return DrawnWord(tokens, note=note, finished=False)
 
 
