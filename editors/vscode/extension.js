@@ -33,7 +33,7 @@ async function start(outputChannel) {
 
 async function complain(message) {
   if (await vscode.window.showErrorMessage(message, "Set the path of rasp")) {
-    vscode.commands.executeCommand("workbench.action.openSettings", "rasp.path");
+    vscode.commands.executeCommand("workbench.action.openSettings", "@id:rasp.path");
   }
 }
 

@@ -15,7 +15,7 @@ from rasp.editor.scopes import Definition
 from rasp.errors import RaspError, Span
 from rasp.graph.nodes import Kind, Node
 from rasp.interpreter import Evaluation
-from rasp.syntax import tree
+from rasp.syntax import cr, tree
 from rasp.words import Atom, show
 
 _KINDS = {Kind.BOOL: "Booleans", Kind.INT: "integers", Kind.FLOAT: "floats", Kind.STR: "strings"}
@@ -147,5 +147,6 @@ def _comment(definition: Definition) -> str:
     *above, before = span.source.text[max(0, span.start - _COMMENT_REACH) : span.start].split("\n")
     if before.strip() not in ("", "def"):
         return ""
-    lines = takewhile(lambda line: line.startswith("#"), map(str.strip, reversed(above)))
-    return " ".join(line.lstrip("# ") for line in reversed(list(lines)))
+    sign = "//" if cr.is_cr(span.source) else "#"
+    lines = takewhile(lambda line: line.startswith(sign), map(str.strip, reversed(above)))
+    return " ".join(line.lstrip(f"{sign} ") for line in reversed(list(lines)))

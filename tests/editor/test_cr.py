@@ -184,3 +184,7 @@ def test_a_name_that_is_read_leads_to_its_line():
     analysis = Analysis('ups = # "u"\nok = ups > # "d"', "test.cr")
     assert [analysis.definition(1, column).range.start.line for column in (5, 6, 8)] == [0, 0, 0]
     assert analysis.hover(1, 11) is None
+
+
+def test_a_hover_takes_no_import_for_a_comment():
+    assert Analysis('#import pred\n// the ups\nups = # "u"', "test.cr").hover(2, 0).comment == "the ups"

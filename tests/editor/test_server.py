@@ -62,9 +62,9 @@ def test_a_hover_keeps_the_programs_text_as_text(shared):
     shared.open("c.rasp", 'set example "a`b"\n# ![x](y) <b>\nn(i) := "```" if Q_a(i) else "-"')
     assert shared.hover("c.rasp", 2, 0).contents.value.split("\n\n") == [
         "```text\nn: sequence of strings\n```",
-        r"depth 0\; brasp\; causal",
+        "depth 0; brasp; causal",
         "````text\ntokens    a  `  b\nn       ```  -  -\n````",
-        r"\!\[x\]\(y\) \<b\>",
+        r"!\[x](y) \<b>",
     ]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import string
 from collections.abc import Callable, Sequence
 
 from lsprotocol import types
@@ -23,7 +22,7 @@ _KINDS = {
     "keyword": types.CompletionItemKind.Keyword,
     "file": types.CompletionItemKind.File,
 }
-_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_MARKUP = re.compile(r"[\\`*_~\[<&]")  # no more than needed, since Neovim shows the backslashes
 
 
 def _range(place: Range) -> types.Range:
@@ -65,7 +64,7 @@ def hover(answer: Hover | Failure, markdown: bool) -> types.Hover:
 
 
 def _escaped(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", text)
+    return _MARKUP.sub(r"\\\g<0>", text)
 
 
 def _fenced(text: str) -> str:
