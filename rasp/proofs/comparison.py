@@ -6,10 +6,8 @@ about faults or about the tolerance on reals.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from enum import Enum, auto
-from fractions import Fraction
 from itertools import chain
 from typing import Any
 
@@ -20,9 +18,8 @@ from rasp.errors import RaspError
 from rasp.proofs.comparands import Comparand, Outputs, Tokens
 from rasp.proofs.results import Difference
 from rasp.proofs.word_search import Flags, Letters, Trial
+from rasp.runners.agreement import EXACT_TOLERANCE, shared_size, within
 from rasp.words import Words
-
-_EXACT_TOLERANCE = 1e-9  # absolute; it lets 0.1 + 0.2 equal 0.3
 
 
 class Outcome(Enum):
@@ -55,7 +52,7 @@ class Comparison:
         # A model's output is unspecified where its program has a fault.
         self.has_model = "model" in kinds
         self._relative = any(side.tolerance for side in sides)
-        self.tolerance = max(_EXACT_TOLERANCE, *(side.tolerance for side in sides))
+        self.tolerance = max(EXACT_TOLERANCE, *(side.tolerance for side in sides))
         self.max_len = min((side.max_len for side in sides if side.max_len is not None), default=None)
         for side in sides:
             side.compared_to = self.max_len
@@ -71,8 +68,8 @@ class Comparison:
             return Outcome.SKIPPED if self.has_model or one is other else Outcome.DIFFERENT
         if one == other or (one != one and other != other):
             return Outcome.EQUAL
-        scale = max(_shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self._relative else 1
-        return Outcome.CLOSE if _within(one, other, self.tolerance * scale) else Outcome.DIFFERENT
+        scale = max(shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self._relative else 1
+        return Outcome.CLOSE if within(one, other, self.tolerance * scale) else Outcome.DIFFERENT
 
     def trial(self, batch: list[Letters]) -> Trial:
         words = self._words(batch)
@@ -123,27 +120,11 @@ class Comparison:
             ones, others = left.tolist(), right.tolist()
             scales = np.ones(len(ones))
             if self._relative:
-                sizes = np.where(faulty, 0, list(map(_shared_size, ones, others)))
+                sizes = np.where(faulty, 0, list(map(shared_size, ones, others)))
                 scales = np.maximum.reduceat(sizes, starts).clip(1).repeat(words.lengths)
             for at in np.flatnonzero(unequal).tolist():
                 both_nan = ones[at] != ones[at] and others[at] != others[at]
-                unequal[at] = not (both_nan or _within(ones[at], others[at], self.tolerance * scales[at]))
+                unequal[at] = not (both_nan or within(ones[at], others[at], self.tolerance * scales[at]))
         if not self.has_model:
             unequal |= (left_faults & ~right_faulty) | (right_faults & ~left_faulty)
         return unequal, faulty
-
-
-def _within(one: Any, other: Any, tolerance: float) -> bool:
-    """Only a real has a tolerance: two integers or two strings must be equal."""
-    reals = [value for value in (one, other) if isinstance(value, float)]
-    if not reals or not all(map(math.isfinite, reals)) or isinstance(one, str) or isinstance(other, str):
-        return False
-    gap = one - other if len(reals) == 2 else Fraction(one) - Fraction(other)
-    return bool(abs(gap) <= tolerance)
-
-
-def _shared_size(one: Any, other: Any) -> float:
-    """The smaller of two finite numbers' sizes, so that a wrong, large value cannot widen the tolerance."""
-    if isinstance(one, str) or isinstance(other, str) or not (abs(one) < 1e300 and abs(other) < 1e300):
-        return 0.0
-    return float(min(abs(one), abs(other)))
