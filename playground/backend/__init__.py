@@ -15,6 +15,7 @@ _FUNCTIONS: list[Callable[..., dict[str, Any]]] = [
     editing.check,
     editing.hover,
     editing.complete,
+    editing.convert,
     running.run,
     running.run_weights,
     running.draw,

@@ -10,8 +10,10 @@ from typing import Any
 from pygments.token import Whitespace
 
 from rasp.editor import Analysis
+from rasp.graph.built import Built
 from rasp.pictures.lexer import RaspLexer
 from rasp.program import Program
+from rasp.shell.converting import in_our_notation
 from rasp.shell.display.reports import info_report
 from rasp.shell.display.tables import cell
 from rasp.words import token_text
@@ -25,12 +27,15 @@ def _analysis(program: str) -> Analysis:
     return Analysis(program)
 
 
-@lru_cache(1)
-def checked(program: str) -> Program:
-    analysis = _analysis(program)
+def _built(analysis: Analysis) -> Built:
     if analysis.built is None:
         raise analysis.errors[0]
-    return Program(analysis.built)
+    return analysis.built
+
+
+@lru_cache(1)
+def checked(program: str) -> Program:
+    return Program(_built(_analysis(program)))
 
 
 def fields(report: Iterable[str]) -> list[list[str]]:
@@ -69,3 +74,8 @@ def hover(program: str, line: int, character: int, word: str) -> dict[str, Any]:
 
 def complete(program: str, line: int, character: int) -> dict[str, Any]:
     return {"offers": list(map(asdict, _analysis(program).completions(line, character)))}
+
+
+def convert(name: str, program: str) -> dict[str, Any]:
+    """The text of a `.cr` file, in our notation."""
+    return {"program": in_our_notation(_built(Analysis(program, name)))}

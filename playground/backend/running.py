@@ -181,7 +181,8 @@ def draw(program: str, word: str, steps: str, attention: str) -> dict[str, Any]:
         model = _model(program, word, steps, attention)
     except RaspError:
         model = None  # The page shows the program alone, and says why.
-    return {"page": page(checked(program), done.word, model=model)}
+    prompt, generate = done.word[: done.prompt_length], done.runner.halt is not None
+    return {"page": page(checked(program), prompt, model=model, generate=generate, steps=steps_of(steps))}
 
 
 def model_file(program: str, word: str, steps: str, attention: str) -> dict[str, Any]:

@@ -11,9 +11,3 @@ export function element(tag, properties, ...children) {
 export const prose = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
 
 export const chip = (text, onclick) => element("button", { type: "button", className: "chip", onclick }, text);
-
-export function download(name, data, type) {
-  const href = URL.createObjectURL(new Blob([data], { type }));
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}

@@ -17,6 +17,8 @@ export function linkTo(state) {
   return link.length <= LONGEST_LINK ? link : null;
 }
 
+const addressOf = (state) => linkTo(state) ?? location.href.split("#")[0];
+
 /** The state that the address holds, or null, and whether it looks damaged. */
 export function linked() {
   const fields = new URLSearchParams(location.hash.slice(1));
@@ -50,9 +52,15 @@ export function remember(state) {
   const address = location.href;
   timer = setTimeout(() => {
     if (location.href !== address) return; // another link was opened meanwhile
-    history.replaceState(null, "", linkTo(state) ?? address.split("#")[0]);
+    history.replaceState(null, "", addressOf(state));
     keep();
   }, DELAY);
+}
+
+/** Gives the next state an entry of its own in the browser's history, so that Back returns to this one. */
+export function leave(state, next) {
+  history.replaceState(null, "", addressOf(state));
+  history.pushState(null, "", addressOf(next));
 }
 
 /** The state from before a reload, or null. */

@@ -1,8 +1,9 @@
 // Joins the controls to one state, and asks Python again whenever the state changes.
 
-import { $, chip, download, element } from "./dom.js";
+import { $, chip, element } from "./dom.js";
 import { Editor } from "./editor.js";
-import { DEFAULTS, draft, keepDraft, linked, linkTo, reloaded, remember } from "./links.js";
+import { download, readProgram } from "./files.js";
+import { DEFAULTS, draft, keepDraft, leave, linked, linkTo, reloaded, remember } from "./links.js";
 import { Python } from "./python.js";
 import { showAnswer, showClasses, showDrawing, showReport, showTrace, showWeights } from "./results.js";
 
@@ -164,7 +165,7 @@ async function synthesize() {
   const made = await python.ask("synthesize", pick(...LANGUAGE_FIELDS));
   if (!made) return;
   if (made.error) $("#language-error").textContent = made.error;
-  else open({ program: made.program, word: made.word, view: "trace" });
+  else replaceProgram({ program: made.program, word: made.word, view: "trace" });
 }
 
 function showView(name) {
@@ -204,6 +205,19 @@ function open(changes) {
   showView(changes.view ?? view);
 }
 
+function replaceProgram(changes) {
+  leave(state(), { ...state(), ...changes });
+  open(changes);
+}
+
+async function openFile(file) {
+  stopped = false;
+  let read = await readProgram(file);
+  if (!read.error && /\.cr$/i.test(file.name)) read = await python.ask("convert", { name: file.name, ...read });
+  if (read?.error) $("#notice").textContent = read.error;
+  else if (read) replaceProgram({ program: read.program, view: "trace" });
+}
+
 function programChanged(typed) {
   if (!typed) return;
   keepDraft(state());
@@ -223,7 +237,7 @@ function listExamples() {
 
 function openExample(name) {
   const { program, word } = name === "draft" ? draft() : examples.find((example) => example.name === name);
-  open({ program, word, view: view === "language" ? "trace" : view });
+  replaceProgram({ program, word, view: view === "language" ? "trace" : view });
 }
 
 function openAddress(kept) {
@@ -290,7 +304,13 @@ function listen() {
   $("#later").onclick = () => moveTo(shownFirst() + STEP);
   $("#end").onclick = () => moveTo(Math.max(0, $("#values").dataset.length - STEP));
   $("#examples").onchange = () => openExample($("#examples").value);
-  $("#open-primer").onclick = () => open({ program: $("#primer").textContent, word: "abaabba", view: "trace" });
+  $("#open-primer").onclick = () => replaceProgram({ program: $("#primer").textContent, word: "abaabba", view: "trace" });
+  $("#open").onclick = () => $("#file").click();
+  $("#file").onchange = ({ target }) => {
+    if (target.files.length) openFile(target.files[0]);
+    target.value = ""; // so that the same file can be opened again
+  };
+  $("#save").onclick = () => download("program.rasp", editor.text, "application/octet-stream");
   $("#share").onclick = share;
   $("#stop").onclick = stop;
   $("#resume").onclick = () => {
@@ -308,6 +328,7 @@ function listen() {
   addEventListener("hashchange", () => openAddress(null));
 }
 
+$("#unstarted").remove();
 // Without its examples the page still works, and a broken server shows when Python fails to start.
 examples = await fetch(new URL("examples.json", import.meta.url)).then((response) => response.json()).catch(() => []);
 $("#help").open = !location.hash && !draft() && matchMedia("(min-width: 821px)").matches;
