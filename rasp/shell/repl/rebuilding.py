@@ -158,6 +158,6 @@ def _alone(step: Step) -> Source:
 
 
 def _refusal(step: Step | None, reason: str) -> RaspError:
-    place = step and Span(step.source, step.statement.start, step.statement.end)
+    place = Span(step.source, step.statement.start, step.statement.end) if step else None
     hint = "type the definitions again, with a name of its own for each value"
     return RaspError(f"this cannot be run again: {reason}", place, hint)

@@ -123,7 +123,7 @@ def _without_unused_loads(parsed: Sequence[_Parsed]) -> list[_Parsed]:
 
 def _with_one_load_each(parsed: Sequence[_Parsed]) -> Iterator[list[_Parsed]]:
     """Each file loaded once, as it was last: first where it was first loaded, then where it was last. Then as typed."""
-    files = [(load := _lone_load(*item)) and loading.identity(load.source) for item in parsed]
+    files = [loading.identity(load.source) if (load := _lone_load(*item)) else None for item in parsed]
     last = {file: place for place, file in enumerate(files) if file}
     first = {file: place for place, file in reversed(list(enumerate(files))) if file}
     for kept in [first, last] if first != last else []:

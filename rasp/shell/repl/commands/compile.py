@@ -5,14 +5,12 @@ from __future__ import annotations
 import os
 from argparse import Namespace
 from contextlib import suppress
-from typing import Any
-
-import numpy as np
 
 from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
 from rasp.runners import runner_of
+from rasp.runners.agreement import differing
 from rasp.shell.arguments import Parser, given
 from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.tables import counted, sequence_table
@@ -20,7 +18,6 @@ from rasp.shell.display.terminal import BAD, GOOD, paint, say
 from rasp.shell.paths import is_model
 from rasp.shell.repl.operands import add_name_and_word, name_and_word
 from rasp.shell.repl.workspace import Workspace
-from rasp.transformer.floats import format_of
 from rasp.words import Word, read_words
 
 _TRIAL_LENGTH = 32  # the max_len of a model that needs one
@@ -47,15 +44,8 @@ def run(workspace: Workspace, options: Namespace) -> None:
     rows = {"tokens": tokens, "interpreter": expected.tolist(), "weights": found.tolist()}
     say("", *sequence_table(rows.items()))
     say(*weights.caveats())
-    wrong = _differences(expected, found, format_of(weights.weights.dtype).tolerance)
+    wrong = len(differing(expected.tolist(), found.tolist(), weights))
     say(paint(f"they differ at {counted(wrong, 'position')}", BAD) if wrong else paint("they agree", GOOD))
-
-
-def _differences(expected: Any, found: Any, tolerance: float) -> int:
-    if "f" in expected.dtype.kind + found.dtype.kind and {expected.dtype.kind, found.dtype.kind} <= set("bif"):
-        allowed = tolerance * max(1, np.abs(expected.astype(float)).max())
-        return int((~np.isclose(expected, found, rtol=0, atol=allowed)).sum())
-    return sum(one != other for one, other in zip(expected.tolist(), found.tolist()))
 
 
 def _model(program: Program, word: Word, options: Namespace) -> Model:
