@@ -6,8 +6,9 @@ runs as a `sparse_step` if the model allows, and otherwise through `forward`. `l
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import compress, count
 from math import isfinite
 from typing import Any
 
@@ -31,7 +32,6 @@ _POSITIONS_AT_ONCE = 128
 
 def continuation(weights: Weights, prompt: Array, precision: Precision) -> Iterator[Atom]:
     """The endless tokens that follow the codes of `prompt`."""
-    labels, alphabet = weights.readouts["next"].labels, TokenSet(weights.alphabet)
     codes = forward.with_start(weights, prompt[None])
     if not weights.causal:
         step = _afresh(weights, codes[:, :-1], precision)
@@ -39,20 +39,27 @@ def continuation(weights: Weights, prompt: Array, precision: Precision) -> Itera
         step = _by_sparse_step(weights, sparse, codes[:, :-1])
     else:
         step = _by_matrices(weights, codes[:, :-1], precision)
-    code = int(codes[0, -1])
+    code, code_for = int(codes[0, -1]), codes_of_outputs(weights)
     while True:
-        value = step(code)
-        code = code_of(alphabet, labels[value] if labels else value)
+        code = code_for(step(code))
         yield weights.alphabet[code]
 
 
-def code_of(alphabet: TokenSet, value: Atom) -> int:
-    if (code := alphabet.code(value)) is not None:
-        return code
-    # Files that are already written rely on this: their readout may give True or 1.0 for the token 1.
-    if value in alphabet.tokens:
-        return alphabet.tokens.index(value)
-    raise RaspError(f"the model generated {show(value)}, which is not in its alphabet")
+def codes_of_outputs(weights: Weights) -> Callable[[Any], int]:
+    """From what `forward.read` gives for the readout `next`, to the code of that token."""
+    labels, alphabet = weights.readouts["next"].labels, TokenSet(weights.alphabet)
+
+    @functools.cache
+    def code_for(output: Any) -> int:
+        value = labels[output] if labels else output
+        if (code := alphabet.code(value)) is not None:
+            return code
+        # Files that are already written rely on this: their readout may give True or 1.0 for the token 1.
+        if value in alphabet.tokens:
+            return alphabet.tokens.index(value)
+        raise RaspError(f"the model generated {show(value)}, which is not in its alphabet")
+
+    return code_for
 
 
 def _cache_for(heads: Sequence[Head]) -> Cache:
@@ -120,7 +127,7 @@ def _by_sparse_step(weights: Weights, sparse: SparseStep, earlier: Array) -> _St
 
 
 def _relu(total: float) -> float:
-    return 0.0 if total < 0 else total
+    return 0.0 if total < 0.0 else total
 
 
 def _position_terms(weights: Weights, first: int) -> Iterator[Iterator[tuple[int, float]]]:
@@ -133,8 +140,10 @@ def _position_terms(weights: Weights, first: int) -> Iterator[Iterator[tuple[int
         with np.errstate(all="ignore"):
             terms = [term.at(positions) for term in weights.position_terms]
         terms += [] if weights.table is None else [weights.table.take(positions, 0, mode="clip")]
-        for row in np.hstack([np.zeros((len(positions), 0)), *terms]).tolist():
-            yield zip(dimensions, row)
+        rows = np.hstack([np.zeros((len(positions), 0)), *terms])
+        live = list(compress(dimensions, rows.any(0)))
+        for row in rows[:, rows.any(0)].tolist():
+            yield zip(live, row)
 
 
 class _Prompt:

@@ -33,7 +33,7 @@ def blocks(rows: int, row_size: int) -> Iterable[slice]:
 
 def underflow(weighting: str, dtype: np.dtype[Any]) -> float:
     """A key whose score is further than this below the best has a weight of exactly 0."""
-    return format_of(dtype).underflow if weighting == "softmax" else 0
+    return format_of(dtype).underflow if weighting == "softmax" else 0.0
 
 
 def hidden_by(mask: Mask, rows: Array, length: int) -> Array | None:

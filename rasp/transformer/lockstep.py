@@ -14,7 +14,7 @@ import numpy as np
 
 from rasp.errors import RaspError
 from rasp.transformer import dense, forward
-from rasp.transformer.decoding import code_of
+from rasp.transformer.decoding import codes_of_outputs
 from rasp.transformer.precision import Precision
 from rasp.transformer.weights import Array, Head, Weights
 from rasp.words import TokenSet
@@ -51,7 +51,7 @@ def beginnings(weights: Weights, prompts: Sequence[Array], steps: Array, precisi
 
 def _fill(weights: Weights, words: Array, ends: Array, precision: Precision) -> None:
     """Writes generated codes over the -1s that follow each prompt."""
-    readout, alphabet, halting = weights.readouts["next"], TokenSet(weights.alphabet), TokenSet(weights.halt)
+    readout, code_for, halting = weights.readouts["next"], codes_of_outputs(weights), TokenSet(weights.halt)
     halts = np.array([token in halting for token in weights.alphabet])
     tables = {head: _Table(head, len(words), precision.fractional) for head in weights.heads}
 
@@ -75,8 +75,7 @@ def _fill(weights: Weights, words: Array, ends: Array, precision: Precision) -> 
         asked = going & (words[rows, length] < 0)
         if asked.any():
             values, kinds = np.unique(forward.read(readout, stream[asked]), return_inverse=True)
-            tokens = [readout.labels[value] if readout.labels else value for value in values.tolist()]
-            codes = np.array([code_of(alphabet, token) for token in tokens])[kinds]
+            codes = np.array([code_for(value) for value in values.tolist()])[kinds]
             words[rows[asked], length] = codes
             going[asked] = ~halts[codes]
 

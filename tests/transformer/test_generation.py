@@ -7,7 +7,7 @@ from numpy.random import default_rng
 from rasp.errors import OutOfSteps, RaspError
 from rasp.model import Model
 from rasp.transformer import decoding, forward, lockstep
-from rasp.transformer.fast import cache
+from rasp.transformer.fast import cache, past
 from rasp.transformer.header import WEIGHTINGS
 from rasp.transformer.masks import Mask
 from rasp.transformer.sparse_step import sparse_step
@@ -46,7 +46,7 @@ def stepwise(mask, weighting, arrays, prompt):
 @pytest.fixture
 def scored(monkeypatch):
     """How many scores each query took, with the index made cheap enough for short words."""
-    counts, attend, scorer, scores_for = [], cache.Cache.attend, cache.scorer, cache.scores_for
+    counts, attend, scorer, scores_for = [], cache.Cache.attend, past.scorer, cache.scores_for
 
     def counted(score, number):
         def counting(query, keys):
@@ -57,7 +57,7 @@ def scored(monkeypatch):
 
     monkeypatch.setattr(cache, "_INDEXING_COST", 1)
     monkeypatch.setattr(cache.Cache, "attend", lambda self, query: counts.append(0) or attend(self, query))
-    monkeypatch.setattr(cache, "scorer", lambda *form: counted(scorer(*form), lambda key: 1))
+    monkeypatch.setattr(past, "scorer", lambda *form: counted(scorer(*form), lambda position: 1))
     monkeypatch.setattr(cache, "scores_for", counted(scores_for, len))
     return counts
 

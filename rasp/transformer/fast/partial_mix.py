@@ -39,16 +39,17 @@ def scores_for(query: Array, keys: Array) -> Array:
     return scores
 
 
-def scorer(width: int, dtype: np.dtype[Any]) -> Callable[[Row, Row], float]:
-    """The score of one query and one key."""
+def scorer(keys: Row, width: int, dtype: np.dtype[Any]) -> Callable[[Row, int], float]:
+    """Scores a query against the key at a position. The keys lie end to end, and more may be added to them."""
     root: float = width**0.5
-    if dtype == np.float32:
-        return lambda query, key: float(reduce(add, map(mul, map(np.float32, query), key)) / root)
-    if width == 1:
-        return lambda query, key: query[0] * key[0]
-    if width == 2:
-        return lambda query, key: (query[0] * key[0] + query[1] * key[1]) / root
-    return lambda query, key: float(reduce(add, map(mul, query, key)) / root)
+    if dtype == np.float64 and width == 1:
+        return lambda query, at: query[0] * keys[at]
+    if dtype == np.float64 and width == 2:
+        return lambda query, at: (query[0] * keys[2 * at] + query[1] * keys[2 * at + 1]) / root
+    rounded: Callable[[float], Any] = float if dtype == np.float64 else dtype.type
+    return lambda query, at: float(
+        reduce(add, map(mul, map(rounded, query), keys[at * width : (at + 1) * width])) / root
+    )
 
 
 def mix_of(scores: Array, values: Array, weighting: str) -> PartialMix:
@@ -61,11 +62,11 @@ def mix_of(scores: Array, values: Array, weighting: str) -> PartialMix:
 
 def join(earlier: PartialMix, later: PartialMix, weighting: str, underflow: float) -> PartialMix:
     lead = later[0] - earlier[0]
-    if lead > underflow or (lead == 0 and weighting == "rightmost"):
+    if lead > underflow or (lead == 0.0 and weighting == "rightmost"):
         return later
     if -lead > underflow or weighting == "leftmost":
         return earlier
-    if lead == 0:
+    if lead == 0.0:
         return later[0], earlier[1] + later[1], tuple(map(add, earlier[2], later[2]))
     (top, mass, total), (_, other_mass, other_total) = (later, earlier) if lead > 0 else (earlier, later)
     share = exp(-abs(lead))

@@ -64,7 +64,7 @@ def split_one(query: Sequence[float], axes: Axes) -> tuple[float, tuple[float, .
     if len(axes.rest) != 1:
         return 1.0, tuple([query[column] for column in axes.rest])
     factor = query[axes.rest[0]]
-    return (factor, (1.0,)) if factor > 0 else (-factor, (-1.0,)) if factor < 0 else (1.0, (factor,))
+    return (factor, (1.0,)) if factor > 0.0 else (-factor, (-1.0,)) if factor < 0.0 else (1.0, (factor,))
 
 
 def rounding(width: int, dtype: np.dtype[Any], exact: bool = False) -> float:
