@@ -6,7 +6,7 @@ as a count or `x * y`, is one term. In this form terms can cross a comparison, s
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rasp.errors import Origin
@@ -44,11 +44,21 @@ class Linear:
 
 def linear(graph: Graph, root: Node) -> Linear:
     """`root` holds only integers and Booleans. Terms read at j come out as `Key`s."""
-    parts = {node: _parts(graph, node) for node in walk([root], inputs=lambda node: _parts(graph, node) or ())}
+    if isinstance(root, Const):
+        return Linear({}, int(root.value))
+    parts = {root: _parts(graph, root)}
+    if parts[root] is None:
+        return Linear({root: 1})
+
+    def inputs(node: Node) -> Iterable[Node]:
+        if node is not root:
+            parts[node] = _parts(graph, node)
+        return parts[node] or ()
+
     factors = {root: 1}
     terms: dict[Node, int] = {}
     constant = 0
-    for node in reversed(parts):
+    for node in reversed(list(walk([root], inputs=inputs))):
         factor = factors[node]
         if isinstance(node, Const):
             constant += factor * int(node.value)

@@ -36,17 +36,31 @@ def evaluate(op: Op, args: Sequence[Atom], table: Lookup | None = None) -> Atom:
         raise Fault(f"`{op}` does not apply to {' and '.join(map(_brief, args))}") from None
     if isinstance(result, str):
         _limit_string(len(result))
-    elif isinstance(result, int):
+    elif isinstance(result, int) and result.bit_length() > MAX_INTEGER_BITS:
         _limit_integer(result.bit_length())
     return result
 
 
 def integer_results(op: Op, choices: Sequence[Sequence[Atom]]) -> set[Atom]:
     """All that `evaluate` gives for one of ON_INTEGERS, on integers too small to meet a limit. It is much faster."""
+    if op in (Op.ADD, Op.SUB):
+        left, right = (list(map(int, values)) for values in choices)
+        if max(left) - min(left) + max(right) - min(right) < len(left) * len(right):
+            return _sums(left, right if op is Op.ADD else [-value for value in right])
     if op in (Op.FLOORDIV, Op.MOD):
         choices = [choices[0], list(filter(None, choices[1]))]
     meaning = {Op.MUL: operator.mul, Op.MOD: operator.mod}.get(op, _MEANINGS[op])
     return set(starmap(meaning, product(*choices)))
+
+
+def _sums(left: list[int], right: list[int]) -> set[Atom]:
+    """A set of integers is the bits of one long number, and adding to each of them is a shift."""
+    few, many = sorted((left, right), key=len)
+    low, other_low = min(many), min(few)
+    bits, sums = sum(1 << value - low for value in set(many)), 0
+    for value in few:
+        sums |= bits << value - other_low
+    return {total for total, bit in enumerate(reversed(f"{sums:b}"), low + other_low) if bit == "1"}
 
 
 def _brief(value: Atom) -> str:

@@ -56,7 +56,7 @@ def _is_gapless(facts: Facts) -> bool:
 
 def _is_small_integer(facts: Facts) -> bool:
     """Its range has ends only up to 2^256, which is far within the limit on integers."""
-    return facts.kind is Kind.INT and facts.range.degree == 0
+    return facts.kind is Kind.INT and bool(facts.values) and facts.range.degree == 0
 
 
 class Values:
@@ -173,7 +173,7 @@ class Values:
     def _listed(self, values: Iterable[Atom | None]) -> Facts:
         values = list(values)
         if set(map(type, values)) == {int}:  # the commonest case, and the one with the longest lists
-            whole: list[Any] = sorted(set(values))  # type: ignore[type-var]
+            whole: list[Any] = sorted(dict.fromkeys(values))  # type: ignore[type-var]
             listed = tuple(whole) if len(whole) <= self.most_listed else None
             return Facts(Kind.INT, Range.between(whole[0], whole[-1]), True, listed)
         typed = {identity(value): value for value in values if value is not None}
@@ -206,13 +206,12 @@ class Values:
 
 def outcome(node: Apply, args: Sequence[Atom | None]) -> Atom | None:
     """The operator's value, where None stands for a fault."""
-    known = [arg for arg in args if arg is not None]
-    if len(known) < len(args):
+    if None in args:
         if node.op is Op.IF and args[0] is not None:
             return args[1] if args[0] else args[2]
         deciding = node.op is Op.OR
-        return deciding if node.op in (Op.AND, Op.OR) and deciding in known else None
+        return deciding if node.op in (Op.AND, Op.OR) and deciding in args else None
     try:
-        return evaluate(node.op, known, node.table)
+        return evaluate(node.op, args, node.table)  # type: ignore[arg-type]
     except Fault:
         return None

@@ -2,11 +2,13 @@
 
 import os
 import random
+from itertools import product
 
 import pytest
 
 import rasp
-from rasp.graph.nodes import KIND_OF_TYPE
+from rasp.graph.nodes import KIND_OF_TYPE, Op
+from rasp.graph.operators import ON_INTEGERS, evaluate, integer_results
 from rasp.graph.values import Values
 from tests.support.literal import literal_values
 from tests.support.random_graphs import RandomGraph, random_word
@@ -112,3 +114,14 @@ def test_a_guarded_next_token():
 def test_edges_of_floats(formula):
     node = rasp.parse(f"{PREAMBLE}y(i) := {formula}")._built.output.node
     assert_covers(Values("abc"), [node], "baab")
+
+
+@pytest.mark.parametrize("op", sorted(ON_INTEGERS))
+def test_integers_in_bulk_give_what_they_give_one_by_one(op):
+    rng = random.Random(op)
+    for _ in range(40):
+        reach = rng.choice([3, 30, 10**20])
+        choices = [sorted({rng.randint(-reach, reach) for _ in range(rng.choice([1, 2, 25]))}) for _ in range(2)]
+        choices = choices[: 1 if op is Op.NEG else 2]
+        rows = (row for row in product(*choices) if row[-1] or op not in (Op.FLOORDIV, Op.MOD))
+        assert set(map(repr, integer_results(op, choices))) == {repr(evaluate(op, row)) for row in rows}

@@ -115,6 +115,8 @@ class LinearForm:
         return isinstance(other, LinearForm) and self.terms == other.terms
 
     def __add__(self, other: LinearForm | float) -> LinearForm:
+        if type(other) is int and other and ONE_REGISTER not in self.terms:  # as for each neuron of a wide table
+            return LinearForm({**self.terms, ONE_REGISTER: other}, self.low + other, self.high + other)
         return total([self, other if isinstance(other, LinearForm) else ONE * other])
 
     def __sub__(self, other: LinearForm | float) -> LinearForm:

@@ -169,7 +169,8 @@ class _Rewriter:
 
     def _condition(self, node: Attend) -> Node:
         condition = self._done[node.condition]
-        if reach(self._graph, node.condition).last <= 0 < reach(self._graph, condition).last:
+        changed = condition is not node.condition
+        if changed and reach(self._graph, condition).last > 0 >= reach(self._graph, node.condition).last:
             # `j == i // 2` shows that j is not after i, and its rewriting may not. The mask keeps the head causal.
             return self._graph.all_of([condition, *self._cases.window(MASKS[Mask.UP_TO])])
         return condition
