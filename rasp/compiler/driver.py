@@ -13,6 +13,7 @@ from rasp.checker import check, describe
 from rasp.compiler import options
 from rasp.compiler.depth import extra_layers
 from rasp.compiler.emit import emit
+from rasp.compiler.oversize import refuse_oversized
 from rasp.compiler.planner import Plan, Planner
 from rasp.compiler.safety_net import require_agreement
 from rasp.compiler.samples import Samples
@@ -79,9 +80,13 @@ def run_stages(
     target = Target(symbols, floats, kind == "softmax", averages_only, math.inf, exact_reals=dialect == "brasp")
     unique = replace(target, averages_only=False, unique_only=True)
     compiled = partial(_compiled, Samples(built, length), length, dialect, max(info.depth for info in infos))
+    averages = any(info.attention == "average-hard" for info in infos)
+    refuse_oversized(
+        built, length, dialect, unique if kind == "unique" or (kind == "hard" and not averages) else target
+    )
     if kind == "unique" or (kind == "hard" and dialect == "brasp"):
         return compiled(unique)
-    if kind != "hard" or any(info.attention == "average-hard" for info in infos):
+    if kind != "hard" or averages:
         return compiled(target)
     try:
         return compiled(unique)

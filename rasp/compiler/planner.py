@@ -34,13 +34,14 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, samples: Samples, target: Target) -> None:
+    def __init__(self, samples: Samples, target: Target, written: Values | None = None) -> None:
+        """`written` may bring what is known already of the values of the program."""
         built = samples.built
         self._samples = samples
         self._target = target
         self._outputs = [binding for binding in (built.output, built.next) if binding]
         self._purposes = purposes(built, self._outputs)
-        self._written = Values(target.alphabet)
+        self._written = written or Values(target.alphabet)
         self._plans: dict[float, Plan | Refusal] = {}
 
     def plans(self, length: int | None, dialect: str) -> Iterator[Plan]:
@@ -53,7 +54,7 @@ class Planner:
             yield from self._as_promised(length, endless=dialect == "brasp" and not self._target.averages_only)
         if length and lists_by_position(roots, self._written, length):
             # The list is no shorter than a table by position, and would take layers of neurons.
-            encoded = Planner(self._samples, self._target)._attempt(length, stated=True)
+            encoded = Planner(self._samples, self._target, self._written)._attempt(length, stated=True)
             yield from [encoded] if isinstance(encoded, Plan) else []
         yield self._longest() if length is None else self._up_to(length)
 
@@ -67,7 +68,7 @@ class Planner:
         if not any(facts.finite and facts.values is None for facts in map(self._written.__getitem__, nodes)):
             return
         for most_listed in (MAX_LISTED_VALUES, _MOST_TABLED):
-            planner = Planner(self._samples, replace(self._target, most_listed=most_listed))
+            planner = Planner(self._samples, replace(self._target, most_listed=most_listed), self._written)
             if endless:
                 found = planner._stages(planner._target)
             elif isinstance(found := planner._unstated(lengths.rounded_up(length or _PROMISED_FOR_COUNTING)), Plan):

@@ -30,9 +30,13 @@ class _Layer:
         return 2 * (heads + len(self.neurons))
 
 
-def emit(form: RegisterForm) -> tuple[dict[str, Any], dict[str, Any]] | Refusal:
-    """The header and the tensors, unless they would be too large."""
-    target, readouts, registers = form.target, form.outputs, form.registers()
+def parameter_count(form: RegisterForm) -> int:
+    """Biases aside. It makes no tensor."""
+    return _laid_out(form)[2]
+
+
+def _laid_out(form: RegisterForm) -> tuple[list[_Layer], Residual, int]:
+    target, registers = form.target, form.registers()
     times = schedule(registers)
     layers = _layers(times)
     needs_one = any(
@@ -41,10 +45,17 @@ def emit(form: RegisterForm) -> tuple[dict[str, Any], dict[str, Any]] | Refusal:
     )
     in_order = sorted(registers, key=times.__getitem__)
     residual = Residual(form, [register for register in in_order if needs_one or register is not ONE_REGISTER])
-    columns = sum(len(readout.columns) for readout in readouts.values())
+    columns = sum(len(readout.columns) for readout in form.outputs.values())
     rows = len(target.alphabet) + residual.table_rows + columns + sum(layer.rows for layer in layers)
-    if rows * len(residual) > MAX_PARAMETERS:
-        return _too_many(rows * len(residual), registers)
+    return layers, residual, rows * len(residual)
+
+
+def emit(form: RegisterForm) -> tuple[dict[str, Any], dict[str, Any]] | Refusal:
+    """The header and the tensors, unless they would be too large."""
+    target, readouts = form.target, form.outputs
+    layers, residual, parameters = _laid_out(form)
+    if parameters > MAX_PARAMETERS:
+        return _too_many(parameters, form.registers())
 
     positions, tensors = residual.embedding()
     for number, layer in enumerate(layers):
