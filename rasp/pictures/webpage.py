@@ -73,16 +73,17 @@ def page_of(
         title, info = binding.name, describe(built, binding.node, *step)
         facts += [", ".join([info.dialect, *sorted(info.options)]), f"depth {info.depth}", *["causal"] * info.causal]
         last = contents.add_program(built, binding, whole=output is None)
+        step_name = built.next.name if built.next else None
         if model:
             _require_reach(model, drawn)
             # A model knows which sequence it was compiled from, unless it is of another program.
             compared = model.name if model.weights.output_name in built.sequences else subject.name
-            contents.add_model(model, compared, built.next and built.next.name)
+            contents.add_model(model, compared, step_name)
             weights = summary(model.weights)
         else:
             try:
                 model = ModelRunner(_compiled(built, tokens, output))
-                contents.add_model(model, binding.name, built.next and built.next.name)
+                contents.add_model(model, binding.name, step_name)
                 weights = summary(model.weights) + ("" if built.alphabet else ", compiled for the symbols of this word")
             except RaspError as error:
                 weights, refusal = "The page has no weights:", str(error)
