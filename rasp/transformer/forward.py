@@ -36,26 +36,38 @@ _MOST_WASTE = 2  # A word is not started again once that has cost so many passes
 
 def run(weights: Weights, codes: Array, lengths: Array, readout: Readout, precision: Precision | None = None) -> Array:
     """The words lie end to end in `codes`, and so do their outputs in the result."""
-    precision = precision or FLOATING
+    return run_readouts(weights, codes, lengths, [readout], precision or FLOATING)[0]
+
+
+def run_readouts(
+    weights: Weights, codes: Array, lengths: Array, readouts: Sequence[Readout], precision: Precision = FLOATING
+) -> list[Array]:
+    """What `run` gives for each readout, in one pass."""
     keep_freed_memory()
-    kinds = {"boolean": bool, "integer": np.int64, "symbol": np.min_scalar_type(len(readout.labels))}
-    outputs = np.empty(len(codes), kinds.get(readout.kind, weights.dtype))
+    outputs = [(readout, np.empty(len(codes), _type_of(readout, weights))) for readout in readouts]
     starts = np.cumsum(lengths) - lengths
     # A norm with no epsilon can divide by 0, and padding must not make it do so.
     for batch in _batches(lengths, padded=all(norm.eps for norm in weights.norms.values())):
         last = slice(starts[batch[-1]], starts[batch[-1]] + lengths[batch[-1]])
-        if len(batch) == 1 and _run_in_blocks(weights, codes[last], readout, precision, outputs[last]):
+        own = [(readout, values[last]) for readout, values in outputs]
+        if len(batch) == 1 and _run_in_blocks(weights, codes[last], precision, own):
             continue
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]
         places = np.where(real, starts[batch, None] + offsets, 0)
         attention = attention_within(lengths[batch] + weights.bos, precision.fractional)
         stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, precision)
-        outputs[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
-    return labelled(readout.labels, outputs)
+        for readout, values in outputs:
+            values[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
+    return [labelled(readout.labels, values) for readout, values in outputs]
 
 
-def _run_in_blocks(weights: Weights, codes: Array, readout: Readout, precision: Precision, outputs: Array) -> bool:
+def _type_of(readout: Readout, weights: Weights) -> Any:
+    kinds = {"boolean": bool, "integer": np.int64, "symbol": np.min_scalar_type(len(readout.labels))}
+    return kinds.get(readout.kind, weights.dtype)
+
+
+def _run_in_blocks(weights: Weights, codes: Array, precision: Precision, outputs: list[tuple[Readout, Array]]) -> bool:
     """Takes a long word through all layers a block at a time, and says whether that could be done.
 
     It can if the model is causal and each head has few distinct queries. A head must know those from the start of the
@@ -80,7 +92,9 @@ def _run_in_blocks(weights: Weights, codes: Array, readout: Readout, precision: 
     while done < len(codes) and wasted <= _MOST_WASTE * len(codes):
         end = min(done + _BLOCK, len(codes)) if done else _BLOCK - weights.bos
         try:
-            outputs[done:end] = read(readout, stream_of(codes[done:end], done))[done - end :]
+            stream = stream_of(codes[done:end], done)
+            for readout, values in outputs:
+                values[done:end] = read(readout, stream)[done - end :]
             done = end
         except NewQuery:
             done, wasted = 0, wasted + end
