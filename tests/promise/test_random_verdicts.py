@@ -22,5 +22,13 @@ def test_verdicts_on_random_pairs_are_true():
 def test_a_false_verdict_is_noticed(other, counterexample):
     a, b = (rasp.parse(f'@alphabet "a", "b"\ny(i) := {formula}') for formula in ("1", other))
     equal = counterexample is None
-    claim = SimpleNamespace(equal=equal, proved=equal, counterexample=counterexample, compared="positions")
+    claim = SimpleNamespace(
+        equal=equal, proved=equal, counterexample=counterexample, compared="positions", all_skipped=False
+    )
     assert falsehood(a, b, claim)
+
+
+def test_a_false_claim_that_nothing_was_compared_is_noticed():
+    sound, broken = (rasp.parse(f'@alphabet "a"\ny(i) := {{"{key}": 1}}[tokens(i)]') for key in "ab")
+    result = rasp.verify(broken, broken)
+    assert not falsehood(broken, broken, result) and falsehood(broken, sound, result)
