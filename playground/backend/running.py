@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rasp.model import Model
 
 MAX_TOKENS = 200_000  # in a word, with what is generated from it
-_POSITIONS_SHOWN, _ROWS_SHOWN, _VALUES_SHOWN, _CELL_WIDTH = 100, 200, 40, 60
+_POSITIONS_SHOWN, _ROWS_SHOWN, _VALUES_SHOWN, _LAST_SHOWN, _CELL_WIDTH = 100, 200, 40, 8, 60
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Run:
             return {"verdict": verdict, "text": _spelled(self.values), "note": self._output_note(verdict)}
         halted = f"{'halted' if self.runner.halt else 'stopped'} after {counted(len(generated), 'step')}"
         verdict = None if self.unfinished else self.runner.final_verdict(self.word)
+        if verdict is not None and generated:  # The verdict is shown in place of the tokens.
+            halted += f": `{'… ' * (len(generated) > _LAST_SHOWN)}{_spelled(generated[-_LAST_SHOWN:])}`"
         return {"verdict": verdict, "text": _spelled(generated), "note": self.unfinished or halted}
 
     def _output_note(self, verdict: bool | None) -> str:
@@ -131,8 +133,10 @@ def _model(program: str, word: str, steps: str, attention: str) -> Model:
     try:
         tokens = _program_run(program, word, steps).word
     except RaspError:
-        tokens = []  # A program with an alphabet has a model, whatever is wrong with the word.
-    alphabet = None if checked(program).alphabet else tuple(sorted(TokenSet(tokens).tokens, key=token_text)) or None
+        if not checked(program).alphabet:
+            raise RaspError("with no @alphabet, a model needs a word on which the program runs") from None
+        tokens = []
+    alphabet = None if checked(program).alphabet else tuple(sorted(TokenSet(tokens).tokens, key=token_text))
     model = _compiled(program, attention, alphabet, None)
     if tokens and (isinstance(model, str) or (model.max_len is not None and model.max_len < len(tokens))):
         model = _compiled(program, attention, alphabet, len(tokens))

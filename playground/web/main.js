@@ -199,6 +199,7 @@ function open(changes) {
   if ("program" in changes) {
     editor.open(changes.program);
     showTrace(null);
+    $("#budget").hidden = true;
   }
   listExamples();
   refresh();

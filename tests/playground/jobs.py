@@ -42,12 +42,6 @@ def language(alphabet=None, regex=None, automaton=None):
     return {"classes": classes, "program": len(dfa) <= 8 and _outcome(lambda: rasp.synthesize(dfa).source)}
 
 
-def verify(a, b, options):
-    other = rasp.regex(b["regex"]) if isinstance(b, dict) else rasp.parse(b)
-    result = rasp.verify(rasp.parse(a), other if options is None else other.compile(**options), search_length=12)
-    return {"proved": result.proved, "equal": result.equal}
-
-
 def perform(text):
     """A job is the name of a function above, and its arguments."""
     name, arguments = json.loads(text)

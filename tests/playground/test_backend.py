@@ -57,6 +57,15 @@ def test_a_decoder_that_runs_out_of_steps_has_no_verdict():
         assert (answer["verdict"], answer["text"]) == (None, "[odd] [odd]") and "out of steps" in answer["note"]
 
 
+def test_a_verdict_comes_with_the_last_tokens_generated():
+    assert run(PARITY, "1 0")["note"].endswith("`[odd] accept`")
+    assert run(PARITY, "1 " * 20)["note"].endswith("`… " + "[odd] [even] " * 3 + "[odd] reject`")
+
+
+def test_a_cr_file_with_an_error_names_its_place():
+    assert "more.cr:2" in ask("convert", name="more.cr", program='A = "a"\nMore = (# "b"')["error"]
+
+
 @pytest.mark.parametrize(
     ("program", "word", "old", "new", "position"),
     [(DYCK, "(())", "== 0", "== 2", 1), (PARITY, "1 0 1", '["odd"]', '["even"]', 5)],
