@@ -2,8 +2,9 @@
 
 Using up the whole budget takes many seconds, but most runaways are plain from their text: three loops of a thousand
 turns, or `f(n - 1) + f(n - 2)` from 100. The forecast goes through a loop's body once for all its turns, and through a
-function once for each set of arguments. It follows small constants, and of other values knows at most that they are
-sequences. Whatever it cannot tell counts as no steps, so it never refuses a program that would have been built.
+function once for each set of arguments. It follows small constants and the lengths of lists, and of other values knows
+at most that they are sequences. Whatever it cannot tell counts as no steps, so it never refuses a program that would
+have been built.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ _DEEPEST = 150  # parts inside one another, which take Python's stack
 _SMALL = 1 << 64
 _FOLLOWED_FORMS = (
     *(tree.Bracketed, tree.Binary, tree.Unary, tree.Connective, tree.Chain, tree.Conditional),
-    *(tree.ListOf, tree.Comprehension, tree.Subscript, tree.Call, tree.Attention),
+    *(tree.ListOf, tree.Comprehension, tree.Subscript, tree.Slice, tree.Call, tree.Attention),
 )
 _FOLLOWED_OPS = frozenset({*COMPARISONS, Op.ADD, Op.SUB, Op.MUL, Op.FLOORDIV, Op.MOD, Op.POW})
 
@@ -47,9 +48,13 @@ def forecast(statement: tree.Statement, scope: Scope) -> Callable[[], int]:
     names = dict(scope.names) if isinstance(statement, tree.For) else scope.names  # a loop binds as it goes
 
     def least_steps() -> int:
-        start = Scope(dict(names), scope.parent)
         with suppress(_Unforeseeable, RecursionError):
-            return _Forecast(scope, start).block([statement], start, sampling=True)
+            start = Scope(dict(names), scope.parent)
+            steps = _Forecast(scope, start).block([statement], start, sampling=True)
+            if steps > MAX_STEPS or not isinstance(statement, tree.For):
+                return steps
+            start = Scope(dict(names), scope.parent)
+            return max(steps, _Forecast(scope, start).first_turns(statement, start))
         return 0
 
     return least_steps
@@ -85,6 +90,17 @@ class _Forecast:
                     steps += self._loop(statement, scope, sampling)
                 case tree.Load() | tree.Command(words=("exit",)):
                     raise _Unforeseeable
+        return steps
+
+    def first_turns(self, loop: tree.For, scope: Scope) -> int:
+        """One after another, for a loop whose turns make the later ones longer, as `n = 2 * n` does."""
+        items, steps = self._value(loop.over, scope)
+        for item in items if isinstance(items, list | range) else ():
+            if self._effort < 0 or steps > MAX_STEPS:
+                break
+            self._effort -= 1
+            self._bind(scope, loop.names, item)
+            steps += self.block(loop.body, scope)
         return steps
 
     def _bind(self, scope: Scope, names: Sequence[tree.Name], value: Value) -> None:
@@ -153,12 +169,17 @@ class _Forecast:
                 operand, steps = self._value(node.operand, scope)
                 if _varies(operand):
                     return _SEQUENCE, steps + OPERATOR_STEPS
-                return _ANYTHING if node.op == "not" else _constant(node.op, 0, operand), steps
+                return _constant("==" if node.op == "not" else node.op, 0, operand), steps
             case tree.Connective():
                 left, steps = self._value(node.left, scope)
                 if _varies(left):  # a constant may decide it alone
                     return _SEQUENCE, steps + 2 + self._value(node.right, scope)[1] + OPERATOR_STEPS
-                return _ANYTHING, steps
+                if not _is_small(left) or node.op not in ("and", "or"):
+                    return _ANYTHING, steps
+                if bool(left) == (node.op == "or"):
+                    return bool(left), steps
+                right, more = self._value(node.right, scope)
+                return bool(right) if _is_small(right) else _ANYTHING, steps + more
             case tree.Chain():
                 operands, steps = self._values(node.operands, scope)
                 return _SEQUENCE if any(map(_varies, operands)) else _ANYTHING, steps
@@ -180,6 +201,12 @@ class _Forecast:
                 # `table[row][column]` is looked up in one go.
                 steps += -1 if isinstance(node.container, tree.Subscript) and steps else 1
                 return _SEQUENCE if _varies(container) else _ANYTHING, steps
+            case tree.Slice():
+                (items, *given), steps = self._values((node.container, *node.bounds), scope)
+                if not isinstance(items, list | range) or not all(map(_is_small, given)) or given[-1:] == [0]:
+                    return _ANYTHING, steps
+                self._effort -= len(items) // 1000
+                return items[slice(*(None if bound is None else given.pop(0) for bound in node.bounds))], steps
             case tree.Call():
                 return self._call(node, scope)
             case tree.Attention():
@@ -221,7 +248,7 @@ class _Forecast:
             # In `f(n - 1, word + "a") + f(n - 1, word + "b")` the two calls are the same but for what steers nothing.
             steering = _steering_names(definition)
             arguments = {name: value if name in steering else _blurred(value) for name, value in arguments.items()}
-        key = function, *((name, identity(value) if is_atom(value) else id(value)) for name, value in arguments.items())
+        key = function, *((name, _likeness(value)) for name, value in arguments.items())
         if key not in self._calls:
             self._calls[key] = (_ANYTHING, 0), arguments  # for a recursion that comes back to the same call
             self._running.append(function)
@@ -229,6 +256,9 @@ class _Forecast:
             steps = 2 + self.block(definition.body, inner)
             value, last = self._value(definition.result, inner)
             self._running.pop()
+            if isinstance(value, list | range):  # its items may be an argument's, which the key does not show
+                self._effort -= len(value) // 1000
+                value = [_ANYTHING] * len(value)
             self._calls[key] = (value, steps + last), arguments
         return self._calls[key][0]
 
@@ -260,6 +290,13 @@ def _blurred(value: Value) -> Value:
     return _SEQUENCE if _varies(value) else _ANYTHING
 
 
+def _likeness(value: Value) -> object:
+    """Equal for values that a function's forecast does not tell apart. It never looks at the items of a list."""
+    if isinstance(value, list | range):
+        return list, len(value)
+    return identity(value) if is_atom(value) else id(value)
+
+
 def _either(left: Value, right: Value) -> Value:
     if left is right or (is_atom(left) and is_atom(right) and identity(left) == identity(right)):
         return left
@@ -271,6 +308,8 @@ def _is_small(value: Value) -> bool:
 
 
 def _constant(op: str, left: Value, right: Value) -> Value:
+    if op in ("and", "or") and _is_small(left) and _is_small(right):
+        return right if bool(left) == (op == "and") else left
     if op in _FOLLOWED_OPS and _is_small(left) and _is_small(right):
         with suppress(Fault):
             return evaluate(Op(op), (left, right))
@@ -286,6 +325,8 @@ def _built_in(name: str, arguments: list[Value]) -> _Foreseen:
         with suppress(TypeError, ValueError, OverflowError):
             if len(numbers := range(*arguments)) <= MAX_STEPS:
                 return numbers, 0
+    if name == "zip" and arguments and all(isinstance(items, list | range) for items in arguments):
+        return [_ANYTHING] * len(arguments[0]), 0
     if name == "len" and arguments and isinstance(arguments[0], list | dict | range | str):
         return len(arguments[0]), 0
     return _ANYTHING, 0

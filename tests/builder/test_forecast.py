@@ -44,6 +44,10 @@ def statements(monkeypatch):
         "def f(n) { return 1 if n < 2 else f(n - 1) + f(n - 2); } x = f(1000);",
         "def f(x, n) { return x if n == 0 else f(f(x + 1, n - 1), n - 1); } y = f(indices, 50);",
         "def f(n, code) { return code if n == 0 else f(n - 1, 2 * code) + f(n - 1, 2 * code + 1); } y = f(40, 1);",
+        "def f(n) { return 1 if (n == 0) or not (n - 1) else f(n - 1) + f(n - 2); } x = f(100);",
+        "def f(xs) { return 1 if len(xs) == 0 else f(xs[1:]) + f(xs[:-1]); } x = f(range(60));",
+        "r = range(2000); for a, b in zip(r, r) { for c, d in zip(r, r) { x = a + d; } }",
+        "n = 1; for k in range(100) { n = n * 2; for m in range(n) { x = m; } }",
     ],
     ids=lambda source: source[:60],
 )
@@ -67,6 +71,9 @@ def test_a_runaway_is_refused_at_its_first_check(source, monkeypatch):
         "def f() { x = 1 / 0; return [k for k in range(999)]; } y = f() if indices > 9 else 0;",
         "def f() { return len([k for k in range(999)]) > 0; } y(i) := False and f()",
         "def f(n) { return [k for k in range(n)]; } for a in range(9) { x = f(99); def f(n) { return n; } }",
+        "def f(xs) { return xs; } for n in f([999, 999]) { x = n; } for n in f([1, 1]) { x = [k for k in range(n)]; }",
+        "def f(xs) { return xs; } for n in [f([9, 999]), f([1, 1])][1] { x = [k for k in range(n)]; }",
+        "def f(xs) { return xs; } for n in f([1, 1]) if len(f([999, 999])) else [] { x = [k for k in range(n)]; }",
         "def f(n = 999) { return [k for k in range(n)]; } x = f(n = 1);",
         "t = [[1, 2], [3, 4]]; for a in range(99) { x = t[0][1]; y = indices == t; }",
     ],
@@ -88,7 +95,8 @@ def _expression(rng, depth):
     if not depth or rng.random() < 0.2:
         return rng.choice(["a", "b", "n", "n", "x", "1", "2", "3"])
     forms = ["({} + {})", "({} - {})", "({} if {} > 1 else {})", "(6 // {})", "f({})", "-{}", "min({}, {})"]
-    forms += ["len([{} for b in range(n)])", "[{}, {}][0]", "({} and {})"]
+    forms += ["len([{} for b in range(n)])", "[{}, {}][0]", "({} and {})", "(not {})", "({} or {})"]
+    forms += ["len([1 for b in range(9)[n:]])", "len([{} for a, b in zip([1, n], [{}, 2])[:a]])"]
     return rng.choice(forms).format(*(_expression(rng, depth - 1) for _ in range(3)))
 
 
