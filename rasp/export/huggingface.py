@@ -127,7 +127,7 @@ def _agrees(readout: Readout, logits: Array, expected: Array) -> bool:
     if not (np.abs(logits) < -NEVER).all():
         return False
     if readout.kind == "symbol":
-        return np.array_equal(forward.labelled(readout.labels, logits.astype(np.float32).argmax(1)), expected)
+        return np.array_equal(readout.labelled(logits.astype(np.float32).argmax(1)), expected)
     if readout.kind == "real":
         allowed = format_of(expected.dtype).tolerance * np.abs(expected).max()
         return bool(np.abs(logits[:, 0] - expected).max() <= allowed)

@@ -16,9 +16,8 @@ from torch import Tensor, nn
 from rasp.errors import RaspError
 from rasp.export import attention
 from rasp.export.choices import check_length
-from rasp.transformer import forward
 from rasp.transformer import weights as stored
-from rasp.transformer.weights import Array, Weights, readout_key
+from rasp.transformer.weights import Array, Weights, label_array, readout_key
 from rasp.words import Atom, Word, read_words
 
 _BLOCK_CELLS = 1 << 22
@@ -35,7 +34,7 @@ class LogitReader:
         logits = logits.detach().cpu()
         numbers = (logits.float() if logits.dtype == torch.bfloat16 else logits).numpy()  # numpy has no bfloat16
         if self.kind == "symbol":
-            return forward.labelled(self.labels, numbers.argmax(-1))
+            return label_array(self.labels)[numbers.argmax(-1)]
         number: Array = numbers[..., 0]
         if self.kind == "boolean":
             return number >= 0

@@ -55,6 +55,8 @@ class ModelRunner(Runner):
 
     def in_fixed_point(self, fractional_bits: int | None, integer_bits: int | None) -> Self:
         """With neither count, it runs in the weights' own floats."""
+        if fractional_bits is None and integer_bits is None and self.precision is FLOATING:
+            return self
         other = copy.copy(self)
         other.precision = Precision.checked(fractional_bits, integer_bits)
         return other

@@ -73,7 +73,7 @@ def _by_matrices(weights: Weights, earlier: Array, precision: Precision) -> _Ste
 
     def in_prompt(head: Head, *projections: Array) -> Array:
         caches[head].extend(*projections)
-        return forward.attention_within(np.array([earlier.size]), bits)(head, *projections)
+        return forward.attention_within([earlier.size], bits)(head, *projections)
 
     def attention(head: Head, query: Array, key: Array, value: Array) -> Array:
         caches[head].add(key[0].tolist(), value[0].tolist())
@@ -160,7 +160,7 @@ class _Prompt:
         if not self._filled:
             self._cache.extend(*projections)
             self._filled = True
-        return None, 1, forward.attention_within(np.array([self._length]), None)(self._head, *projections).T
+        return None, 1, forward.attention_within([self._length], None)(self._head, *projections).T
 
     def _matrix(self, columns: Sequence[Any]) -> Array:
         matrix = np.empty((self._length, len(columns)))
@@ -175,7 +175,7 @@ def _afresh(weights: Weights, earlier: Array, precision: Precision) -> _Step:
 
     def step(code: int) -> Any:
         word.append(code)
-        attention = forward.attention_within(np.array([len(word)]), precision.fractional)
+        attention = forward.attention_within([len(word)], precision.fractional)
         stream = forward.final_stream(weights, np.array([word]), 0, attention, precision)
         return forward.read(weights.readouts["next"], stream[-1:]).item()
 

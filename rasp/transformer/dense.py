@@ -19,13 +19,12 @@ from rasp.transformer.weights import Array
 
 UNIQUE = ("leftmost", "rightmost")
 _BLOCK_CELLS = 1 << 18
-_ONE_ROW = (slice(0, 1),)
 
 
 def blocks(rows: int, row_size: int) -> Iterable[slice]:
     """Runs of rows small enough to stay in the processor's cache."""
-    if rows == 1:
-        return _ONE_ROW
+    if 0 < rows * row_size <= _BLOCK_CELLS:
+        return (slice(0, rows),)
     step = max(2, _BLOCK_CELLS // max(1, row_size))
     step -= step % LANES if step > LANES else 0
     return (slice(start, start + step) for start in range(0, rows, step))

@@ -21,10 +21,11 @@ from rasp.transformer.linear import product
 from rasp.transformer.masks import Mask
 from rasp.transformer.precision import FLOATING, Precision
 from rasp.transformer.weights import Array, FeedForward, Head, Layer, Norm, Readout, Weights
-from rasp.words import Atom
 
 # Takes a head with its queries, keys and values, and gives the mix of values at each row.
 Attention = Callable[[Head, Array, Array, Array], Array]
+# Each readout with the array that its values go to.
+_Outputs = list[tuple[Readout, Array]]
 
 _SHORT = 192  # Up to this length the whole table of scores costs less than looking for a way round it.
 _BATCH_ROWS = 2048
@@ -45,12 +46,26 @@ def run_readouts(
     """What `run` gives for each readout, in one pass."""
     keep_freed_memory()
     outputs = [(readout, np.empty(len(codes), _type_of(readout, weights))) for readout in readouts]
+    if len(lengths) == 1:
+        _run_alone(weights, codes, precision, outputs)
+    else:
+        _run_in_batches(weights, codes, lengths, precision, outputs)
+    return [readout.labelled(values) for readout, values in outputs]
+
+
+def _type_of(readout: Readout, weights: Weights) -> Any:
+    if readout.kind == "symbol":
+        return np.min_scalar_type(len(readout.labels))
+    return {"boolean": bool, "integer": np.int64}.get(readout.kind, weights.dtype)
+
+
+def _run_in_batches(weights: Weights, codes: Array, lengths: Array, precision: Precision, outputs: _Outputs) -> None:
     starts = np.cumsum(lengths) - lengths
     # A norm with no epsilon can divide by 0, and padding must not make it do so.
     for batch in _batches(lengths, padded=all(norm.eps for norm in weights.norms.values())):
-        last = slice(starts[batch[-1]], starts[batch[-1]] + lengths[batch[-1]])
-        own = [(readout, values[last]) for readout, values in outputs]
-        if len(batch) == 1 and _run_in_blocks(weights, codes[last], precision, own):
+        if len(batch) == 1:
+            own = slice(starts[batch[0]], starts[batch[0]] + lengths[batch[0]])
+            _run_alone(weights, codes[own], precision, [(readout, values[own]) for readout, values in outputs])
             continue
         offsets = np.arange(lengths[batch[-1]])
         real = offsets < lengths[batch, None]
@@ -59,15 +74,17 @@ def run_readouts(
         stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, precision)
         for readout, values in outputs:
             values[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
-    return [labelled(readout.labels, values) for readout, values in outputs]
 
 
-def _type_of(readout: Readout, weights: Weights) -> Any:
-    kinds = {"boolean": bool, "integer": np.int64, "symbol": np.min_scalar_type(len(readout.labels))}
-    return kinds.get(readout.kind, weights.dtype)
+def _run_alone(weights: Weights, codes: Array, precision: Precision, outputs: _Outputs) -> None:
+    if not _run_in_blocks(weights, codes, precision, outputs):
+        attention = attention_within([len(codes) + weights.bos], precision.fractional)
+        stream = final_stream(weights, with_start(weights, codes[None]), 0, attention, precision)
+        for readout, values in outputs:
+            values[:] = read(readout, stream)[weights.bos :]
 
 
-def _run_in_blocks(weights: Weights, codes: Array, precision: Precision, outputs: list[tuple[Readout, Array]]) -> bool:
+def _run_in_blocks(weights: Weights, codes: Array, precision: Precision, outputs: _Outputs) -> bool:
     """Takes a long word through all layers a block at a time, and says whether that could be done.
 
     It can if the model is causal and each head has few distinct queries. A head must know those from the start of the
@@ -116,13 +133,13 @@ def _batches(lengths: Array, padded: bool) -> Iterator[Array]:
         end = start
 
 
-def attention_within(lengths: Array, bits: int | None) -> Attention:
+def attention_within(lengths: Array | Sequence[int], bits: int | None) -> Attention:
     """Attention within each word of a batch. All are padded to the longest, which is the last of `lengths`."""
     length = int(lengths[-1])
     if length > _SHORT:
         return lambda head, queries, keys, values: attend(head.mask, head.weighting, queries, keys, values, bits)
     positions = np.arange(length)
-    padding = positions >= lengths[:, None, None] if lengths[0] < length else None
+    padding = positions >= np.reshape(lengths, (-1, 1, 1)) if lengths[0] < length else None
     hidden: dict[Mask, Array | None] = {Mask.NONE: padding}
 
     def attention(head: Head, *projections: Array) -> Array:
@@ -130,11 +147,13 @@ def attention_within(lengths: Array, bits: int | None) -> Attention:
             masked = dense.hidden_by(head.mask, positions, length)
             # Padding comes last, so a mask to the past already hides it from the word.
             hidden[head.mask] = masked if padding is None or masked is None or head.mask.causal else padding | masked
-        queries, keys, values = (
-            np.ascontiguousarray(rows).reshape(len(lengths), length, rows.shape[1]) for rows in projections
-        )
-        if len(lengths) > 1 and (padding is None or head.mask.causal) and not queries.any():
-            queries, keys = queries[:1], keys[:1]  # Every score is 0, so one word's table serves all.
+        queries, keys, values = map(np.ascontiguousarray, projections)
+        if len(lengths) > 1:
+            queries, keys, values = (
+                rows.reshape(len(lengths), length, rows.shape[1]) for rows in (queries, keys, values)
+            )
+            if (padding is None or head.mask.causal) and not queries.any():
+                queries, keys = queries[:1], keys[:1]  # Every score is 0, so one word's table serves all.
         scores = dense.scores_of(queries, keys, hidden[head.mask])
         return dense.mix(scores, values, head.weighting, bits).reshape(projections[2].shape)
 
@@ -224,7 +243,7 @@ def read(readout: Readout, stream: Array) -> Array:
         if not np.isfinite(logits).all():
             raise overflow(stream.dtype)
         parts.append(_first_greatest(logits) if readout.kind == "symbol" else logits[:, 0])
-    values = np.concatenate(parts)
+    values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if readout.kind == "boolean":
         return values >= 0
     return np.rint(values).astype(np.int64) if readout.kind == "integer" else values
@@ -235,18 +254,10 @@ def overflow(dtype: np.dtype[Any]) -> RaspError:
 
 
 def _first_greatest(logits: Array) -> Array:
-    """`argmax(1)`, which numpy does slowly when there are few columns."""
+    """`argmax(1)`, which numpy does slowly when there are many rows and few columns."""
+    if len(logits) <= _SHORT:
+        return np.asarray(logits.argmax(1))
     last = logits.shape[1] - 1
     countdown = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
     first: Array = last - ((logits == logits.max(1, keepdims=True)) * countdown).max(1)
     return first
-
-
-def labelled(labels: Sequence[Atom], values: Array) -> Array:
-    """Puts each label in place of its index. Only a readout of symbols has labels."""
-    if not labels:
-        return values
-    array = np.array(labels)
-    # One dtype may not hold them all: 1 beside "a" becomes "1", 2^63 + 1 beside -1 a float, and "a\0" loses its end.
-    kept = all(repr(held) == repr(label) for held, label in zip(array.tolist(), labels))
-    return (array if kept else np.array(labels, object))[values]

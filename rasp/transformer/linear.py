@@ -20,7 +20,7 @@ _LARGEST_PADDED = 1 << 14
 
 def used(matrix: NDArray[Any]) -> Dimensions:
     """The rows that are not all zero. If they are most of a range it is that range, which needs no copy."""
-    rows = np.flatnonzero(matrix.any(1))
+    (rows,) = matrix.any(1).nonzero()
     if not len(rows):
         return slice(0, 0)
     start, stop = int(rows[0]), int(rows[-1]) + 1
@@ -57,7 +57,7 @@ class Writer:
     """Matrices whose products are added up and go to the stream. The sum has only the columns `dimensions`."""
 
     def __init__(self, *matrices: NDArray[Any], bias: NDArray[Any] | None = None) -> None:
-        self.dimensions = used(np.vstack(matrices if bias is None else [*matrices, bias]).T)
+        self.dimensions = used(np.concatenate(matrices if bias is None else [*matrices, bias[None]]).T)
         self._bias = None if bias is None or not bias.any() else bias[self.dimensions]
         self._matrices = [matrix[:, self.dimensions] for matrix in matrices]
         self.width = self._matrices[0].shape[1]

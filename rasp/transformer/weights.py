@@ -7,7 +7,7 @@ offers the same arrays by their role: layers, heads, feed-forward blocks, norms 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,7 +50,7 @@ class Head:
     @cached_property
     def reader(self) -> Reader:
         """Gives the queries, keys and values side by side."""
-        return Reader(np.hstack([self.W_Q, self.W_K, self.W_V]))
+        return Reader(np.concatenate([self.W_Q, self.W_K, self.W_V], 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +93,21 @@ class Readout:
     def gives_verdict(self) -> bool:
         """A Boolean has one logit, or one for each of the labels False and True."""
         return self.kind == "boolean" or {type(label) for label in self.labels} == {bool}
+
+    def labelled(self, values: Array) -> Array:
+        """Puts each label in place of its index. Only a readout of symbols has labels."""
+        return self._label_array[values] if self.labels else values
+
+    @cached_property
+    def _label_array(self) -> Array:
+        return label_array(self.labels)
+
+
+def label_array(labels: Sequence[Atom]) -> Array:
+    array = np.array(labels)
+    # One dtype may not hold them all: 1 beside "a" becomes "1", 2^63 + 1 beside -1 a float, and "a\0" loses its end.
+    kept = all(repr(held) == repr(label) for held, label in zip(array.tolist(), labels))
+    return array if kept else np.array(labels, object)
 
 
 class Weights:
