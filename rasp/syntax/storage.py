@@ -25,7 +25,10 @@ class Storage(Protocol):
 
 class _Disk:
     def identity(self, path: str) -> str:
-        return os.path.realpath(path)
+        try:
+            return os.path.realpath(path)
+        except ValueError:  # No file can have this name, which holds a NUL or half of a surrogate pair.
+            return path
 
     def holds(self, path: str) -> bool:
         return os.path.isfile(path)
@@ -51,7 +54,7 @@ class Buffers:
         self._texts = {self.identity(path): text for path, text in texts.items()}
 
     def identity(self, path: str) -> str:
-        return self._beneath.identity(path) if self._beneath and "\0" not in path else os.path.normpath(path)
+        return self._beneath.identity(path) if self._beneath else os.path.normpath(path)
 
     def holds(self, path: str) -> bool:
         return self.identity(path) in self._texts or bool(self._beneath and self._beneath.holds(path))

@@ -66,6 +66,11 @@ def test_without_a_storage_no_file_is_read():
     assert Analysis(text, storage=DISK).errors == []
 
 
+@pytest.mark.parametrize("name", ["a\0b", "a\ud800b"], ids=["nul", "surrogate"])
+def test_a_name_that_no_file_can_have_is_not_found(name):
+    assert "there is no file" in Analysis(f'load "{name}"', storage=Buffers({}, DISK)).errors[0].message
+
+
 def test_shipped_programs_have_no_diagnostics():
     found = {path.name: Analysis(path.read_text("utf-8"), str(path), DISK).diagnostics for path in SHIPPED}
     assert found == dict.fromkeys(found, [])

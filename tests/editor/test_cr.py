@@ -1,5 +1,6 @@
 """`.cr` files and `rasp convert`, against the meaning of the notation written out in plain Python."""
 
+import io
 import itertools
 import operator
 import random
@@ -132,6 +133,14 @@ def test_words_are_cut_at_spaces(word, length):
 )
 def test_commands_take_it(command):
     assert main(command.split()) == 0
+
+
+def test_the_repl_cuts_words_at_spaces_too(monkeypatch, capsys):
+    monkeypatch.setenv("XDG_STATE_HOME", "state")
+    monkeypatch.setattr("sys.stdin", io.StringIO('set example "up d d"\ntwice\n:compile twice\n'))
+    assert main(["repl", "ups.cr"]) == 0
+    shown = capsys.readouterr().out
+    assert "= [F, F, T]" in shown and "they agree" in shown
 
 
 def test_convert_keeps_names_and_comments(capsys):
