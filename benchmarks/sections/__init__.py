@@ -11,6 +11,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "batches": interpreter.batches,
     "peers": interpreter.against_peers,
     "weights": weights.long_words,
+    "largest": weights.largest,
     "softmax": weights.softmax,
     "compiler": compiler.against_tracr,
     "generation": generation.busy_beaver,
