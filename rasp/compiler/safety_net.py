@@ -31,9 +31,12 @@ class WrongModel(RaspError):
 
 def require_agreement(samples: Samples, weights: Weights) -> None:
     words = as_words(samples.alphabet, _affordable_words(weights))
-    _compare(weights, "output", samples, words, *samples.outputs(words))
-    if samples.built.next:
-        _compare(weights, "next", samples, words, *samples.next_tokens(words))
+    wanted = {"output": samples.outputs(words)} | ({"next": samples.next_tokens(words)} if samples.built.next else {})
+    kept = np.logical_or.reduceat(np.any([counts for _, counts in wanted.values()], axis=0), words.starts)
+    places = np.repeat(kept, words.lengths)
+    readouts = [weights.readouts[name] for name in wanted]
+    for name, got in zip(wanted, _run(weights, readouts, words.codes[places], words.lengths[kept])):
+        _compare(weights, name, samples, words, *wanted[name], dict(zip(places.nonzero()[0].tolist(), got)))
 
 
 def _affordable_words(weights: Weights) -> list[list[int]]:
@@ -49,27 +52,23 @@ def _affordable_words(weights: Weights) -> list[list[int]]:
     return sorted(words, key=len)
 
 
-def _run(weights: Weights, readout: Readout, codes: Array, lengths: Array) -> list[Atom]:
+def _run(weights: Weights, readouts: list[Readout], codes: Array, lengths: Array) -> list[list[Atom]]:
     """Short words go apart from long ones, to which they would be padded. The lengths ascend."""
     short = int(lengths.searchsorted(_SHORT_WORD, side="right"))
     groups = zip(np.split(codes, [lengths[:short].sum()]), np.split(lengths, [short]))
-    return [
-        value for group in groups if len(group[0]) for value in forward.run(weights, *group, readout, None).tolist()
-    ]
+    results = [forward.run_readouts(weights, *group, readouts) for group in groups if len(group[0])]
+    return [[value for result in results for value in result[index].tolist()] for index in range(len(readouts))]
 
 
-def _compare(weights: Weights, name: str, samples: Samples, words: Words, wanted: Array, counts: Array) -> None:
+def _compare(
+    weights: Weights, name: str, samples: Samples, words: Words, wanted: Array, counts: Array, got: dict[int, Atom]
+) -> None:
+    """`got` has the model's value at each place of the words that were run."""
     readout, ends = weights.readouts[name], words.lengths.cumsum()
-    kept = np.logical_or.reduceat(counts, words.starts)
-    if not kept.any():
-        return
-    places = np.repeat(kept, words.lengths)
-    got = _run(weights, readout, words.codes[places], words.lengths[kept])
-    if name == "next":
-        got = list(map(token_text, got))
     size, tolerance = 0.0, format_of(weights.dtype).tolerance
-    for place, want, have in zip(places.nonzero()[0].tolist(), wanted[places].tolist(), got):
-        if want != have and counts[place]:
+    for place, want in zip(counts.nonzero()[0].tolist(), wanted[counts].tolist()):
+        have = token_text(got[place]) if name == "next" else got[place]
+        if want != have:
             if readout.kind == "real":
                 if (needed := abs(want - have) / tolerance) > size:
                     size = samples.largest_output(weights.max_len or np.inf, needed)
