@@ -87,8 +87,7 @@ class Analysis:
     def hover(self, line: int, character: int, example: str | Sequence[Atom] | None = None) -> Hover | None:
         """`example` takes the place of the program's running example."""
         mention = self._mention(self._lines.offset(line, character))
-        definition = mention and (mention.definition or self._token_test(mention.name))
-        if mention is None or definition is None:
+        if mention is None or not (definition := mention.definition or self._token_test(mention.name)):
             return None
         said = Describer(self._survey, example).describe(definition)
         span = Span(self._source, mention.name.start, mention.name.end)
