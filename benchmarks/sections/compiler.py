@@ -12,7 +12,11 @@ import numpy as np
 import rasp
 from benchmarks.measuring import Bench, Row, require_same, seconds
 from benchmarks.peers import RECORDED_MODELS
-from benchmarks.workloads import compared_path
+from benchmarks.workloads import compared_path, example
+from rasp.compiler.driver import run_stages
+
+WITH_NET = ("dyck1", "dyck2", "sort", "raspl/count", "decoders/addition", "decoders/busy_beaver5")
+_NET_SECONDS = 0.02
 
 
 def against_tracr(bench: Bench) -> Iterator[Row]:
@@ -40,6 +44,21 @@ def against_tracr(bench: Bench) -> Iterator[Row]:
             yield Row(f"{name}: {what}", theirs / ours, detail, at_least=target)
     yield Row("fewer parameters, geometric mean", geometric_mean(savings), at_least=300)
     yield Row("parameters at max_len 4,096 against 64, the worst", max(growths), at_most=1)
+    yield _safety_net(bench)
+
+
+def _safety_net(bench: Bench) -> Row:
+    """It may take as long as the rest of compiling, or 20 ms."""
+    shares = {}
+    for name in WITH_NET[:1] if bench.quick else WITH_NET:
+        bench.doing(f"the safety net of {name}")
+        program = example(name)
+        stages = partial(run_stages, program._built, max_len=256)
+        rest, whole = bench.best(stages, partial(program.compile, max_len=256))
+        shares[name] = (whole - rest) / max(rest, _NET_SECONDS), f"{seconds(whole - rest)} beside {seconds(rest)}"
+    worst = max(shares, key=shares.__getitem__)
+    share, detail = shares[worst]
+    return Row("the safety net against its allowance, the worst", share, f"{worst}: {detail}", at_most=1)
 
 
 def _from_file(name: str, max_len: int) -> rasp.Model:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import rasp
-from benchmarks.measuring import Bench, Row, peak_bytes
+from benchmarks.measuring import Bench, Row, peak_bytes, require_same, seconds
 from benchmarks.workloads import random_word
 
 # `walk` has about √n values and `spread` about n, in no order, so that no shape is cheap for want of variety.
@@ -42,6 +42,18 @@ SELECTIONS = {
 }
 # No index serves it, so its time is quadratic.
 IN_BLOCKS = "count [True] ((spread(i) * spread(j)) % 1009 == walk(j) + i)"
+DECODER = """
+@alphabet "a", "b"
+A(i) := count [j <= i] Q_a(j)
+B(i) := count [j <= i] Q_b(j)
+found(i) := {}
+after(i) := "a" if (found(i) + i // 3) % 2 == 0 else "b"
+@next after
+"""
+ORDERS = {
+    "a decoder, count under an order": "count [j <= i] (A(j) < B(i))",
+    "a decoder, nearest under an order": "rightmost [j < i, A(j) - B(j) > A(i) - B(i)] j : 0",
+}
 
 
 def sources() -> dict[str, str]:
@@ -61,8 +73,20 @@ def shapes(bench: Bench) -> Iterator[Row]:
         growths[name] = peak_bytes(partial(program.run, short)) / peak_bytes(partial(program.run, short[::10]))
     worst = max(growths, key=growths.__getitem__)
     yield Row("the worst of these: memory for 10x the tokens", growths[worst], worst, at_most=12)
+    for name, body in ORDERS.items():
+        yield _decoding(bench, name, rasp.parse(DECODER.format(body)))
     bench.doing("a condition that runs in blocks")
     program, word = rasp.parse(f"{PREAMBLE}result(i) := {IN_BLOCKS}"), random_word(bench.size(10_000))
     small, large = (peak_bytes(partial(program.run, part)) for part in (word[::10], word))
     detail = f"{large / 1e6:.1f} MB at {len(word):,} tokens"
     yield Row("any other condition: memory for 10x the tokens", large / small, detail, at_most=12)
+
+
+def _decoding(bench: Bench, name: str, decoder: rasp.Program) -> Row:
+    bench.doing(name)
+    steps = bench.size(4000)
+    tokens = decoder.generate("a", steps)
+    require_same(name, tokens, decoder.run(["a", *tokens[:-1]], "after"))
+    few, many = bench.best(partial(decoder.generate, "a", steps), partial(decoder.generate, "a", 10 * steps))
+    detail = f"{seconds(many)} for {10 * steps:,} steps, {seconds(few)} for {steps:,}"
+    return Row(f"{name}: time for 10x the steps", many / few, detail, at_most=20)

@@ -21,19 +21,31 @@ COMPARED = {
     "hist": ("hist = selector_width(select(tokens, tokens, ==));", "histogram"),
     "reverse": ('reverse = aggregate(select(indices, length - indices - 1, ==), tokens, "");', "reverse"),
 }
+# Dyck-1 as classic programs have it, with no way to count but a mean.
+BY_FRACTIONS = """
+def count_so_far(marked) {
+  return (indices + 1) * aggregate(select(indices, indices, <=), indicator(marked));
+}
+balance = count_so_far(tokens == "(") - count_so_far(tokens == ")");
+balanced = (balance == 0) and (count_so_far(balance < 0) == 0);
+"""
 _LOOPED = 2000  # words; the loop's time for the others is in proportion
 
 
 def long_words(bench: Bench) -> Iterator[Row]:
     """a million tokens through the interpreter"""
     length = bench.size(1_000_000)
-    for name, by_hand in (("dyck1", baselines.dyck1), ("dyck_depth2", baselines.dyck_depth2)):
+    for name, program, language, target in (
+        ("dyck1", example("dyck1"), "dyck1", 3),
+        ("dyck_depth2", example("dyck_depth2"), "dyck_depth2", 3),
+        ("dyck1 through fractions", rasp.parse(BY_FRACTIONS), "dyck1", 5),
+    ):
         bench.doing(f"{name} against hand-written numpy")
-        program, word = example(name), word_for(name, length)
+        by_hand, word = getattr(baselines, language), word_for(language, length)
         require_same(name, program.run(word), by_hand(word))
         ours, theirs = bench.best(partial(program.run, word), partial(by_hand, word))
         detail = f"{seconds(ours)} against {seconds(theirs)} at {length:,} tokens"
-        yield Row(f"{name}: time against hand-written numpy", ours / theirs, detail, at_most=3)
+        yield Row(f"{name}: time against hand-written numpy", ours / theirs, detail, at_most=target)
     for name in (*EXAMPLES, *CLASSIC):
         yield bench.growth(name, example(name).run, word_for(name, length // 10), word_for(name, length))
 

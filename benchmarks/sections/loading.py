@@ -10,13 +10,19 @@ from collections.abc import Iterator
 from functools import partial
 
 import rasp
-from benchmarks.measuring import Bench, BenchmarkError, Row, seconds, timed
+from benchmarks.measuring import Bench, BenchmarkError, Row, Work, seconds, timed
 from benchmarks.workloads import ROOT, random_word
 from tests.support.large_programs import LETTERS, real_sized
 
+RUNAWAYS = {
+    "three loops": "r = range(1000); for a in r { for b in r { for c in r { x = a * b; } } }",
+    "a loop that makes nodes": "x = indices; for k in range(400000) { x = x + k; }",
+    "a recursion": "def f(n) { return 1 if n < 2 else f(n - 1) + f(n - 2); } x = f(100);",
+}
+
 
 def large_programs(bench: Bench) -> Iterator[Row]:
-    """a classic program as large as real ones, and one of ten times that"""
+    """a classic program as large as real ones, and one of ten times that; refusals for size"""
     for scale in (1,) if bench.quick else (1, 10):
         source = real_sized(scale)
         size = f"{len(source.encode()) / 1000:,.0f} KB"
@@ -29,6 +35,24 @@ def large_programs(bench: Bench) -> Iterator[Row]:
         (later,) = bench.best(partial(programs[0].run, word))
         detail = f"later words take {seconds(later)}"
         yield Row(f"{size}: a first word of 48 tokens", first, detail, at_most=0.2 * scale, unit=" s")
+    for name, source in RUNAWAYS.items():
+        yield _refusal(bench, f"refusing {name}", partial(rasp.parse, source), "steps", at_most=2)
+    if not bench.quick:
+        compiling = partial(rasp.parse(real_sized()).compile, max_len=48, alphabet=LETTERS)
+        yield _refusal(bench, "refusing to compile 7,000 nodes", compiling, "parameters", at_most=5)
+
+
+def _refusal(bench: Bench, name: str, work: Work, limit: str, at_most: float) -> Row:
+    def refused() -> None:
+        try:
+            work()
+        except rasp.RaspError as refusal:
+            if limit in refusal.message:
+                return
+        raise BenchmarkError(f"{name}: it was not refused for its {limit}")
+
+    bench.doing(name)
+    return Row(name, bench.best(refused)[0], at_most=at_most, unit=" s")
 
 
 def startup(bench: Bench) -> Iterator[Row]:

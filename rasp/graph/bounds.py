@@ -126,6 +126,8 @@ class Range:
 
     def up_to(self, length: float) -> tuple[Number | float, Number | float]:
         """The least and the greatest value on words up to that length, which may be infinite."""
+        if self.low and self.high and len(self.low) == len(self.high) == 1:
+            return self.low[0], self.high[0]
         low, high = self.low and _below(self.low, self.low[:1]), self.high and _above(self.high, self.high[:1])
         return _at(low, length) if low else -math.inf, _at(high, length) if high else math.inf
 
