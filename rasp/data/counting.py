@@ -144,7 +144,7 @@ class Counts:
         longest = int(lengths[0])
         walking = (-lengths).searchsorted(-np.arange(longest + 1), side="right").tolist()
         rows = np.zeros((longest, len(lengths)), np.uint32)
-        states, lost, top = np.zeros(0, np.int64), set(), longest
+        states, lost, top = np.zeros(0, np.int64), set[int](), longest
         for stretch in reversed([stretch for stretch in self._stretches if stretch.after < longest]):
             layers = stretch.layers or self._again(stretch, top)
             for length in range(top, stretch.after, -1):

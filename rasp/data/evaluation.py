@@ -211,7 +211,7 @@ class _Examiner:
             while batch := [index for _, index in islice(group, self._count)]:
                 answers = _verdicts(self._predict(self._subject.token_lists([words[at] for at in batch])), len(batch))
                 wrong[batch] = [answer != truths[at] for answer, at in zip(answers, batch)]
-        failed = [*(words[index] for index in wrong.nonzero()[0]), *filter(None, [self._failed])]
+        failed = [*(words[index] for index in wrong.nonzero()[0].tolist()), *filter(None, [self._failed])]
         self._failed = min(failed, key=lambda word: (len(word), word), default=None)
         return wrong
 

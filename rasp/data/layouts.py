@@ -27,7 +27,7 @@ def _column(kind: Kind) -> Column:
     """Gives all of a column's values one type, as Arrow needs. A fault, an infinity and a NaN become null."""
     if kind in (Kind.BOOL, Kind.INT, Kind.STR):
         return lambda values: values
-    convert = token_text if Kind.STR in kind else int if kind in Kind.WHOLE else _finite
+    convert = token_text if kind & Kind.STR else _finite if kind & Kind.FLOAT else int
     return lambda values: [None if value is None else convert(value) for value in values]
 
 

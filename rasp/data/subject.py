@@ -70,7 +70,7 @@ class Subject:
         self.side = side = comparand_of(language, None, output)
         self.runner: Runner | None = side.runner if isinstance(side, RunnerComparand) else None
         if output is not None and side.kind != "program":
-            own = runner_of(language) if self.runner else None
+            own = runner_of(language) if isinstance(language, Runnable) else None
             if own is None or output != own.name:
                 raise RaspError(f"`output` picks a program's sequence, and this is a {side.kind}")
         self.decodes = side.halt is not None and output is None

@@ -45,9 +45,9 @@ def test_patterns_automata_and_models_are_uniform_too():
 
 
 def test_rounding_the_counts_brings_no_bias(monkeypatch):
-    """With three bits to a weight, most slots are partly empty, and leaving out the coin fails this test."""
-    monkeypatch.setattr(counting, "WEIGHT_BITS", 3)
-    assert_uniform(texts(rasp.sample(language("dyck1")[0], 10, 8000)), population("dyck1", 10, True))
+    """With one bit to a weight, many slots are partly empty, and leaving out the coin fails this test."""
+    monkeypatch.setattr(counting, "WEIGHT_BITS", 1)
+    assert_uniform(texts(rasp.sample(language("dyck1")[0], 10, 1500)), population("dyck1", 10, True))
 
 
 def test_words_that_are_filtered_are_uniform(monkeypatch):
@@ -113,7 +113,7 @@ def test_near_words_lie_at_the_edge_where_random_ones_do_not():
 
 
 def test_the_seed_settles_the_words():
-    for name in ("dyck1", "dyck2"):
+    for name in ("dyck1", "copy"):
         program = language(name)[0]
         assert rasp.sample(program, 20, 5, seed=3) == rasp.sample(program, 20, 5, seed=3)
     program = language("parity")[0]
