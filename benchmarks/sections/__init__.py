@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator
 
 from benchmarks.measuring import Bench, Row
-from benchmarks.sections import compiler, conditions, generation, interpreter, languages, loading, proofs, weights
+from benchmarks.sections import (
+    compiler,
+    conditions,
+    generation,
+    interpreter,
+    languages,
+    loading,
+    proofs,
+    sampling,
+    weights,
+)
 
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "interpreter": interpreter.long_words,
@@ -18,6 +28,7 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "proofs": proofs.chains,
     "counting": proofs.counting,
     "classes": languages.classes,
+    "sampling": sampling.dyck_words,
     "large": loading.large_programs,
     "startup": loading.startup,
 }
