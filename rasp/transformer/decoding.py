@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, count
+from itertools import count
 from math import isfinite
 from typing import Any
 
@@ -94,11 +94,11 @@ def _by_matrices(weights: Weights, earlier: Array, precision: Precision) -> _Ste
 
 def _by_sparse_step(weights: Weights, sparse: SparseStep, earlier: Array) -> _Step:
     caches = [_cache_for(group) for group in sparse.groups]
-    readout, tokens = weights.readouts["next"], weights.W_E.tolist()
+    readout, embedding_of = weights.readouts["next"], functools.cache(lambda code: weights.W_E[code].tolist())
     positions = _position_terms(weights, earlier.size if earlier.size > _SHORT_PROMPT else 0)
 
     def step(code: int) -> Any:
-        embedding = tokens[code].copy()
+        embedding = embedding_of(code).copy()
         for dimension, term in next(positions):
             embedding[dimension] += term
         stream, logits = sparse.run(embedding, caches, _relu)
@@ -141,9 +141,10 @@ def _position_terms(weights: Weights, first: int) -> Iterator[Iterator[tuple[int
             terms = [term.at(positions) for term in weights.position_terms]
         terms += [] if weights.table is None else [weights.table.take(positions, 0, mode="clip")]
         rows = np.hstack([np.zeros((len(positions), 0)), *terms])
-        live = list(compress(dimensions, rows.any(0)))
-        for row in rows[:, rows.any(0)].tolist():
-            yield zip(live, row)
+        live = np.flatnonzero(rows.any(0))
+        written = [dimensions[column] for column in live]
+        for row in rows[:, live].tolist():
+            yield zip(written, row)
 
 
 class _Prompt:

@@ -2,7 +2,8 @@
 
 The residual stream has a row for each position of each word in a batch. It is updated in place, and only in the
 dimensions that a part writes (`linear`). How a head attends is passed in as a function. That lets short words
-(`dense`), long words (`fast`), blocks of a longer one (`fast.running`) and generation (`decoding`) share the rest.
+(`dense`), long words (`fast`), blocks of a longer one (`fast.running`) and generation (`decoding`, `lockstep`)
+share the rest.
 """
 
 from __future__ import annotations

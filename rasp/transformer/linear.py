@@ -20,7 +20,7 @@ _LARGEST_PADDED = 1 << 14
 
 def used(matrix: NDArray[Any]) -> Dimensions:
     """The rows that are not all zero. If they are most of a range it is that range, which needs no copy."""
-    (rows,) = matrix.any(1).nonzero()
+    (rows,) = np.asarray(matrix.any(1)).nonzero()
     if not len(rows):
         return slice(0, 0)
     start, stop = int(rows[0]), int(rows[-1]) + 1

@@ -106,6 +106,7 @@ class _Table:
             chosen: Array = seen[dense.winners(scores.T, head.weighting), width:, np.arange(len(queries))]
             return chosen
         if self._bits is not None and head.weighting == "softmax":
-            return np.einsum("wp,pvw->wv", dense.pattern(scores.T, "softmax", self._bits), seen[:, width:])
+            mixed: Array = np.einsum("wp,pvw->wv", dense.pattern(scores.T, "softmax", self._bits), seen[:, width:])
+            return mixed
         shares = dense.shares(scores, head.weighting, axis=0)
         return dense.mean(np.einsum("pw,pvw->vw", shares, seen[:, width:]), shares.sum(0), self._bits).T

@@ -58,7 +58,8 @@ def sparse_step(weights: Weights) -> SparseStep | None:
 
 def _suits(weights: Weights) -> bool:
     parts = len(weights.heads) + sum(layer.ffn is not None for layer in weights.layers) + 1
-    terms = sum(np.count_nonzero(tensor) for name, tensor in weights.tensors.items() if not name.startswith("embed."))
+    tensors = [tensor for name, tensor in weights.tensors.items() if not name.startswith("embed.")]
+    terms = int(sum(map(np.count_nonzero, tensors)))
     return weights.dtype == np.float64 and not weights.norms and terms + weights.width <= _WEIGHTS_PER_PART * parts
 
 
@@ -68,8 +69,8 @@ class _Writer:
         self._groups: list[list[Head]] = []
         names = [f"x{dimension}" for dimension in range(weights.width)]
         self._lines = [f"[{', '.join(names)}] = embedding"]
-        embedded = np.vstack([weights.W_E, weights.W_pos, *([] if weights.table is None else [weights.table])]).any(0)
-        self._stream: list[_Name] = [name if given else None for name, given in zip(names, embedded)]
+        embedded = np.vstack([weights.W_E, weights.W_pos, *([] if weights.table is None else [weights.table])])
+        self._stream: list[_Name] = [name if column.any() else None for name, column in zip(names, embedded.T)]
 
     def step(self) -> SparseStep:
         for layer in self._weights.layers:

@@ -31,7 +31,7 @@ class Boxes:
         self._keys = np.vstack([places.T, bonuses])
         depth = (len(times) - 1).bit_length()
         # Copies that no query sees fill the tree up, so that every box of a level has the same size.
-        order = np.resize(np.arange(len(times)), 1 << depth)
+        order: Array = np.resize(np.arange(len(times)), 1 << depth)
         times = np.concatenate([times, np.full(len(order) - len(times), _NEVER)])
         self._levels: list[_Level] = []
         for level in range(depth + 1):
@@ -54,7 +54,8 @@ class Boxes:
         were given up, because more than `most` boxes of one level could hold such a key.
         """
         floors, given_up = floors.copy(), np.zeros(len(targets), bool)
-        askers, boxes = np.arange(len(targets)), np.zeros(len(targets), np.intp)
+        askers: Array = np.arange(len(targets))
+        boxes: Array = np.zeros(len(targets), np.intp)
         for level in self._levels:
             if level is not self._levels[0]:
                 askers, boxes = askers.repeat(2), (2 * boxes[:, None] + [0, 1]).ravel()

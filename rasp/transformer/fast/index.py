@@ -1,4 +1,4 @@
-"""The shortlists of `envelope`, for keys that arrive one at a time while generating.
+"""The path of `envelope`, for keys that arrive one at a time while generating.
 
 An index serves the queries of one direction (see `plane`). It groups the keys by slope, and keeps in each group those
 that are nearly the highest. A `Hull` of the groups' highest lines tells which groups can win at a query's point.

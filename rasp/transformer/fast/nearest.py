@@ -88,7 +88,8 @@ def _answer(lists: Shortlists, rows: Array, coordinates: list[int], rest: list[i
     trial = np.zeros(len(rows), bool)
     trial[:: len(rows) // _FIRST_ROWS] = True
     others = np.flatnonzero(~trial)
-    left, most = [], min(_MOST_BOXES, task.length // 8)
+    left: list[Array] = []
+    most = min(_MOST_BOXES, task.length // 8)
     for some in np.flatnonzero(trial), *np.array_split(others, len(others) // _ROWS_AT_ONCE + 1):
         askers, found, given_up = boxes.contenders(targets[some], limits[some], floors[some], reaches[some], most)
         if not left and given_up.mean() > 0.5:
