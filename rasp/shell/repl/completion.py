@@ -35,7 +35,7 @@ class Completions(Completer):
         if path := re.search(r'\bload\s*"([^"]*)$|^:(?:save|reload)\s+"?([^"]*)$', line):
             loading = path[1] is not None
             typed = path[1] if loading else path[2]
-            paths = PathCompleter(file_filter=lambda name: os.path.isdir(name) or name.endswith(".rasp"))
+            paths = PathCompleter(file_filter=lambda name: os.path.isdir(name) or name.endswith((".rasp", ".cr")))
             for found in paths.get_completions(Document(typed), event):
                 ending = "/" if found.display_text.endswith("/") else '"' * loading
                 yield Completion(found.text + ending, display=found.display)

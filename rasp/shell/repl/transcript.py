@@ -279,6 +279,7 @@ def _directives(built: Built, names_output: bool) -> Iterator[str]:
         "next": [built.next.name] if built.next else [],
         "halt": list(map(show, built.halt)),
         "max_len": [str(built.max_len)] if built.max_len else [],
+        "words": ["spaced"] * built.spaced,
         "output": [built.output.name] if built.output and not implied else [],
     }
     return (f"@{name} {', '.join(items)};" for name, items in arguments.items() if items)

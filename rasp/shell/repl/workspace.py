@@ -158,7 +158,7 @@ class Workspace:
             self.is_over |= isinstance(event, Commanded) and event.words == ("exit",)
         before = self.examples.word()
         with suppress(RaspError):  # it comes up again when a command needs the alphabet
-            self.examples.adopt(self.session.alphabet())
+            self.examples.adopt(self.session.alphabet(), self.session.spaced)
         sets_example = any(isinstance(event, Commanded) and event.example is not None for event in events)
         if self.examples.word() != before and not sets_example:
             self.announce_example()

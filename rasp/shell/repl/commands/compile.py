@@ -51,7 +51,7 @@ def run(workspace: Workspace, options: Namespace) -> None:
 def _model(program: Program, word: Word, options: Namespace) -> Model:
     """Compiles for a quick look: the word's tokens stand in for a missing alphabet, and a needed max_len is chosen."""
     alphabet = options.alphabet
-    read = read_words([word], alphabet or program.alphabet)
+    read = read_words([word], alphabet) if alphabet else runner_of(program).read([word])
     if alphabet is None and program.alphabet is None:
         alphabet = sorted(read.symbols, key=str)
     asked = given(options, "attention", "dtype", "style", "seed", "width")
