@@ -45,7 +45,7 @@ def purposes(built: Built, outputs: Sequence[Binding]) -> dict[Node, Purpose]:
     names = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *own, *outputs])}
     library_names = {binding.node: binding.name for binding in built.bindings if binding.origin.span.source.library}
     final = {binding.node: binding.name for binding in reversed([*built.sequences.values(), *outputs])}
-    labels = {binding.node: _local_label(binding) for binding in reversed(own)} | final
+    labels = {binding.node: _local_label(binding) for binding in reversed(own) if binding.node not in final} | final
     for binding in [*own, *outputs]:
         for node in walk([binding.node], found):
             name, quoted = names[binding.node], built.expressions.get(node)

@@ -146,7 +146,9 @@ class Values:
                 facts = again if again.values is not None else replace(again, range=again.range & facts.range)
         for guard in guards:
             if guard.subject is node:
-                facts = self._completed(guard.narrowed(facts, self._facts.__getitem__))
+                narrowed = guard.narrowed(facts, self._facts.__getitem__)
+                thinned = facts.kind is Kind.INT and facts.values is not None and narrowed.values
+                facts = self._integers(thinned) if thinned else self._completed(narrowed)
         return facts
 
     def _attended(self, node: Attend) -> Facts:
@@ -173,9 +175,7 @@ class Values:
     def _listed(self, values: Iterable[Atom | None]) -> Facts:
         values = list(values)
         if set(map(type, values)) == {int}:  # the commonest case, and the one with the longest lists
-            whole: list[Any] = sorted(dict.fromkeys(values))  # type: ignore[type-var]
-            listed = tuple(whole) if len(whole) <= self.most_listed else None
-            return Facts(Kind.INT, Range.between(whole[0], whole[-1]), True, listed)
+            return self._integers(sorted(dict.fromkeys(values)))
         typed = {identity(value): value for value in values if value is not None}
         kind = Kind.NONE
         for value_type in set(map(type, typed.values())):
@@ -185,6 +185,10 @@ class Values:
             return Facts(kind, finite=True, may_be_nan=True)
         span = Range.between(min(numbers), max(numbers)) if numbers else ZERO
         return Facts(kind, span, True, tuple(in_order(typed.values())) if len(typed) <= self.most_listed else None)
+
+    def _integers(self, ascending: Sequence[Any]) -> Facts:
+        listed = tuple(ascending) if len(ascending) <= self.most_listed else None
+        return Facts(Kind.INT, Range.between(ascending[0], ascending[-1]), True, listed)
 
     def _ranged(self, kind: Kind, span: Range, finite: bool = False, may_be_nan: bool = False) -> Facts:
         if kind is Kind.BOOL:

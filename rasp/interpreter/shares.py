@@ -123,9 +123,9 @@ def _size(node: Node, depth: int = _MOST_OPERATORS) -> float:
 
 def _numbers_of_keys(graph: Graph, condition: Node) -> list[Node]:
     """The ways in which programs write how many keys a row has."""
-    by_mask = {Op.LE: _one_more(graph), Op.LT: [graph.position]}
     order = mask_order(graph, condition)
-    return [graph.attend(Reducer.COUNT, condition), *(by_mask.get(order, []) if order else [])]
+    by_position = _one_more(graph) if order is Op.LE else [graph.position] if order is Op.LT else []
+    return [graph.attend(Reducer.COUNT, condition), *by_position]
 
 
 def _one_more(graph: Graph) -> list[Node]:

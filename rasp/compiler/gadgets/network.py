@@ -182,11 +182,11 @@ class Network:
     def _register(
         self, writer: Writer, label: str, low: float, high: float, error: float = 0.0, wild: bool = False
     ) -> LinearForm:
-        if writer not in self._registers:
+        if (register := self._registers.get(writer)) is None:  # a writer of many neurons is dear to hash
             purpose = replace(self.purpose, name="position", origin=None) if isinstance(writer, Power) else self.purpose
-            self._registers[writer] = Register(writer, label, purpose, low, high, error, wild)
-        self._registers[writer].also_serves[self.purpose] = None
-        return form_of(self._registers[writer]).within(low, high)
+            register = self._registers[writer] = Register(writer, label, purpose, low, high, error, wild)
+        register.also_serves[self.purpose] = None
+        return form_of(register).within(low, high)
 
 
 def _merged(score: Score) -> list[tuple[LinearForm, LinearForm]]:
