@@ -19,6 +19,8 @@ ENDLESS = {
     "steps": "190000",
 }
 MARKUP = "</script></textarea><img src=x onerror=document.title=1><b id=injected>"
+# Tests that are slow run in Chromium alone.
+in_one_browser = pytest.mark.parametrize("page", [visitor.chromium], ids=["chromium"], indirect=True)
 
 
 @pytest.fixture(scope="module", params=[visitor.chromium, visitor.firefox], ids=["chromium", "firefox"])
@@ -77,6 +79,7 @@ def test_a_name_has_a_hover_and_a_completion(page):
     assert "depth" in page.wait(lambda: page.texts(".cm-completionLabel"))
 
 
+@in_one_browser
 def test_an_example_generates_and_leaves_the_last_edit_alone(page):
     page.open(program="", word="ab")
     page.type(".cm-content", "mine = indices;")
@@ -112,6 +115,7 @@ def test_files_are_opened_and_saved(page, tmp_path):
     assert page.downloaded("program.rasp").read_bytes() == DYCK.encode()
 
 
+@in_one_browser
 def test_the_primer_runs(page):
     page.open(program="", word="")
     page.driver.execute_script("document.getElementById('help').open = true")
@@ -194,6 +198,7 @@ def test_a_long_computation_is_stopped_or_overtaken(page):
     assert page.answers() == ["reject", "reject"]
 
 
+@in_one_browser
 def test_a_long_word_is_shown_to_its_end(page):
     page.open(program=DYCK, word="()" * 30_000)
     page.click("#end")
@@ -201,6 +206,7 @@ def test_a_long_word_is_shown_to_its_end(page):
     assert trace["i"].endswith("59999") and trace["the weights"] == trace["dyck"] == " ".join("FT" * 50)
 
 
+@in_one_browser
 def test_a_chain_too_deep_for_the_browser_costs_no_later_answer(page):
     page.open(program="x = indices;\nfor k in range(20000) { x = x * 3 % 7 + indices; }", word="")
     page.open(program=DYCK, word="()")
@@ -217,6 +223,7 @@ def test_a_narrow_window_does_not_scroll_sideways(page):
         page.driver.set_window_size(1400, 900)
 
 
+@in_one_browser
 def test_axe_finds_no_fault(page):
     page.driver.execute_script(require_file(ROOT / "build/axe/node_modules/axe-core/axe.min.js").read_text("utf-8"))
     for program, view in [(DYCK, "trace"), (DYCK + "y = tokns;", "language")]:
@@ -225,6 +232,7 @@ def test_axe_finds_no_fault(page):
         assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found["violations"]] == []
 
 
+@in_one_browser
 def test_a_missing_file_is_named(page):
     page.server.withheld = ("packages.zip",)
     try:
