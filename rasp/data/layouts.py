@@ -96,7 +96,7 @@ class Flare:
     WORDS, LABELS, NEXT = "main.tok", "labels.txt", "next-symbols.jsonl"
 
     def __init__(self, subject: Subject) -> None:
-        subject.require_recogniser()
+        subject.require_recogniser("FLaRe's layout holds verdicts, and JSON Lines holds outputs too")
         self._subject = subject
         self._texts = list(map(token_text, subject.tokens))
         for token, text in zip(subject.tokens, self._texts):

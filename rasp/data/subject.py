@@ -92,11 +92,10 @@ class Subject:
         self._chains: dict[str, list[Atom]] = {}
         self._chain_tokens = 0
 
-    def require_recogniser(self) -> None:
+    def require_recogniser(self, hint: str = "`rasp sample` writes its inputs with their outputs") -> None:
         if not self.recognises:
             assert self.runner
             why = "it never halts" if self.side.gives_verdict else f"`{self.runner.name}` is not Boolean"
-            hint = "`rasp sample` writes its inputs with their outputs"
             raise RaspError(f"the {self.runner.kind} recognises no language, since {why}", hint=hint)
 
     def require_length(self, length: int) -> None:

@@ -85,7 +85,7 @@ def run(options: Namespace) -> None:
     for each in filter(None, (subject, subject.inputs)):
         each.require_length(longest)
     if options.near or options.only:
-        subject.require_recogniser()
+        subject.require_recogniser("--near and --only need verdicts")
     balanced = subject.recognises and not options.only
     verdicts = [Verdict.ACCEPT, Verdict.REJECT] if balanced else [Verdict(options.only != "rejected")]
     near = 0.5 * balanced if options.near is None else options.near
@@ -173,7 +173,7 @@ def _subject(options: Namespace) -> Subject:
     own: dict[str, Any] = {"languages": [options.within], "notated": None, "output": None, "define": {}, "at": None}
     inputs = read_language(Namespace(**vars(options) | own | {"alphabet": alphabet}))
     subject.inputs = Subject(inputs.comparable, subject.tokens)
-    subject.inputs.require_recogniser()
+    subject.inputs.require_recogniser("--within takes a language")
     return subject
 
 
