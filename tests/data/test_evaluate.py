@@ -1,5 +1,4 @@
-import subprocess
-import sys
+import runpy
 from xml.etree import ElementTree
 
 import numpy as np
@@ -73,9 +72,11 @@ def test_it_plots_itself(tmp_path):
     assert ElementTree.parse(tmp_path / "plot.svg").getroot().tag.endswith("svg")
 
 
-def test_the_experiment_runs(tmp_path):
+def test_the_experiment_runs(tmp_path, monkeypatch, capsys):
     require("torch"), require("matplotlib")
     options = ["(ab)*", "--steps", "10", "--seeds", "1", "--longest", "32", "--plot", tmp_path / "plot.svg"]
-    report = subprocess.check_output([sys.executable, EXAMPLES / "length_generalisation.py", *options], text=True)
+    monkeypatch.setattr("sys.argv", ["experiment", *map(str, options)])
+    runpy.run_path(str(EXAMPLES / "length_generalisation.py"), run_name="__main__")
+    report = capsys.readouterr().out
     assert "(ab)* is in C-RASP" in report and "compiled         1.000 1.000 1.000  none" in report
     assert "trained, seed 0" in report and (tmp_path / "plot.svg").exists()
