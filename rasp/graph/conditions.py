@@ -223,7 +223,9 @@ def assume(graph: Graph, condition: Node, atom: Node, holds: bool) -> Node:
 def reach(graph: Graph, condition: Node) -> Window:
     """A window that holds every pair that satisfies the condition. It looks only back if `last <= 0`."""
     windows: dict[Node, tuple[Window, Window]] = {}  # where the node holds, and where it fails
-    for node in formula(condition):
+    parts = list(formula(condition))
+    negates = any(isinstance(node, Apply) and node.op is Op.NOT and is_connective(node) for node in parts)
+    for node in parts:
         if isinstance(node, Apply) and is_connective(node):
             (holds, fails), (other_holds, other_fails) = windows[node.args[0]], windows[node.args[-1]]
             windows[node] = {
@@ -232,7 +234,8 @@ def reach(graph: Graph, condition: Node) -> Window:
                 Op.NOT: (fails, holds),
             }[node.op]
         else:
-            windows[node] = (_atom_reach(graph, node), _atom_reach(graph, graph.apply(Op.NOT, node)))
+            fails = _atom_reach(graph, graph.apply(Op.NOT, node)) if negates else Window()
+            windows[node] = _atom_reach(graph, node), fails
     return windows[condition][0]
 
 
