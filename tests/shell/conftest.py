@@ -10,7 +10,7 @@ from rasp.shell.cli import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # All that a piped REPL says on standard error.
-REMARK = re.compile(r".*: (accept|reject)|.* declares a token.*|this is about .*")
+REMARK = re.compile(r".*: (accept|reject)|.* declares a token.*|this is about .*|.* is taken for a comment: .*")
 
 
 class Result(NamedTuple):

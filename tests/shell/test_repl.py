@@ -6,6 +6,7 @@ import pytest
 
 import rasp
 from rasp.shell.repl.splitting import is_ready
+from rasp.shell.repl.workspace import Workspace
 from tests.shell.conftest import saves
 
 
@@ -96,7 +97,7 @@ def test_a_colon_may_start_a_default_or_a_command(repl):
     ],
 )
 def test_when_enter_runs_the_text(text, ready):
-    assert is_ready(text) == ready
+    assert is_ready(text, Workspace(screen=False).lookup) == ready
 
 
 def test_load_lists_names_and_keeps_the_example_but_not_the_switch(repl):

@@ -12,7 +12,7 @@ from rasp.shell.repl.dispatch import run_command
 from rasp.shell.repl.splitting import is_ready
 from rasp.shell.repl.statements import run_text
 from rasp.shell.repl.workspace import Workspace
-from tests.shell.conftest import Typist
+from tests.shell.conftest import Typist, saves
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,9 @@ def test_a_formula_needs_no_name(repl, formula, values):
 
 
 @pytest.mark.parametrize(
-    "comment", ["# [j <= i] Q_l(j)", "#[j <= i] counts the prefix", "#[j <= i] counts", "#[1] Hahn", "## i", "# i + 1"]
+    "comment",
+    ["# [j <= i] Q_l(j)", "#[j <= i] counts the prefix", "#[j <= i] counts", "#[1] Hahn", "## i", "# i + 1"]
+    + ["#[1] Weiss (2021)", "#[1,2] [3,4]", "#[0] True", "#[j <= i] mask(s)", "#[i] -> weights(j)"],
 )
 def test_a_comment_stays_a_comment(repl, comment):
     assert repl(comment, "x = 1", comment, ":save p") == "    value: x =  1\nwrote p.rasp\n"
@@ -83,10 +85,15 @@ def test_a_piped_token_test_still_declares_its_token(repl):
 @pytest.mark.parametrize(
     ("lines", "alone", "alphabet", "example", "last"),
     [
-        ("Q_a(i)", True, None, "hello", "F"),
+        ("Q_a(i)", True, "a", None, None),
         ("Q_l(i) / Q_o(j)", True, None, "hello", "F, F, F, F, T"),
         ("Q_a(i) / Q_b(i) / Q_c(i)", True, "abc", None, None),
-        ("Q_a(i) / :reset / Q_b(i)", True, None, "hello", "F"),
+        ("Q_l(i) / :reset / Q_o(i) / y = tokens / :info", True, "o", None, None),
+        ("Q_l(i) / Q_o(j) / y = tokens / :save p", True, "lo", None, None),
+        ("set example abc / Q_b(i) / Q_a(i) / y = Q_a / :compile y ab", False, "ba", None, None),
+        ("set example ba / Q_a(i) / y = Q_a / :compile y ab", False, None, "ba", None),
+        ("set example ba / Q_a(i) / y = Q_b / :save p", False, None, "ba", None),
+        ("set example ba / Q_a(i) / #[j < i] Q_a(j) / y = tokens / :save p", False, None, "ba", None),
         ("set example ba / Q_a(i)", False, None, "ba", "F, T"),
         ("set example ba / Q_a(i)  # first / Q_a(i) / Q_b(i)", False, "ab", "ba", None),
         ("set example ba / Q_a(i) / Q_b(i)", True, "ab", "ba", "T, F"),
@@ -116,6 +123,27 @@ def test_a_word_needs_no_quotes(repl, word):
         assert repl(f"tokens({word})", "1;") == repl(f'tokens("{word}");', "1;")
 
 
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        (["def f(x) { return x + 1; }", "f(1#c)", ");"], "out =  2"),
+        (["def f(x) { return len(x); }", "f(([])", ")", "+ 5;"], "out =  5"),
+        (['w = "ab"', "tokens(w#c)", ");"], "[a, b]"),
+        (["x = True", "and(False#c)", ");"], "x =  False"),
+        (["y = indices", "y(a#b)", "y(()"], "[0, 1, 2]"),
+    ],
+)
+def test_a_bracket_that_a_later_line_closes_is_no_part_of_a_word(repl, lines, shown):
+    assert shown in (out := repl(*lines)) and "error" not in out
+
+
+def test_a_count_that_fails_says_why(capsys):
+    run_text(Workspace(screen=False), "#[j <= i] missing(j)", alone=False)
+    assert capsys.readouterr() == ("", "`#[j <= i] missing(j)` is taken for a comment: `missing` is not defined\n")
+    with pytest.raises(rasp.RaspError, match="`missing` is not defined"):
+        run_text(Workspace(screen=False), "#[j <= i] missing(j)", alone=True)
+
+
 def test_words_in_other_places(repl):
     assert repl('w = "ab";', "set example w", "tokens(w);", ":trace tokens w").endswith(
         "(strings)\ntokens  a b\ntokens  a b\n"
@@ -129,10 +157,16 @@ def test_words_in_other_places(repl):
 
 @pytest.mark.parametrize(
     ("text", "ready"),
-    [("set example (()", True), ("y((()", True), ("count [j <= i] a(j) +", False), ("#[j <= i] a(j)", True)],
+    [
+        ("set example (()", True),
+        ("tokens((()", True),
+        ("len(([])", False),
+        ("count [j <= i] a(j) +", False),
+        ("#[j <= i] a(j)", True),
+    ],
 )
 def test_when_enter_runs_a_shorthand(text, ready):
-    assert is_ready(text) == ready
+    assert is_ready(text, Workspace(screen=False).lookup) == ready
 
 
 def test_in_a_pipe_the_verdict_leaves_the_classic_lines_alone(cli, monkeypatch):
@@ -167,6 +201,33 @@ def test_a_dialect_names_the_earlier_definitions_that_break_it(repl):
 def test_the_questions_get_the_answers_of_the_command_line(repl, cli, typed, arguments):
     answer = repl('load "tomita2"', typed).removeprefix(repl('load "tomita2"'))
     assert answer == cli(*arguments).out
+
+
+def test_a_counterexample_shows_what_differs_and_nothing_else(repl):
+    lines = ["set example ab", "other = length;", "r = indices + 0.5;", "s = r + 0.00000001;", 't(i) := "0"']
+    answer = repl(*lines, ":verify r s").removeprefix(repl(*lines))
+    assert "r gives 0.5 and s gives 0.50000001" in answer and "other" not in answer
+    assert 't gives "0" and indices gives 0' in repl(*lines, ":verify t indices")
+
+
+def test_large_reals_in_a_row_read_differently(repl):
+    assert "y       1234567.51 1234567.52 2000000.3\n" in repl(
+        "y(i) := [1234567.51, 1234567.52, 2000000.333][i]", ":trace y abc"
+    )
+
+
+def test_a_bare_word_is_on_the_line_of_its_command(repl):
+    assert "running example is" not in repl("set example ", "x = 1")
+
+
+def test_a_count_that_is_cut_by_a_line_break_is_not_dropped_in_silence(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", Typist(["x = 1", "#[j <= i] Q_l(j) > 1 and", "  Q_o(i) or Q_h(i)"]))
+    assert "taken for a comment" in cli().err
+
+
+def test_save_names_what_the_file_does_not_give_back(repl):
+    Path("lib.rasp").write_text("p = indices; for m in range(3) { p = p + m }")
+    assert "but not `m`" in repl('load "lib";', saves("lib", "p = indices;"), ":reload", ":save o")
 
 
 def test_sequences_are_languages(repl):

@@ -10,6 +10,7 @@ from rasp.program import Program
 from rasp.proofs import Verification
 from rasp.runners import runner_of
 from rasp.shell.display.tables import cell, sequence_table
+from rasp.words import show
 
 _POSITIONS_SHOWN = 200
 
@@ -38,6 +39,9 @@ def counterexample_traces(result: Verification, sides: tuple[object, object], ti
         yield title + (f", from position {start:,}" if start else "")
         yield from sequence_table(((label, row[shown]) for label, row in rows.items()), "  ")
         yield from [f"  fault: {fault}"] if fault else []
-    one, other = (cell(values[difference.position]) for values in difference.values)
+    pair = [values[difference.position] for values in difference.values]
+    one, other = map(cell, pair)
+    if one == other:  # two close reals, or the number 1 and the token "1"
+        one, other = map(show, pair)
     yield ""
     yield f"at position {difference.position:,}, {titles[0]} gives {one} and {titles[1]} gives {other}"

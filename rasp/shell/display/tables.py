@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rasp.shell.display.terminal import BAD, GOOD, LABEL, VALUE, columns, paint
 
 _LONGEST_WORD = 60  # characters of a word that is only being named
+_LARGE = 1e5  # a smaller real shows six digits, and any other shows one decimal
 
 
 def in_full(spell: Callable[[Any], str], value: Any) -> str:
@@ -35,15 +37,21 @@ def cell(value: Any) -> str:
     if isinstance(value, bool):
         return "T" if value else "F"
     if isinstance(value, float):
-        return repr(float(f"{value:.6g}") if abs(value) < 1e5 else round(value, 1))
+        return repr(float(f"{value:.6g}") if abs(value) < _LARGE else round(value, 1))
     return "!" if value is None else in_full(str, value)
 
 
 def cells(values: Sequence[Any]) -> list[str]:
-    """`cell` of each value. Each distinct value is spelled once, since a long word has few of them."""
+    """`cell` of each value. Each distinct value is spelled once, since a long word has few of them.
+
+    Large reals that would read alike keep their digits. Small ones do not, since a model's differ by its rounding.
+    """
     if len(set(map(type, values))) > 1:  # a dict would spell 1 and True alike
         return list(map(cell, values))
     spelled = {value: cell(value) for value in set(values)}
+    large = [value for value in spelled if isinstance(value, float) and abs(value) >= _LARGE]
+    sharing = Counter(spelled[value] for value in large)
+    spelled |= {value: repr(float(value)) for value in large if sharing[spelled[value]] > 1}
     return list(map(spelled.__getitem__, values))
 
 

@@ -44,7 +44,7 @@ class Editor:
             completer=Completions(workspace),
             complete_while_typing=False,
             history=_history(),
-            key_bindings=_keys(),
+            key_bindings=_keys(workspace),
         )
 
     def read(self) -> str:
@@ -66,7 +66,7 @@ def _history() -> History:
     return InMemoryHistory()
 
 
-def _keys() -> KeyBindings:
+def _keys(workspace: Workspace) -> KeyBindings:
     keys = KeyBindings()
 
     @keys.add("enter")
@@ -74,7 +74,7 @@ def _keys() -> KeyBindings:
         buffer = event.current_buffer
         if buffer.complete_state and buffer.complete_state.current_completion:
             buffer.complete_state = None
-        elif is_ready(buffer.text):
+        elif is_ready(buffer.text, workspace.lookup):
             buffer.validate_and_handle()
         else:
             _add_line(event)

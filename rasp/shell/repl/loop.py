@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from rasp.errors import RaspError
 from rasp.shell.display.terminal import NOT_TEXT, Progress, complain, is_screen, say, write
@@ -42,7 +43,7 @@ def read_and_answer(path: str | None, define: Mapping[str, object]) -> None:
 
         read = Editor(workspace).read
     else:
-        read = _read_plainly
+        read = partial(_read_plainly, workspace)
     while not workspace.is_over:
         try:
             text = read()
@@ -57,11 +58,11 @@ def read_and_answer(path: str | None, define: Mapping[str, object]) -> None:
             say("", "interrupted; the definitions are kept")
 
 
-def _read_plainly() -> str:
+def _read_plainly(workspace: Workspace) -> str:
     """Reads with no line editor, for a terminal that cannot move its cursor or output that is redirected."""
     try:
         text = _ask(">> ")
-        while not is_ready(text):
+        while not is_ready(text, workspace.lookup):
             text += "\n" + _ask(".. ")
     except (KeyboardInterrupt, EOFError):
         write("\n")
@@ -87,7 +88,7 @@ def _checked(lines: Iterable[str]) -> Iterator[str]:
 
 def _run_lines(workspace: Workspace, lines: Iterable[str], alone: bool) -> None:
     """An error drops its statement, and the rest goes on."""
-    for text in statements_and_commands(lines):
+    for text in statements_and_commands(lines, workspace.lookup):
         try:
             if is_command(text) or (text.strip() == "help" and "help" not in workspace.session.names):
                 run_command(workspace, text)

@@ -9,13 +9,14 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from rasp.errors import RaspError
-from rasp.graph.built import Built
-from rasp.graph.nodes import Apply, Const, Key, Op, walk
+from rasp.graph.built import Binding, Built
+from rasp.graph.nodes import walk
 from rasp.program import Program
 from rasp.runners import runner_of
 from rasp.shell.arguments import Parser
 from rasp.shell.display.running_example import SOP, Example
 from rasp.shell.language_options import Named
+from rasp.shell.repl.token_tests import declare_tried_tokens, tested_tokens
 from rasp.shell.repl.workspace import Workspace
 from rasp.words import token_text
 
@@ -39,11 +40,18 @@ def name_and_word(workspace: Workspace, arguments: list[str], takes_name: bool =
     if len(written) + bool(bare) > 1 or (name and not name.isidentifier()):
         wanted = "a name, a word, or both" if takes_name else "one word"
         raise RaspError(f"this command takes {wanted}, not `{' '.join(arguments)}`")
-    if not bare:
-        return name, workspace.word(written[0] if written else None)
+    if not written and not bare:
+        declare_tried_tokens(workspace)
+        return name, workspace.examples.word()
+    word = workspace.word(written[0]) if written else _bare_word(workspace, bare)
+    declare_tried_tokens(workspace, word)
+    return name, word
+
+
+def _bare_word(workspace: Workspace, bare: list[str]) -> Example:
     if len(bare) == 1 and isinstance(workspace.lookup(bare[0]), str | list) and not workspace.spells(bare[0]):
-        return name, workspace.word(bare[0])
-    return name, " ".join(bare) if len(bare) == 1 or workspace.examples.alphabet else tuple(bare)
+        return workspace.word(bare[0])
+    return " ".join(bare) if len(bare) == 1 or workspace.examples.alphabet else tuple(bare)
 
 
 def _refuse_formula(arguments: list[str]) -> None:
@@ -108,7 +116,14 @@ def name_languages(workspace: Workspace, options: Namespace, count: int) -> None
 
 def _sequence(built: Built) -> Named:
     # A sequence that breaks the `@dialect` has had its warning, and can be asked about like any other.
-    return Named("program", built.select(None).name, Program(replace(built, dialect=None)))
+    program = Program(replace(built, dialect=None, sequences=needed_sequences(built)))
+    return Named("program", built.select(None).name, program)
+
+
+def needed_sequences(built: Built) -> dict[str, Binding]:
+    """Those that the output or a decoder's step is made from."""
+    needed = set(walk(binding.node for binding in (built.select(None), built.next) if binding))
+    return {name: binding for name, binding in built.sequences.items() if binding.node in needed}
 
 
 def _tokens_in_use(workspace: Workspace, named: list[Named]) -> list[str]:
@@ -116,15 +131,7 @@ def _tokens_in_use(workspace: Workspace, named: list[Named]) -> list[str]:
     if workspace.examples.alphabet or not any(argument.held for argument in named):
         return list(map(token_text, workspace.examples.alphabet or ()))
     outputs = [runner_of(argument.held).built.select(None).node for argument in named if argument.held]
-    tests = (node for node in walk(outputs) if isinstance(node, Apply) and node.op in (Op.EQ, Op.NE))
-    graph = workspace.session.graph
-    token = graph.token, graph.apply(Op.STR, graph.token)
-    tested = {
-        token_text(other.value)
-        for test in tests
-        for side, other in (test.args, test.args[::-1])
-        if (side.sequence if isinstance(side, Key) else side) in token and isinstance(other, Const)
-    }
+    tested = tested_tokens(workspace.session.graph, outputs)
     example = workspace.examples.word() if SOP in workspace.examples.chosen or len(tested) < 2 else ()
     return sorted((tested | set(map(token_text, example))) - {""})
 

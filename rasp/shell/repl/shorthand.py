@@ -7,12 +7,15 @@ if that fails: after `for i in range(3) { ... }`, the line `i + 1` still shows 3
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 
+from rasp.builder.values import Selector, Sop, Value
 from rasp.errors import RaspError
 from rasp.syntax import parse, scan, text_source, tree
 from rasp.syntax.parser import Unfinished
 from rasp.words import show
+
+Lookup = Callable[[str], Value]  # None for a name that has no value
 
 _FORMULA_SIGNS = re.compile(
     r"\b[ij]\b|[⊤⊥◀▶]|(?:#|\b(?:count|sum|mean|exists|forall|leftmost|rightmost|max|min)\b)[\w ]*\["
@@ -22,7 +25,7 @@ _READ_AT_I = re.compile(r"\(\s*i\s*\)")
 _STATEMENT = re.compile(r"\s*(?:(?!i\b)\w+\s*(?:\(\w+\)\s*)?=(?!=)|@|(?:def|for|set|load|draw|return)\b)|.*(?::=|≔)")
 _COUNT = re.compile(r"\s*#\w*\[")
 _EXAMPLE = re.compile(
-    r"\s*(?P<head>set\s+(?:(?:s-op|selector)\s+)?example\s+)(?P<word>[^\"'\n]+?)(?P<tail>\s*;?(?:\s+#.*)?)\s*"
+    r"\s*(?P<head>set\s+(?:(?:s-op|selector)\s+)?example[ \t]+)(?P<word>[^\"'\n]+?)(?P<tail>\s*;?(?:\s+#.*)?)\s*"
 )
 _APPLICATION = re.compile(
     r"\s*(?P<head>(?:draw\(\s*(?P<drawn>\w+)\s*,\s*|(?P<name>\w+)\())(?P<word>[^\"'\n,]+?)(?P<tail>\)\s*;?(?:\s+#.*)?)\s*"
@@ -71,13 +74,17 @@ def starts_as_count(line: str) -> bool:
 def is_count(line: str) -> bool:
     """Whether a line that a file would take for a comment is a formula, such as `#[j <= i] Q_a(j)`.
 
-    It stays a comment if a space follows the `#`, or if words follow the mask, as in `#[j <= i] counts`.
+    It stays a comment if a space follows the `#`, if words follow the mask, as in `#[j <= i] counts`, or if the count
+    speaks of no position, as in `#[1] Weiss (2021)`.
     """
     if not starts_as_count(line) or formula_error(line):
         return False
     counts = (part for part in tree.parts(parse(text_source(line), formula=True)) if isinstance(part, tree.Attention))
-    operand = next(counts).value
-    return not isinstance(operand, tree.Name) or operand.name in ("True", "False")
+    count = next(counts)
+    if isinstance(count.value, tree.Name) and count.value.name not in ("True", "False"):
+        return False
+    positions = {"i", "j", line[line.index("#") + 1 : line.index("[")]}
+    return any(isinstance(part, tree.Name) and part.name in positions for part in tree.parts(count))
 
 
 def bare_word(text: str) -> re.Match[str] | None:
@@ -86,8 +93,8 @@ def bare_word(text: str) -> re.Match[str] | None:
     return None if not match or re.match(r"\[.*,", match["word"]) else match
 
 
-def has_open_bracket_word(line: str) -> bool:
-    """In `set example (()` no bracket waits to be closed. In `set example [` one does."""
+def may_hide_brackets(line: str) -> bool:
+    """Whether the line has the shape of `set example (()` or `y(ab#ba)`, where a bare word upsets the brackets."""
     match = bare_word(line)
     if match and re.fullmatch(r"\S+#\S*", match["word"]):
         return True  # the `#` would hide the closing bracket
@@ -96,6 +103,24 @@ def has_open_bracket_word(line: str) -> bool:
     if not word.strip("()[]{}"):
         return word not in ("(", "[", "{")
     return match.re is _EXAMPLE and word[0] != "[" and word[-1] not in "([{"
+
+
+def has_bracket_word(line: str, lookup: Lookup) -> bool:
+    """Whether the line is whole, though its brackets say otherwise. `f(1#c)` is not, if `f` is a function."""
+    if not (may_hide_brackets(line) and (match := bare_word(line))):
+        return False
+    name = match.groupdict().get("name") or match.groupdict().get("drawn")
+    if name and not takes_a_word(name, lookup):
+        return False
+    code, comment, _ = match["word"].partition("#")
+    # In `y(w#c)` the word is `w`, if that name holds one, and the rest is a comment.
+    words = (lookup(part) for part in re.findall(r"\w+", code))
+    return not (comment and (code.startswith("[") or any(isinstance(word, str | list) for word in words)))
+
+
+def takes_a_word(name: str, lookup: Lookup) -> bool:
+    value = lookup(name)
+    return name.startswith("Q_") if value is None else isinstance(value, Sop | Selector)
 
 
 def with_quotes(match: re.Match[str], split: bool) -> str:

@@ -19,15 +19,15 @@ def is_command(text: str) -> bool:
     return _COMMAND.match(text) is not None
 
 
-def is_ready(text: str) -> bool:
+def is_ready(text: str, lookup: shorthand.Lookup) -> bool:
     """Whether Enter should run the text, and not add a line to it."""
-    *_, last = "", *statements_and_commands(text.split("\n"))
-    if is_command(last) or shorthand.has_open_bracket_word(last):
+    *_, last = "", *statements_and_commands(text.split("\n"), lookup)
+    if is_command(last) or shorthand.has_bracket_word(last, lookup):
         return True
     return is_complete(last) and not _waits_as_formula(last)
 
 
-def statements_and_commands(lines: Iterable[str]) -> Iterator[str]:
+def statements_and_commands(lines: Iterable[str], lookup: shorthand.Lookup) -> Iterator[str]:
     """Groups lines into whole statements, and yields each colon command and each formula by itself.
 
     A line such as `: 0` is no command when it follows `rightmost [j < i] x(j)`: it gives that attention's default.
@@ -37,6 +37,7 @@ def statements_and_commands(lines: Iterable[str]) -> Iterator[str]:
     apart: list[str] = []  # a line that the grouping of statements must not see
 
     def until_apart() -> Iterator[str]:
+        yield from list(held)
         for line in source:
             if _is_known_command(line) or (_stands_apart(line) and is_complete("\n".join(held))):
                 apart.append(line.rstrip("\n"))
@@ -51,6 +52,11 @@ def statements_and_commands(lines: Iterable[str]) -> Iterator[str]:
         if not apart:
             return
         text = apart.pop()
+        held.clear()
+        # Only now have the lines before it run, so that its names can be looked up.
+        if shorthand.may_hide_brackets(text) and not shorthand.has_bracket_word(text, lookup):
+            held.append(text)
+            continue
         while not is_command(text) and _waits_as_formula(text) and (line := next(source, None)) is not None:
             if _is_known_command(line):
                 yield text
@@ -65,13 +71,11 @@ def _is_known_command(line: str) -> bool:
 
 
 def _stands_apart(line: str) -> bool:
-    if is_command(line) or _FORMULA_START.match(line) or shorthand.has_open_bracket_word(line):
+    if is_command(line) or _FORMULA_START.match(line):
         return True
-    return (
-        line.lstrip()[:1].isalpha()
-        and not re.match(r"\s*(?:and|or|if|in|not\s+in)\b", line)
-        and _waits_as_formula(line)
-    )
+    if re.match(r"\s*(?:and|or|if|in|not\s+in)\b", line):
+        return False
+    return shorthand.may_hide_brackets(line) or (line.lstrip()[:1].isalpha() and _waits_as_formula(line))
 
 
 def _waits_as_formula(text: str) -> bool:
@@ -90,12 +94,12 @@ def _last_statement_end(text: str) -> int | None:
 def _with_counts_apart(text: str) -> Iterator[str]:
     """A line such as `#[j <= i] Q_a(j)` is grouped as a comment. It is a formula unless it is inside a statement."""
     lines = text.split("\n")
-    if not any(map(shorthand.is_count, lines)) or (end := _last_statement_end(text)) is None:
+    if not any(map(shorthand.starts_as_count, lines)) or (end := _last_statement_end(text)) is None:
         yield text
         return
     start = 0
     for number in range(text.count("\n", 0, end) + bool(end), len(lines)):
-        if shorthand.is_count(lines[number]):
+        if shorthand.starts_as_count(lines[number]):
             yield from ["\n".join(lines[start:number])] if start < number else ()
             yield lines[number]
             start = number + 1

@@ -5,24 +5,27 @@ from __future__ import annotations
 import re
 import sys
 
-from rasp.builder.values import Selector, Sop
 from rasp.errors import RaspError
-from rasp.shell.display.terminal import warn
+from rasp.shell.display.terminal import note, warn
 from rasp.shell.repl import shorthand
 from rasp.shell.repl.token_tests import lone_token_test, run_token_test
 from rasp.shell.repl.workspace import Workspace
+from rasp.syntax.parser import Unfinished
 
 
 def run_text(workspace: Workspace, text: str, alone: bool) -> None:
     """`alone` says that it was typed at a terminal, and not piped or pasted among other lines."""
     if shorthand.is_count(text):
-        return workspace.run(text, formula=True)
+        return _run_count(workspace, text, alone)
     if test := lone_token_test(workspace, text):
         return run_token_test(workspace, text, test, alone)
-    if alone and shorthand.starts_as_count(text):
+    if shorthand.starts_as_count(text):
         error = shorthand.formula_error(text)
         reason = error.message if error else "what it counts has no position, as in a(j)"
-        warn(RaspError(f"this line is a comment, since it is no formula: {reason}"), sys.stdout)
+        if alone:
+            warn(RaspError(f"this line is a comment, since it is no formula: {reason}"), sys.stdout)
+        elif isinstance(error, Unfinished) and re.search(r"\(j\)", text):
+            _note_comment(text, "a formula that starts with `#` takes one line, and one with `count` may take more")
     try:
         return workspace.run(text)
     except RaspError:
@@ -32,10 +35,30 @@ def run_text(workspace: Workspace, text: str, alone: bool) -> None:
         if word is None and not shorthand.is_meant_as_formula(text, workspace.session.names):
             raise
     if word is None:
-        return workspace.run(text, formula=True)
+        return _try_formula(workspace, text)
     workspace.run(word)
     if word.startswith("set"):
         workspace.announce_example("selector" if word.split()[1] == "selector" else "s-op")
+
+
+def _try_formula(workspace: Workspace, text: str) -> None:
+    workspace.run(text, formula=True)
+    workspace.tried_tokens.clear()  # among formulas, a line such as `Q_a(i)` was one too
+
+
+def _run_count(workspace: Workspace, text: str, alone: bool) -> None:
+    """In a file that is piped or pasted, a count that cannot be built is the comment that it is when loaded."""
+    try:
+        _try_formula(workspace, text)
+    except RaspError as error:
+        if alone or workspace.session.finished:
+            raise
+        _note_comment(text, error.message)
+        workspace.run(text)
+
+
+def _note_comment(text: str, reason: str) -> None:
+    note(f"`{text.strip()}` is taken for a comment: {reason}")
 
 
 def _quoted(workspace: Workspace, text: str) -> str | None:
@@ -44,8 +67,7 @@ def _quoted(workspace: Workspace, text: str) -> str | None:
         return None
     parts, word = match.groupdict(), match["word"]
     if name := parts.get("name") or parts.get("drawn"):
-        is_token_test = name.startswith("Q_") and workspace.lookup(name) is None
-        if not (is_token_test or isinstance(workspace.lookup(name), Sop | Selector)):
+        if not shorthand.takes_a_word(name, workspace.lookup):
             return None
         if re.search(r"\b[ij]\b", word) and not workspace.spells(word):
             return None

@@ -1,18 +1,22 @@
 """A line such as `Q_a(i)`, which is a formula worth trying, and also the way a program declares the token `a`.
 
-Declared at once, `a` would be the whole alphabet, and the running example `abab` would be gone. So while the lines may
-be mere tries they are only shown, and they are declared together as soon as they look like an alphabet.
+Declared at once, `a` would be the whole alphabet, and the running example `abab` would be gone. So lines that name only
+a part of the example are shown, and their declaration waits until they look like an alphabet or a command needs one.
 """
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from rasp.alphabets import spells
 from rasp.builder.names import symbol_of
 from rasp.builder.statements import declared_symbol
+from rasp.builder.values import Selector, Sop
 from rasp.errors import RaspError
-from rasp.shell.display.running_example import SOP
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Apply, Const, Key, Node, Op, walk
+from rasp.shell.display.running_example import SOP, Example
 from rasp.shell.display.terminal import note
 from rasp.shell.repl.workspace import Workspace
 from rasp.syntax import parse, text_source, tree
@@ -37,20 +41,46 @@ def run_token_test(workspace: Workspace, text: str, name: tree.Name, alone: bool
         return workspace.run(formula, formula=True)
     if alphabet or workspace.session.declares("alphabet"):
         workspace.tried_tokens.clear()
-    elif not _is_alphabet(workspace, {*workspace.tried_tokens, token}, alone):
+    elif _may_be_tries(workspace, {*workspace.tried_tokens, token}, alone):
         workspace.run(formula, formula=True)
         workspace.tried_tokens[token] = name.name
         return
-    earlier = {tried: test for tried, test in workspace.tried_tokens.items() if tried != token}
-    workspace.run("".join(f"{test}(i); " for test in earlier.values()) + text)
-    workspace.tried_tokens.clear()
-    note(f"{name.name}(i) declares a token; the alphabet is {', '.join(map(show, workspace.examples.alphabet or ()))}")
+    _declare(workspace, name.name, text)
     if alone:
         workspace.run(f"{name.name}(i)", formula=True)
 
 
-def _is_alphabet(workspace: Workspace, tokens: set[str], alone: bool) -> bool:
+def declare_tried_tokens(workspace: Workspace, word: Example = "") -> None:
+    """For a command that needs the alphabet. They were mere tries if its word or a sequence has other tokens."""
+    tried = workspace.tried_tokens
+    if not tried or workspace.session.alphabet() or workspace.session.declares("alphabet"):
+        return
+    nodes = (value.node for value in workspace.session.names.values() if isinstance(value, Sop | Selector))
+    if tested_tokens(workspace.session.graph, nodes) <= tried.keys() and (not word or spells(tuple(tried), word)):
+        last = list(tried.values())[-1]
+        _declare(workspace, last, f"{last}(i)")
+
+
+def tested_tokens(graph: Graph, roots: Iterable[Node]) -> set[str]:
+    """Those that these sequences compare the input with."""
+    tests = (node for node in walk(roots) if isinstance(node, Apply) and node.op in (Op.EQ, Op.NE))
+    token = graph.token, graph.apply(Op.STR, graph.token)
+    return {
+        token_text(other.value)
+        for test in tests
+        for side, other in (test.args, test.args[::-1])
+        if (side.sequence if isinstance(side, Key) else side) in token and isinstance(other, Const)
+    }
+
+
+def _may_be_tries(workspace: Workspace, tokens: set[str], alone: bool) -> bool:
+    """They are some of the running example's tokens, but not all."""
     example = workspace.examples.word()
-    if spells(tuple(tokens), example) or not (alone or SOP in workspace.examples.chosen):
-        return True
-    return not tokens <= set(map(token_text, example)) and (len(tokens) > 1 or not alone)
+    return (alone or SOP in workspace.examples.chosen) and tokens < set(map(token_text, example))
+
+
+def _declare(workspace: Workspace, test: str, text: str) -> None:
+    """Runs the text, which holds that test, after the tests that were only shown."""
+    workspace.run("".join(f"{other}(i); " for other in workspace.tried_tokens.values() if other != test) + text)
+    workspace.tried_tokens.clear()
+    note(f"{test}(i) declares a token; the alphabet is {', '.join(map(show, workspace.examples.alphabet or ()))}")

@@ -25,6 +25,7 @@ from rasp.graph.printer import print_program
 from rasp.shell.display.running_example import SELECTOR, SOP, Example, kinds_in
 from rasp.shell.repl.history import History, Step
 from rasp.shell.repl.rebuilding import TRAILING_COMMENT
+from rasp.shell.repl.remarks import listed
 from rasp.shell.repl.sameness import Shapes, same
 from rasp.syntax import parse, read_source, text_source, tree
 from rasp.words import show
@@ -72,9 +73,8 @@ class Transcript:
         if built.dialect is None and literal.dialect:
             built = replace(built, dialect=literal.dialect[0], options=frozenset(literal.dialect[1:]))
         # The tidier drafts must give every name its value. The literal one is the best there is for the rest.
-        drafts = [(_Draft(loads, path, passing), names) for loads in _with_one_load_each(parsed)]
-        drafts.append((literal, {name: value for name, value in names.items() if isinstance(value, Sop)}))
-        file = next(filter(None, (_faithful(draft, built, wanted) for draft, wanted in drafts)), None)
+        tidy = (_faithful(_Draft(loads, path, passing), built, names) for loads in _with_one_load_each(parsed))
+        file = next(filter(None, tidy), None) or _faithful(literal, built, names, only_sequences=True)
         if file and built.dialect and not _passes(file.built):
             replaced = self._history.unused(lambda step: not isinstance(step.statement, tree.Load))
             lean = (_faithful(_Draft(loads, path, replaced), built, names) for loads in _with_one_load_each(parsed))
@@ -216,8 +216,11 @@ class _File(NamedTuple):
     events: list[Event]
 
 
-def _faithful(draft: _Draft, built: Built, names: Mapping[str, Value]) -> _File | None:
-    """The draft under its directives, if it builds the session's output and gives these names their values."""
+def _faithful(draft: _Draft, built: Built, names: Mapping[str, Value], only_sequences: bool = False) -> _File | None:
+    """The draft under its directives, if it builds the session's output and gives these names their values.
+
+    With `only_sequences`, any other name that differs gets a remark.
+    """
     for names_output in (False, True):
         text = "".join(f"{line}\n" for line in _directives(built, names_output)) + draft.text
         session, events, shapes = Session(draft.path, interactive=False), list[Event](), Shapes()
@@ -227,10 +230,12 @@ def _faithful(draft: _Draft, built: Built, names: Mapping[str, Value]) -> _File 
         except RaspError:
             return None
         found = session.names
-        if not all(same(value, found.get(name), shapes) for name, value in names.items()):
+        lost = [name for name, value in names.items() if not same(value, found.get(name), shapes)]
+        if any(not only_sequences or isinstance(names[name], Sop) for name in lost):
             return None
         if same(_ends(built), _ends(again), shapes):
-            return _File(text, list(draft.remarks), again, events)
+            losses = [f"the file builds every sequence as it is here, but not {listed(lost)}"] if lost else []
+            return _File(text, [*draft.remarks, *losses], again, events)
     return None
 
 

@@ -210,9 +210,7 @@ class Workspace:
     def value(self, expression: str) -> Value:
         return self.session.evaluate(text_source(expression, classic.CONSOLE))
 
-    def word(self, expression: str | None) -> Example:
-        if expression is None:
-            return self.examples.word()
+    def word(self, expression: str) -> Example:
         word = self.value(expression)
         if not isinstance(word, str | list):
             raise RaspError(f"a word is a string or a list of tokens, not {noun(word)}")

@@ -11,6 +11,7 @@ from rasp.files import write_atomically
 from rasp.shell.arguments import Parser
 from rasp.shell.display.terminal import say, warn
 from rasp.shell.repl.operands import typed_path
+from rasp.shell.repl.token_tests import declare_tried_tokens
 from rasp.shell.repl.workspace import Workspace
 
 
@@ -26,6 +27,7 @@ def run(workspace: Workspace, options: Namespace) -> None:
         raise RaspError("nothing is defined yet, so there is nothing to save")
     if not options.force and os.path.isfile(path) and workspace.saved.get(os.path.realpath(path)) != _stamp(path):
         raise RaspError(f"{path} exists", hint=f"to replace it: :save {options.file} --force")
+    declare_tried_tokens(workspace)
     text, losses = workspace.transcript.program(
         workspace.whole(), workspace.session.names, workspace.examples.chosen, path
     )
