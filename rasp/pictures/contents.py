@@ -18,7 +18,7 @@ from rasp.pictures.drawn_word import DrawnWord
 from rasp.pictures.listing import Listing
 from rasp.pictures.packing import pack
 from rasp.pictures.text import cell, cells, printable
-from rasp.runners.agreement import differing
+from rasp.runners.agreement import EXACT_TOLERANCE, differing
 from rasp.runners.model import ModelRunner
 from rasp.transformer.activations import Activations
 from rasp.transformer.edges import edges
@@ -136,7 +136,9 @@ class Contents:
         row = self._weights_row(name, activations.output, lines=self._lines(uses), patterns=heads, output=True)
         if output in self._sequences:
             against, expected = self._sequences[output]
-            row.update(against=against, differs=differing(expected, values, model), faults=None in expected)
+            differs = differing(expected, values, model)
+            row.update(against=against, differs=differs, faults=expected.count(None))
+            row.update(gap="" if differs else _widest_gap(expected, values))
         if model.halt is not None:
             (tokens,) = model.next_step().run([self._tokens])
             row = self._weights_row("next", tokens)
@@ -144,7 +146,7 @@ class Contents:
                 against, expected = self._sequences[step]
                 pairs = enumerate(zip(expected, map(token_text, tokens.tolist())))
                 differs = [at for at, (own, found) in pairs if own is not None and token_text(own) != found]
-                row.update(against=against, differs=differs, faults=None in expected)
+                row.update(against=against, differs=differs, faults=expected.count(None))
         return values[-1]
 
     def _weights_row(self, name: str, values: Array, **links: Any) -> Entry:
@@ -226,6 +228,13 @@ class Contents:
         entry = {"title": title, "detail": detail, "stage": len(self._stages) - 1, "lines": [], "sources": []}
         self._boxes.append(entry | {"names": [title]} | links)
         return len(self._boxes) - 1
+
+
+def _widest_gap(expected: Sequence[Any], found: Sequence[Any]) -> str:
+    """Between reals that count as equal. A model's rounding grows with its largest value, so this can be wide."""
+    pairs = (pair for pair in zip(expected, found) if float in map(type, pair) and None not in pair)
+    gap = max((abs(one - other) for one, other in pairs if one != other and one == one), default=0)
+    return f"{gap:.2g}" if gap > EXACT_TOLERANCE else ""
 
 
 def _without_noise(value: Any) -> Any:

@@ -102,11 +102,15 @@ function differenceNotice(row) {
 function reportDifferences() {
   const say = (...parts) => byId("differences").append(element("p", "quiet", ...parts));
   byId("differences").append(...data.trace.filter((row) => row.differs?.length).map(differenceNotice));
-  const agreeing = data.trace.filter((row) => row.differs?.length === 0);
+  for (const row of data.trace.filter((row) => row.faults === data.length)) {
+    say("The weights are not compared on ", comparedName(row), ": the program has a fault at every position.");
+  }
+  const agreeing = data.trace.filter((row) => row.differs?.length === 0 && row.faults < data.length);
   if (agreeing.length) {
-    const names = agreeing.flatMap((row) => [" and ", comparedName(row)]).slice(1);
+    const names = [...new Set(agreeing.map((row) => row.against))].flatMap((against) => [" and ", comparedName({ against })]);
+    const gap = agreeing[0].gap ? `, up to the model's rounding: the widest gap is ${agreeing[0].gap}` : "";
     const where = agreeing.some((row) => row.faults) ? "wherever the program has no fault" : "at every position of this word";
-    say("The weights agree with the program on ", ...names, ` ${where}.`);
+    say("The weights agree with the program on ", ...names.slice(1), ` ${where}${gap}.`);
   }
   const output = data.trace.find((row) => row.weights);
   if (output && !output.differs && data.trace.some((row) => row.output && !row.weights)) {

@@ -97,13 +97,17 @@ def page_of(
 
 
 def _require_reach(model: ModelRunner, word: DrawnWord) -> None:
-    """The model's own refusal would speak of a word that is longer than the one that the user gave."""
+    """The model's own refusals would seem to be the program's, or speak of a longer word than the user gave."""
     if word.prompt is not None and model.max_len is not None and len(word.tokens) > model.max_len:
         raise RaspError(
             f"with what the program generates, the word has {len(word.tokens):,} tokens, "
             f"more than the model's max_len of {model.max_len:,}",
             hint="compile with a larger max_len, or allow fewer steps",
         )
+    try:
+        model.read([word.tokens])
+    except RaspError as error:
+        raise RaspError(f"the model cannot read this word: {error.message}", hint=error.hint) from None
 
 
 def _compiled(built: Built, tokens: list[Atom], output: str | None) -> Weights:

@@ -274,6 +274,29 @@ def test_agreement_is_not_claimed_where_the_program_has_a_fault(reader):
     ]
 
 
+@pytest.mark.parametrize(
+    ("drawn", "compiled", "said"),
+    [
+        (
+            "y(i) := 1 // (i - i)\nz = tokens",
+            "y(i) := 1",
+            "not compared on y: the program has a fault at every position.",
+        ),
+        (
+            "y(i) := mean [j == i] (100000.5 * Q_a(j))",
+            "y(i) := mean [j == i] (100000.25 * Q_a(j) + 0.25)",
+            "gap is 0.25.",
+        ),
+        ("y = tokens\n@next y", "y = tokens\n@next y", "the program on y at every position of this word."),
+    ],
+)
+def test_agreement_is_stated_no_more_strongly_than_it_holds(reader, drawn, compiled, said):
+    model = rasp.parse(compiled).compile(alphabet="ab", max_len=2, dtype="float32")
+    reader.open(page(rasp.parse(drawn), "ab", model=model))
+    (statement,) = reader.texts("#differences p")
+    assert statement.endswith(said)
+
+
 def test_a_head_lists_all_its_queries_keys_and_values_by_number(reader):
     letters = "abcdefghijklmnopqrstuvwxyz0123"
     model = rasp.parse("last(i) := rightmost [j < i, tokens(j) == tokens(i)] j : -1").compile(alphabet=letters)

@@ -183,3 +183,9 @@ def test_generation_is_refused_where_there_is_none_or_too_much(monkeypatch):
 def test_the_command_generates(capsys, flags, status, said):
     assert main(["draw", str(ROOT / "examples/decoders/parity.rasp"), "1 1 1", *flags.split()]) == status
     assert said in "".join(capsys.readouterr())
+
+
+def test_a_word_that_only_the_model_refuses_is_blamed_on_the_model():
+    program = rasp.parse("y = tokens")
+    with pytest.raises(rasp.RaspError, match='the model cannot read this word: token "c"'):
+        page(program, "abc", model=program.compile(alphabet="ab"))
