@@ -51,7 +51,7 @@ def test_compile_proves_its_model_over_the_alphabet_that_it_was_given(cli):
 def test_a_model_that_differs_is_not_written(cli, monkeypatch):
     good = rasp.load("tomita2.rasp").compile()
     wrong = good.with_tensors({name: -good.tensors[name] for name in ("readouts.output.W", "readouts.output.b")})
-    monkeypatch.setattr(rasp.Program, "compile", lambda *_: wrong)
+    monkeypatch.setattr(rasp.Program, "compile", lambda *_, **__: wrong)
     result = cli("compile", "tomita2.rasp", "-o", "m.safetensors", "--verify")
     assert result.status == 1 and "different" in result.out and not Path("m.safetensors").exists()
 
