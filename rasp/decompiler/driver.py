@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from rasp.automata.tables import Undecided
-from rasp.checker import describe
+from rasp.checker import broken_rules, describe
 from rasp.decompiler.cases import Reachable
 from rasp.decompiler.reading import read_outputs
 from rasp.decompiler.worksheet import NeedsLength, Worksheet
@@ -17,8 +17,10 @@ from rasp.graph.built import Binding, Built
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import walk
 from rasp.graph.printer import Notes, print_program
+from rasp.graph.values import Values
 from rasp.transformer.floats import format_of
 from rasp.transformer.weights import Weights
+from rasp.words import TokenSet, show, show_some
 
 _SOURCE = Source("<decompiled>", "")
 _ORIGIN = Origin(Span(_SOURCE, 0, 0))
@@ -47,11 +49,26 @@ def program_of(weights: Weights, explorer: Explorer) -> tuple[Built, dict[str, s
 def source_of(weights: Weights, explorer: Explorer) -> str:
     """The text of `program_of`."""
     built, comments = program_of(weights, explorer)
+    _require_own_tokens(built)
     heading = ["Read off the tensors of a model. Layers, heads and dimensions count from 0."]
     if built.max_len:
         heading.append(f"It equals the model, in {weights.dtype}, on every word of up to {built.max_len:,} tokens.")
     info = describe(built, *(binding.node for binding in built.sequences.values()))
     return print_program(replace(built, dialect=info.dialect, options=info.options), notes=Notes(heading, comments))
+
+
+def _require_own_tokens(built: Built) -> None:
+    """A model file may name tokens outside its alphabet. A program may only in a branch that is seen to be dead."""
+    if built.next is None or not any(broken_rules(built)):
+        return
+    alphabet = built.alphabet or ()
+    written = Values(alphabet)[built.next.node].values or ()
+    for role, tokens in (("halts on", built.halt), ("may give as its next token", written)):
+        if strays := [token for token in tokens if token not in TokenSet(alphabet)]:
+            raise RaspError(
+                f"no program can be read off this model: it {role} {show(strays[0])}, which is not in its alphabet",
+                hint=f"a decoder's next and halt tokens must be among {show_some(alphabet)}",
+            )
 
 
 def _read_longest(weights: Weights, explorer: Explorer) -> tuple[Built, dict[str, str]]:

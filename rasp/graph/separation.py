@@ -20,7 +20,7 @@ MAX_TERMS = 16
 MAX_CHOICES = 4
 _CHOICES = frozenset({Op.IF, Op.MIN, Op.MAX})
 _ALWAYS_OPENED = _CHOICES | {Op.ADD, Op.SUB, Op.NEG, Op.MUL, Op.INDICATOR, Op.FLOAT}
-_HIGHEST_POWER = 3
+HIGHEST_POWER = 3
 
 NodeTest = Callable[[Node], bool]
 
@@ -135,7 +135,7 @@ def _guards(graph: Graph, choice: Apply) -> tuple[Node, Node]:
 def _operands(node: Node) -> tuple[Node, ...]:
     """Those from whose terms the node's terms are made, or none if it cannot be opened."""
     match node:
-        case Apply(op=Op.POW, args=(base, Const(value=int(exponent)))) if 1 <= exponent <= _HIGHEST_POWER:
+        case Apply(op=Op.POW, args=(base, Const(value=int(exponent)))) if 1 <= exponent <= HIGHEST_POWER:
             return (base,) * exponent
         case Apply(op=Op.DIV, args=(dividend, divisor)) if isinstance(divisor, Key) or not divisor.pairwise:
             return dividend, divisor

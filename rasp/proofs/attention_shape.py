@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from rasp.graph.conditions import Window, comparison, offsets
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Op, Position, walk
+from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Position, walk
 from rasp.graph.operators import COMPARISONS
 from rasp.graph.values import Values
 
@@ -57,7 +57,8 @@ def _reads_only_positions(test: Node) -> bool:
         return isinstance(node, Const | Key | Position) or (isinstance(node, Apply) and node.op in _NEVER_FAULT)
 
     parts = list(walk([test], inputs=lambda node: node.inputs if harmless(node) else ()))
-    return all(map(harmless, parts)) and stays_below_the_limit(Values(None), *parts)
+    numbers = all(part.kind in Kind.NUMBER for part in parts)  # a string such as `"ab" * i` may pass its limit
+    return numbers and all(map(harmless, parts)) and stays_below_the_limit(Values(None), *parts)
 
 
 def stays_below_the_limit(values: Values, *nodes: Node) -> bool:

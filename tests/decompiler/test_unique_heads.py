@@ -80,6 +80,26 @@ def test_a_decoder_generates_the_same():
     assert back.generate("aa") == model.generate("aa") == ["b", "b", 1, "E"]
 
 
+def decoder(labels, halt):
+    """It gives the first label until it has seen an a, then the second, and never the third."""
+    readouts = {"output": {"kind": "boolean"}, "next": {"kind": "symbol", "labels": list(labels)}}
+    tensors = {"readouts.next.W": np.outer([0, 0, 1, 0], [0, 2, 0]), "readouts.next.b": [1, 0, 0]}
+    return contains_a(tensors=tensors, readouts=readouts, halt=list(halt))
+
+
+@pytest.mark.parametrize(
+    ("labels", "halt", "message"), [("azb", "b", 'may give as its next token "z"'), ("abz", "z", 'halts on "z"')]
+)
+def test_a_token_outside_the_alphabet_is_blamed_on_the_model(labels, halt, message):
+    with pytest.raises(rasp.RaspError, match=f"read off this model: it {message}, which is not in its") as caught:
+        rasp.decompile(decoder(labels, halt))
+    assert caught.value.line is None
+
+
+def test_a_stray_label_that_is_never_given_does_no_harm():
+    assert rasp.decompile(decoder("abz", "b")).generate("b") == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("model", "reason"),
     [

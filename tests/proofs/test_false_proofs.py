@@ -118,6 +118,24 @@ def test_an_integer_past_the_limit_is_a_fault_though_it_cancels(cancelling, plai
     assert not verify(one, other, search_length=2, max_states=100).proved
 
 
+@pytest.mark.parametrize(
+    "growth",
+    [
+        "for _ in range(20) { z(i) := z(i) * 2^59 // 3 }\nfor _ in range(6) { z(i) := z(i) * z(i) }\ny(i) := z(i) >= 0",
+        "for _ in range(327) { z(i) := z(i) * 2^200 + d(i) }\ny(i) := z(i) * 2^130 % 2 == 0",
+        'y(i) := exists [j <= i + 0 * ("a" * 100000 * i == "b")] True',
+    ],
+    ids=["counters", "remainders", "a string in an offset"],
+)
+def test_a_limit_that_is_passed_in_small_steps_is_a_fault(growth):
+    start = "d(i)" if "d(i)" in growth else "count [j <= i] Q_a(j) // 30"
+    grown = rasp.parse(f"{ABC}d(i) := count [j <= i] Q_a(j) - count [j <= i] Q_b(j)\nz(i) := {start}\n{growth}")
+    assert grown.accepts("aaa")
+    with pytest.raises(rasp.RaspError, match="than the limit"):
+        grown.run("a" * 70)
+    assert not verify(grown, program("True"), search_length=1, max_states=100).proved
+
+
 def test_an_offset_too_large_for_a_float():
     assert not verify(program("exists [j == i - 10^400] Q_a(j)"), program("Q_c(i)")).equal
 

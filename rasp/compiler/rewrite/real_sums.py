@@ -23,9 +23,11 @@ from rasp.compiler.rewrite.select import Selecting
 from rasp.compiler.target import MAX_TABLE_CELLS
 from rasp.graph.conditions import Condition
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
+from rasp.graph.separation import HIGHEST_POWER
 
 _PIECEWISE_LINEAR = (Op.ADD, Op.SUB, Op.NEG, Op.MIN, Op.MAX, Op.FLOAT, Op.IF)
 _SMALL_TABLE = 1 << 10
+_ROUNDOFF = 2.0**-52  # one rounding by the program, and one in the regrouped sum
 
 
 class RealSums:
@@ -196,8 +198,48 @@ class RealSums:
             total = simplifier.apply(Op.DIV, self._counting.sum(node.condition, ratio.top), ratio.bottom)
             error = ratio.error and ratio.error * (1 if mean else simplifier.target.length)
         else:
-            total, error = self._real_sum(node.condition, node.value), 0
+            total, error = self._real_sum(node.condition, node.value), self._regrouping_error(node, cases)
         return Approximation(simplifier.apply(Op.DIV, total, count) if mean else total, error)
+
+    def _regrouping_error(self, node: Attend, cases: Sequence[Condition]) -> float:
+        """How far the program's sum may be from one that is multiplied out and added up in another order.
+
+        Lowering counts the roundings of approximate terms. It cannot see those of terms that are integers or tables, in
+        which 1e16 + 1.5 - 1e16 comes out as exactly 2.
+        """
+        simplifier, sizes = self._simplifier, dict[Node, float]()
+        if node.value.kind in Kind.WHOLE:
+            return 0
+
+        def size(part: Node) -> float:
+            largest = max(map(abs, simplifier.bounds(part)))
+            return largest if largest < math.inf else 0  # then it is approximate
+
+        def operands(part: Node) -> Sequence[Node]:
+            opened = isinstance(part, Apply) and part.pairwise and not simplifier.listed(part)
+            return part.inputs if opened else ()
+
+        for part in walk([node.value], inputs=operands):  # its size if nothing in it were to cancel
+            match part if operands(part) else None:
+                case Apply(op=Op.ADD | Op.SUB, args=(left, right)):
+                    sizes[part] = sizes[left] + sizes[right]
+                case Apply(op=Op.MUL, args=(left, right)):
+                    sizes[part] = sizes[left] * sizes[right]
+                case Apply(op=Op.DIV, args=(left, right)):
+                    sizes[part] = sizes[left] * size(self._graph.apply(Op.DIV, self._graph.const(1), right))
+                case Apply(op=Op.POW, args=(base, Const(value=int(exponent)))) if 0 < exponent <= HIGHEST_POWER:
+                    sizes[part] = sizes[base] ** exponent
+                case Apply(op=op, args=args) if op in _PIECEWISE_LINEAR:
+                    sizes[part] = max(sizes[arg] for arg in args[-2:])
+                case _:
+                    sizes[part] = size(part)
+        choices = () if isinstance(node.value, Key) else simplifier.values[node.value].values or ()
+        error = _ROUNDOFF * (len(sizes) + len(choices) + len(cases)) * sizes[node.value]
+        return error and error * (1 if node.reducer is Reducer.MEAN else sum(map(self._most_matches, cases)))
+
+    def _most_matches(self, case: Condition) -> float:
+        width = case.window.last - case.window.first + 1
+        return 1 if self._cases.is_unique(case) else min(width, self._simplifier.target.length)
 
     def _fits_a_head(self, case: Condition) -> bool:
         return bool(case.window.mask) and not any(map(self._cases.is_numeric, case.orders))

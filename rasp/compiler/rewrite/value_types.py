@@ -95,6 +95,9 @@ class ValueTypes:
         args = [self._rewritten[arg] for arg in node.args]
         sizes = [self._largest(*pair) for pair in zip(node.args, args)]
         if node.op is Op.POW:
+            least = self._written[node.args[0]].range.up_to(self._simplifier.target.length)[0]
+            if least <= -1 and sizes[1] >= _EXACT_INTEGERS:
+                return True  # an odd exponent is even as a float, which turns the sign
             return sizes[0] > 1 and not math.log2(sizes[0]) * max(sizes[1], 1) < math.log2(_EXACT_INTEGERS)
         if node.op is not Op.DIV:
             sizes.append(self._largest(node, self._graph.apply(node.op, *args)))

@@ -14,14 +14,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rasp.automata.tables import Undecided
-from rasp.proofs.counters.terms import Form, Register, Term, bounds, evaluated, terms_behind
+from rasp.proofs.counters.terms import Form, Register, Term, bounds, evaluated
 
 _T = TypeVar("_T", bound=Term)
 
 _LARGEST = 1 << 60
 _MOST_TERMS = 20_000
-# Each may square a count. After a few more, it would outgrow the largest integer, which is a fault that terms lack.
-_MOST_PRODUCTS = 8
 
 
 class Terms:
@@ -131,8 +129,6 @@ class Terms:
         _require_small(
             *(end for end in bounds(Form.PRODUCT, None, [_range(one), _range(other)]) if abs(end) < math.inf)
         )
-        if sum(term.form is Form.PRODUCT for term in terms_behind([one, other])) >= _MOST_PRODUCTS:
-            raise Undecided(f"a proof over counters follows a number through at most {_MOST_PRODUCTS} products")
         return self._term(Form.PRODUCT, (one, other))
 
     def table(self, term: Term, entries: Mapping[int, int]) -> Term:

@@ -13,7 +13,7 @@ from rasp.automata.tables import Undecided
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Token, walk
 from rasp.graph.values import Values
-from rasp.proofs.attention_shape import AttentionShape
+from rasp.proofs.attention_shape import AttentionShape, stays_below_the_limit
 from rasp.proofs.counters.encoding import Encoded, Encoder
 from rasp.proofs.counters.normal_forms import Terms
 from rasp.proofs.counters.summaries import Summariser
@@ -78,7 +78,9 @@ class _Translation:
         return [*self._shape(node).sequences, node.default] if isinstance(node, Attend) else node.inputs
 
     def _listed(self, node: Node, found: Encoded) -> Encoded:
-        """Integer arithmetic leaves the listing of its values to the analysis of the graph."""
+        """Integer arithmetic leaves the listing of its values to the analysis of the graph, and its limit too."""
+        if not (found.term.bounded or stays_below_the_limit(self._values, node)):
+            raise Undecided(f"`{self._name}` reads a number that grows so fast that it may pass the limit on integers")
         if found.options is not None or (values := self._values[node].values) is None:
             return found
         return replace(found, options=tuple(value for value in values if isinstance(value, int)))

@@ -19,12 +19,12 @@ from rasp.automata.tables import Undecided
 from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Apply, Attend, Const, Kind, Node, Reducer, Token, walk
 from rasp.graph.values import Values
-from rasp.proofs.attention_shape import AttentionShape
+from rasp.proofs.attention_shape import AttentionShape, stays_below_the_limit
 from rasp.proofs.finite_state.attention import PLACES, Offers
 from rasp.proofs.finite_state.folds import SUMMING, Fold
 from rasp.proofs.finite_state.piecewise import Piecewise, anywhere, attend, join
 from rasp.proofs.finite_state.precision import Precision, precisions
-from rasp.proofs.finite_state.vague_values import ANYTHING, applied, is_vague, options
+from rasp.proofs.finite_state.vague_values import ANYTHING, applied, is_endless, is_vague, options
 from rasp.proofs.running_sums import RunningSums
 from rasp.proofs.work_budget import WorkBudget
 from rasp.words import Atom
@@ -130,7 +130,7 @@ class _Translation:
             case Const(value=value):
                 return Piecewise.by_letter([value] * len(self._alphabet))
             case Apply():
-                return self._join(*(self._machines[arg] for arg in node.args)).map(partial(applied, node))
+                return self._join(*(self._machines[arg] for arg in node.args)).map(partial(self._applied, node))
         assert isinstance(node, Attend)
         shape = self._shape(node)
         queries = self._join(*(self._machines[part] for part in shape.at_i))
@@ -139,6 +139,11 @@ class _Translation:
         certain = not any(is_vague(holds) for condition, _ in pairs.values() for holds in condition.values)
         picks = certain and node.reducer in _PICKING and tuple(pairs) == PLACES
         return (self._picked if picks else self._folded)(node, queries, keys, pairs)
+
+    def _applied(self, node: Apply, args: Sequence[Any]) -> Any:
+        """A span with no end does not say how fast it grows, so it may hide an integer that is past the limit."""
+        result = applied(node, args)
+        return ANYTHING if is_endless(result) and not stays_below_the_limit(self._values, node) else result
 
     def _pairs(self, node: Attend, shape: AttentionShape, queries: Piecewise, keys: Piecewise) -> _Pairs:
         size = (len(queries.values), len(keys.values))
@@ -156,7 +161,7 @@ class _Translation:
                 elif part not in leaves:
                     assert isinstance(part, Apply)
                     args = together([known[arg] for arg in part.args], self._budget.sizes)
-                    known[part] = args.relabelled(map(partial(applied, part), args.values))
+                    known[part] = args.relabelled(map(partial(self._applied, part), args.values))
             condition, value = known[node.condition], known[node.value]
             return Coded(np.broadcast_to(condition.codes, size), condition.values), value
 

@@ -56,6 +56,10 @@ def is_vague(value: Any) -> bool:
     return isinstance(value, Span | OneOf | _Unknown)
 
 
+def is_endless(value: Any) -> bool:
+    return any(isinstance(span, Span) and span.high - span.low == math.inf for span in options(value))
+
+
 def is_integer(option: Any) -> bool:
     return type(option) is int or isinstance(option, Span)
 
