@@ -49,7 +49,7 @@ def _batch(bench: Bench) -> Row:
     require_same("parity", model.generate_batch(prompts) == [program.generate(prompt) for prompt in prompts], True)
     batch, loop = bench.best(partial(model.generate_batch, prompts), lambda: list(map(model.generate, prompts)))
     detail = f"{seconds(batch)} against {seconds(loop)} for {len(prompts):,} prompts"
-    return Row("parity, hard weights: a batch is faster than a loop", loop / batch, detail)
+    return Row("parity, hard weights: a batch is faster than a loop", loop / batch, detail, at_least=10)
 
 
 def _generated(bench: Bench, label: str, runner: Any, steps: int) -> tuple[list[str], np.ndarray]:

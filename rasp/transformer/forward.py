@@ -247,7 +247,11 @@ def read(readout: Readout, stream: Array) -> Array:
     values = parts[0] if len(parts) == 1 else np.concatenate(parts)
     if readout.kind == "boolean":
         return values >= 0
-    return np.rint(values).astype(np.int64) if readout.kind == "integer" else values
+    if readout.kind != "integer":
+        return values
+    if values.min() < -(2.0**63) or values.max() >= 2.0**63:
+        raise RaspError("the model's integer output does not fit in 64 bits on this word")
+    return np.rint(values).astype(np.int64)
 
 
 def overflow(dtype: np.dtype[Any]) -> RaspError:

@@ -1,5 +1,6 @@
 import pytest
 
+from rasp.errors import RaspError
 from rasp.transformer import forward
 from tests.transformer.models import PAST, example, random_model, random_word, textbook
 
@@ -61,3 +62,11 @@ def test_blocks_round_as_a_whole_word_does_in_fixed_point(in_blocks):
         whole = model.run(word[:31], precision=3, integer_bits=4).tolist()
         assert model.run(word, precision=3, integer_bits=4)[:31].tolist() == pytest.approx(whole, abs=1e-9), seed
     assert sum(in_blocks) > 3
+
+
+def test_an_integer_output_past_64_bits_is_refused():
+    model = random_model(0, kind="integer").with_tensors({"readouts.output.W": [[0]] * 5})
+    assert model.with_tensors({"readouts.output.b": [-(2.0**63)]}).run("a").tolist() == [-(2**63)]
+    for number in (2.0**63, -1e19):
+        with pytest.raises(RaspError, match="does not fit in 64 bits"):
+            model.with_tensors({"readouts.output.b": [number]}).run("ab")
