@@ -112,10 +112,10 @@ def has_bracket_word(line: str, lookup: Lookup) -> bool:
     name = match.groupdict().get("name") or match.groupdict().get("drawn")
     if name and not takes_a_word(name, lookup):
         return False
-    code, comment, _ = match["word"].partition("#")
-    # In `y(w#c)` the word is `w`, if that name holds one, and the rest is a comment.
-    words = (lookup(part) for part in re.findall(r"\w+", code))
-    return not (comment and (code.startswith("[") or any(isinstance(word, str | list) for word in words)))
+    # A word may be computed, as in `y(w#c)` or `set example f((w)`, and then a later line closes the bracket.
+    code = match["word"].partition("#")[0]
+    values = map(lookup, re.findall(r"\w+", code))
+    return not re.search(r"\[-?\d", code) and all(isinstance(value, Sop | Selector | None) for value in values)
 
 
 def takes_a_word(name: str, lookup: Lookup) -> bool:

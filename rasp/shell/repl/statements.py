@@ -35,21 +35,21 @@ def run_text(workspace: Workspace, text: str, alone: bool) -> None:
         if word is None and not shorthand.is_meant_as_formula(text, workspace.session.names):
             raise
     if word is None:
-        return _try_formula(workspace, text)
-    workspace.run(word)
+        return _run_shorthand(workspace, text, formula=True)
+    _run_shorthand(workspace, word, formula=False)
     if word.startswith("set"):
         workspace.announce_example("selector" if word.split()[1] == "selector" else "s-op")
 
 
-def _try_formula(workspace: Workspace, text: str) -> None:
-    workspace.run(text, formula=True)
-    workspace.tried_tokens.clear()  # among formulas, a line such as `Q_a(i)` was one too
+def _run_shorthand(workspace: Workspace, text: str, formula: bool) -> None:
+    workspace.run(text, formula)
+    workspace.tried_tokens.clear()  # this is no file, so an earlier `Q_a(i)` was only tried
 
 
 def _run_count(workspace: Workspace, text: str, alone: bool) -> None:
     """In a file that is piped or pasted, a count that cannot be built is the comment that it is when loaded."""
     try:
-        _try_formula(workspace, text)
+        _run_shorthand(workspace, text, formula=True)
     except RaspError as error:
         if alone or workspace.session.finished:
             raise

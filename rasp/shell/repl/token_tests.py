@@ -59,6 +59,7 @@ def declare_tried_tokens(workspace: Workspace, word: Example = "") -> None:
     if tested_tokens(workspace.session.graph, nodes) <= tried.keys() and (not word or spells(tuple(tried), word)):
         last = list(tried.values())[-1]
         _declare(workspace, last, f"{last}(i)")
+    tried.clear()
 
 
 def tested_tokens(graph: Graph, roots: Iterable[Node]) -> set[str]:
