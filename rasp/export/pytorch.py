@@ -34,7 +34,8 @@ class LogitReader:
         logits = logits.detach().cpu()
         numbers = (logits.float() if logits.dtype == torch.bfloat16 else logits).numpy()  # numpy has no bfloat16
         if self.kind == "symbol":
-            return label_array(self.labels)[numbers.argmax(-1)]
+            symbols: Array = label_array(self.labels)[numbers.argmax(-1)]
+            return symbols
         number: Array = numbers[..., 0]
         if self.kind == "boolean":
             return number >= 0
