@@ -12,13 +12,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from rasp.builder import directives
 from rasp.builder.builtins import LAST_VALUE, NEVER_BOUND, OUT
 from rasp.builder.events import Bound, Commanded, Event, Loaded
 from rasp.builder.frames import Frame, finish
-from rasp.builder.names import FAILED, Consequence, UnknownName
+from rasp.builder.names import FAILED, Consequence, UnknownName, look_up
 from rasp.builder.session import Session
+from rasp.builder.values import Selector, Sop, Value, is_atom
 from rasp.errors import RaspError, Source, Span
 from rasp.graph.built import Built
 from rasp.syntax import tree
@@ -28,6 +30,19 @@ from rasp.syntax.storage import Storage
 from rasp.words import Atom
 
 _MISFITS_READ = 10 * MAX_ERRORS  # a loop meets the same one many times
+
+
+class Reading(NamedTuple):
+    """What a name meant the last time that it was read at one place."""
+
+    value: Value
+    varies: bool  # whether it had meant something else there
+
+
+def _same(one: Value, other: Value) -> bool:
+    if isinstance(one, Sop) and isinstance(other, Sop):
+        return one.node is other.node
+    return one is other or (is_atom(one) and type(one) is type(other) and one == other)
 
 
 class Survey(Session):
@@ -41,10 +56,12 @@ class Survey(Session):
         self.failed: set[int] = set()  # where the statements start that did not run to their ends
         self.bound: dict[int, Bound] = {}  # by where the name starts, for top-level bindings outside loops
         self.loads: dict[int, list[Bound]] = {}  # by where a top-level `load` starts
-        self.example: str | tuple[Atom, ...] | None = None
+        self.readings: dict[int, Reading] = {}  # by where the name starts
+        self.examples: dict[type, str | tuple[Atom, ...]] = {}  # for a `Sop` and for a `Selector`
         self.lacks_a_load = False
         self.program = Built(self.graph, source)
         self._lost_directives: set[str] = set()
+        self._statements._rules[tree.Name] = self._look_up
 
     def run_to_end(self) -> None:
         self.pieces = parse_past_errors(self.source)
@@ -73,8 +90,16 @@ class Survey(Session):
                 self.bound[origin.span.start] = event
             case Loaded(statement=statement) if loaded := self._statements.last_loaded:
                 self.loads[statement.start] = [bound for name, bound in loaded.bound.items() if name[0] != "_"]
-            case Commanded(words=words, example=example) if example is not None and "selector" not in words:
-                self.example = example
+            case Commanded(words, example, origin) if example is not None and origin.span.source is self.source:
+                kinds = [Selector] if "selector" in words else [Sop] if "s-op" in words else [Sop, Selector]
+                self.examples |= dict.fromkeys(kinds, example)
+
+    def _look_up(self, frame: Frame, name: tree.Name) -> Value:
+        value = look_up(frame, name)
+        if frame.source is self.source:
+            last = self.readings.get(name.start)
+            self.readings[name.start] = Reading(value, bool(last and (last.varies or not _same(last.value, value))))
+        return value
 
     def _ran(self, frame: Frame, piece: tree.Statement | tree.Broken) -> bool:
         if isinstance(piece, tree.Broken):

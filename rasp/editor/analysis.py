@@ -89,7 +89,7 @@ class Analysis:
         mention = self._mention(self._lines.offset(line, character))
         if mention is None or not (definition := mention.definition or self._token_test(mention.name)):
             return None
-        said = Describer(self._survey, example).describe(definition)
+        said = Describer(self._survey, example).describe(definition, mention.reading)
         span = Span(self._source, mention.name.start, mention.name.end)
         return Hover(self._lines.range(span), said.title, said.facts, said.values, said.comment)
 

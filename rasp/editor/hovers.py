@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from rasp.alphabets import made_up_word, spelled
-from rasp.builder.survey import Survey
+from rasp.builder.survey import Reading, Survey
 from rasp.builder.values import Builtin, Function, Selector, Sop, Value, is_atom, noun
 from rasp.checker import describe
 from rasp.editor.scopes import Definition
@@ -38,7 +38,7 @@ class Description:
 
 def summary(definition: Definition, value: Value) -> str:
     """A few words, such as "sequence of integers"."""
-    statement = value.definition if isinstance(value, Function) else definition.statement
+    statement = value.definition if isinstance(value, Function) else definition.statement if value is None else None
     if isinstance(statement, tree.Def):
         return f"function({', '.join(name.name for name, _ in statement.parameters)})"
     if isinstance(value, Builtin):
@@ -56,7 +56,11 @@ class Describer:
     def __init__(self, survey: Survey, example: str | Sequence[Atom] | None) -> None:
         self._survey = survey
         self._program = survey.program
-        self._example = example or survey.example or made_up_word(self._program.alphabet, self._program.tested_tokens)
+        self._given = example
+
+    def _example(self, value: Sop | Selector) -> str | Sequence[Atom]:
+        chosen = self._given or self._survey.examples.get(type(value))
+        return chosen or made_up_word(self._program.alphabet, self._program.tested_tokens)[: self._program.max_len]
 
     @cached_property
     def _last_sequences(self) -> dict[Span, tuple[Node, int]]:
@@ -67,9 +71,12 @@ class Describer:
             found[span] = binding.node, found.get(span, (None, 0))[1] + 1
         return found
 
-    def describe(self, definition: Definition) -> Description:
+    def describe(self, definition: Definition, reading: Reading | None) -> Description:
         value, facts = definition.value, []
-        if value is None and definition.span in self._last_sequences:
+        if reading:
+            value = reading.value
+            facts += ["the last value that was read here"] * reading.varies
+        elif value is None and definition.span in self._last_sequences:
             node, times = self._last_sequences[definition.span]
             value = Sop(node)
             facts += [f"the last of {times:,} that had this name"] * (times > 1)
@@ -82,10 +89,11 @@ class Describer:
         return Description(title, "; ".join(facts), values, _comment(definition))
 
     def _on_example(self, name: str, value: Sop | Selector) -> str:
-        if len(self._example) > _LONGEST_EXAMPLE:
+        example = self._example(value)
+        if len(example) > _LONGEST_EXAMPLE:
             return f"the running example is longer than the {_LONGEST_EXAMPLE:,} tokens that a hover runs"
         try:
-            on = Evaluation(self._program, self._example)
+            on = Evaluation(self._program, example)
             tokens = on.tokens[:_POSITIONS_SHOWN]
             if isinstance(value, Sop):
                 rows = [["tokens", *map(_cell, tokens)], [name, *map(_cell, on.values(value.node)[: len(tokens)])]]

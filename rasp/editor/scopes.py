@@ -1,7 +1,8 @@
-"""Ties each name in a text to the place that binds it, without running anything.
+"""Ties each name in a text to the place that binds it.
 
 A name means its last binding before that point. A function may be called later, and a loop comes round again, so a
-binding further down counts where there is none above.
+binding further down counts where there is none above. Where the name was read when the text ran, that corrects the
+guess: in `N = 1; def f() { return N; } N = 2; f()`, the function's N is the second.
 """
 
 from __future__ import annotations
@@ -13,8 +14,8 @@ from functools import cache
 from typing import Any
 
 from rasp.builder import loading
-from rasp.builder.survey import Survey
-from rasp.builder.values import Value
+from rasp.builder.survey import Reading, Survey
+from rasp.builder.values import At, Value
 from rasp.errors import Source, Span
 from rasp.syntax import tree
 
@@ -47,6 +48,14 @@ class Scope:
             scope, later = scope.parent, later or (known[0][1] if known else None)
         return later
 
+    def giving(self, name: str, value: Value) -> Definition | None:
+        """The last definition that gave the name this very value, in the nearest scope that has the name."""
+        scope: Scope | None = self
+        while scope is not None and name not in scope.names:
+            scope = scope.parent
+        known = scope.names[name] if scope else []
+        return next((definition for _, definition in reversed(known) if definition.value is value), None)
+
 
 @dataclass(frozen=True)
 class Mention:
@@ -54,6 +63,7 @@ class Mention:
 
     name: tree.Name
     definition: Definition | None
+    reading: Reading | None = None
 
 
 @cache
@@ -75,6 +85,7 @@ class Names:
             self.predefined.add(Definition(name, span, value=value, statement=statement))
         self.top = Scope(self.predefined)
         self.mentions: list[Mention] = []
+        self._read_in: dict[int, Scope] = {}  # by where a name starts
         self.has_inner_load = False
         self._enter(self.top, survey.pieces)
         pending: list[tuple[Any, Scope]] = [(piece, self.top) for piece in reversed(survey.pieces)]
@@ -87,7 +98,17 @@ class Names:
     def at(self, offset: int) -> Mention | None:
         """The name that holds the offset, or ends there."""
         before = bisect_right(self.mentions, offset, key=lambda mention: mention.name.start)
-        return self.mentions[before - 1] if before and offset <= self.mentions[before - 1].name.end else None
+        if not before or offset > self.mentions[before - 1].name.end:
+            return None
+        mention = self.mentions[before - 1]
+        reading, scope = self._survey.readings.get(mention.name.start), self._read_in.get(mention.name.start)
+        if reading is None or scope is None or isinstance(reading.value, At):
+            return mention
+        definition = mention.definition
+        if not (reading.varies or (definition and definition.value is reading.value)):
+            unrefuted = definition if definition and definition.value is None else None
+            definition = scope.giving(mention.name.name, reading.value) or unrefuted
+        return Mention(mention.name, definition or Definition(mention.name.name, None), reading)
 
     def _bind(
         self, scope: Scope, name: tree.Name, role: str, since: int = -1, statement: tree.Statement | None = None
@@ -124,6 +145,8 @@ class Names:
         match node:
             case tree.Name():
                 self.mentions.append(Mention(node, scope.resolve(node.name, node.start)))
+                if node.start < node.end:
+                    self._read_in[node.start] = scope
             case tree.Assign():
                 yield node.value, scope
             case tree.Define():
@@ -149,5 +172,7 @@ class Names:
                 self.has_inner_load |= node.start not in self._survey.loads
             case tree.Broken() | tree.Directive(name="dialect"):
                 pass
+            case tree.Directive(name="output" | "next", arguments=(tree.Name() as name,)):  # read after all has run
+                self.mentions.append(Mention(name, scope.resolve(name.name, len(self._survey.source.text))))
             case tuple():
                 yield from ((part, scope) for part in node if isinstance(part, tuple))

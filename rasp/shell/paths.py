@@ -118,10 +118,18 @@ def protect(destination: str | None, *sources: str | None, programs: bool = True
         raise RaspError(f"-o would overwrite the program {destination}", hint="choose another name")
 
 
+def refuse_cr(destination: str | None) -> None:
+    """Nothing is written in the notation of `.cr` files, so a file of that name could not be read back."""
+    if suffix(destination) == ".cr":
+        message = f"{destination} would be read in the notation of .cr files, which rasp does not write"
+        raise RaspError(message, hint="end the name of a program with .rasp")
+
+
 def deliver(text: str, destination: str | None) -> None:
     """Writes a command's result to the file that -o names, or else to standard output."""
     from rasp.files import write_atomically
 
+    refuse_cr(destination)
     text = text.removesuffix("\n") + "\n"
     if destination in (None, "-"):
         write(text)

@@ -34,6 +34,8 @@ _HINTS = {
     '"': "this string is never closed",
     "/": "a comment starts with //, and there is no division",
     ".": "numbers are whole",
+    **dict.fromkeys("“”‘’", 'a token stands between straight double quotes: "a"'),
+    ";": "a line ends with no semicolon",
     "#": "a comment starts with //",
     **dict.fromkeys(["==", "!=", "<=", ">=", "<", ">"], "a comparison has two sides: add brackets, or join two by &&"),
 }
@@ -62,6 +64,22 @@ def read_lines(source: Source) -> Iterator[tree.Statement | tree.Broken]:
             names = (tree.Name(*head.span(1), head[1]),) if head else ()
             translation.is_boolean |= {name.name: False for name in names}
             yield tree.Broken(line.start(), line.end(), error, names)
+
+
+def recognises(text: str) -> bool:
+    """Whether the text is a `.cr` program, whatever its name: each line reads as one, and some line counts."""
+    counts = False
+    for piece in read_lines(Source("", text)):
+        if isinstance(piece, tree.Broken):
+            return False
+        counts = counts or any(isinstance(part, tree.Attention) for part in tree.parts(piece))
+    return counts
+
+
+def misnamed(error: RaspError) -> RaspError:
+    """In place of the error that our own notation finds in a text that `recognises` takes."""
+    hint = "save it in a file whose name ends in .cr, and open that"
+    return RaspError("this is a program in the notation of .cr files", error.origin, hint)
 
 
 def _position(depth: int, offset: int) -> tree.Name:

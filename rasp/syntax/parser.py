@@ -98,7 +98,10 @@ def parse(source: Source, formula: bool = False) -> tuple[Statement, ...]:
     reader = Reader(source, 0, len(source.text))
     for kind, word in _NAMELESS_HEAD if formula else ():
         reader.parser.feed_token(Token(kind, word, 0, end_pos=0))
-    return reader.read()
+    try:
+        return reader.read()
+    except RaspError as error:
+        raise (cr.misnamed(error) if not formula and cr.recognises(source.text) else error) from None
 
 
 def _whole(piece: Statement | Broken) -> Statement:

@@ -49,6 +49,8 @@ def parse_past_errors(source: Source) -> list[Statement | Broken]:
             pieces += reader.read()
         except RaspError as error:
             assert error.origin is not None
+            if not errors and cr.recognises(text):
+                return [Broken(0, len(text), cr.misnamed(error), ())]
             errors += 1
             starts = [first, *reader.starts]
             start = starts[bisect_right(starts, error.origin.span.start) - 1]

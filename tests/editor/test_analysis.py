@@ -12,7 +12,14 @@ from rasp.syntax.recovery import MAX_ERRORS
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = [*sorted((ROOT / "stdlib").glob("*.rasp")), *sorted((ROOT / "examples").glob("*.rasp"))]
-FILES = Buffers({"lib.rasp": "\ndef twice(x) { return x + x; }\n_own = 1", "bad.rasp": "x = (", "ups.cr": 'u = "u"'})
+FILES = Buffers(
+    {
+        "example.rasp": 'set example "zz"',
+        "lib.rasp": "\ndef twice(x) { return x + x; }\n_own = 1",
+        "bad.rasp": "x = (",
+        "ups.cr": 'u = "u"',
+    }
+)
 
 
 def at(text, path="program.rasp"):
@@ -123,6 +130,15 @@ def test_a_hover_gives_type_depth_values_and_comment():
         ('set example "ab"\ny(i) := ‸Q_b(i)', "Q_b     F  T"),
         ('@alphabet "a"\nset example "z"\n‸x = tokens', "is not in the alphabet"),
         ('set example "a" * 100\n‸x = tokens', "the first 24 of 100 positions"),
+        ('set example "ab"\nx = indices\ndef f() { return ‸x; }\nx = indices * 2\ny = f()', "x       0  2"),
+        ('set example "ab"\nx = indices\nfor k in range(3) { x = ‸x + 1 }', "x       2  3"),
+        ('set example "ab"\nx = indices\nfor k in [] { x = x + 1 }\ny = ‸x', "x       0  1"),
+        ('set example "ab"\ndef f(a) { return ‸a; }\ny = f(indices + 7)', "a       7  8"),
+        ('set example "ab"\n@output ‸x\nx = indices\nx = length', "x       2  2"),
+        ('set example "ab"\nset selector example "xyz"\n‸s = select(indices, indices, <)', "z  1  1  ."),
+        ('set example "ab"\nload "example"\n‸x = indices', "tokens  a  b"),
+        ("@max_len 2\n‸x = indices", "x       0  1"),
+        ("n = 1\nfor k in range(3) { n = n + 1 }\ny = ‸n", "4"),
         ("‸xs = range(1000)", "11, ... 1,000 in all]"),
     ],
 )
@@ -137,6 +153,8 @@ def test_a_hover_shows_the_values_that_the_name_has_there(text, part):
         ("x = 1\nx = ‸x + 1", ("program.rasp", 0, 0)),
         ("x = 1\ndef f(x) { return ‸x; }", ("program.rasp", 1, 6)),
         ("def f() { return ‸g(); }\ndef g() { return 1; }", ("program.rasp", 1, 4)),
+        ("N = 1\ndef f() { return ‸N; }\nN = 2\ny = f()", ("program.rasp", 2, 0)),
+        ("x = 1\nfor k in [] { x = 2 }\ny = ‸x", ("program.rasp", 0, 0)),
         ("k = 1\nxs = [‸k for k in [1]]", ("program.rasp", 1, 12)),
         ('load "lib"\ny = ‸twice(1)', ("lib.rasp", 1, 4)),
         ('load "l‸ib"', ("lib.rasp", 0, 0)),

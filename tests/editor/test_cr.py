@@ -158,9 +158,50 @@ def test_convert_keeps_names_and_comments(capsys):
     ]
 
 
-@pytest.mark.parametrize("arguments", ["ups.cr -o ups.cr", "ups.cr -o other.cr", "a* --to rasp", "missing.cr"])
-def test_convert_refuses_and_writes_nothing(arguments):
-    assert main(["convert", *arguments.split()]) == 2
+def test_convert_loses_no_comment():
+    comments = "title", "more", "import", "first", "second", "beside", "end"
+    text = '// {}\n// {}\n\n// {}\n#import pred\n// {}\nx = "a"\n// {}\nx = !x // {}\n// {}\n'.format(*comments)
+    assert all(comment in load(text).source for comment in comments)
+
+
+@pytest.mark.parametrize("text", ['x = "a"\nx = "b"', 'x = "a" && false\ny = x || "b"'])
+def test_a_conversion_cuts_words_by_tokens_that_nothing_reads(text):
+    for program in (load(text), converted(), rasp.parse(load(text).source)):
+        assert program.run("ab").tolist() == [False, True]
+
+
+def test_its_text_under_another_name_is_recognised():
+    with pytest.raises(rasp.RaspError, match="notation of .cr files"):
+        rasp.parse(UPS)
+    assert [error.message for error in Analysis(UPS).errors] == ["this is a program in the notation of .cr files"]
+    assert ".cr" not in Analysis('x = "a" && true').errors[0].message
+
+
+def test_a_drawing_colours_it_as_it_is_written():
+    from rasp.pictures import page
+
+    program = rasp.load("ups.cr")
+    for html in (page(program, "ud"), page(program.compile(alphabet="ud"), "ud"), program._repr_html_()):
+        assert '">// here</span>' in html and '">#import</span>' in html
+
+
+def test_the_repl_says_what_it_cannot_do_with_it(monkeypatch, capsys):
+    monkeypatch.setenv("XDG_STATE_HOME", "state")
+    monkeypatch.setattr("sys.stdin", io.StringIO(':save new.cr\ntwice = tokens == "u"\n:rebuild\n'))
+    main(["repl", "ups.cr"])
+    said = "".join(capsys.readouterr())
+    assert "end the name of a program with .rasp" in said and "rasp convert ups.cr" in said
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        *("convert ups.cr -o ups.cr", "convert ups.cr -o other.cr", "convert a* --to rasp", "convert missing.cr"),
+        *("synthesize a* -o other.cr", "ltl a -o ups.cr"),
+    ],
+)
+def test_a_refusal_writes_nothing(arguments):
+    assert main(arguments.split()) == 2
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"ups.cr": UPS}
 
 

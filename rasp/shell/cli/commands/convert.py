@@ -47,11 +47,9 @@ def run(options: Namespace) -> None:
 
 def _rewrite(options: Namespace) -> None:
     from rasp.alphabets import read_alphabet
+    from rasp.converting import in_our_notation
     from rasp.runners import runner_of
-    from rasp.shell.converting import in_our_notation
 
-    if suffix(options.destination) == ".cr":
-        raise RaspError("a file in our notation cannot end in .cr", hint="end its name with .rasp")
     built = runner_of(read_language(options, writes_program=True).program()).built
     alphabet = options.alphabet and read_alphabet(options.alphabet)
     deliver(
