@@ -136,6 +136,13 @@ def test_a_limit_that_is_passed_in_small_steps_is_a_fault(growth):
     assert not verify(grown, program("True"), search_length=1, max_states=100).proved
 
 
+def test_sums_of_sums_are_followed_while_their_growth_is_known():
+    """Some 30,000 of them pass the limit on integers, on a word of that many tokens."""
+    nested = "z(i) := i\nfor _ in range(%d) { z(i) := sum [j <= i] z(j) }\ny(i) := z(i) >= 0"
+    results = [verify(rasp.parse(ABC + nested % depth), program("True"), search_length=1) for depth in (7, 8)]
+    assert [(result.equal, result.proved) for result in results] == [(True, True), (True, False)]
+
+
 def test_an_offset_too_large_for_a_float():
     assert not verify(program("exists [j == i - 10^400] Q_a(j)"), program("Q_c(i)")).equal
 

@@ -213,7 +213,7 @@ class RealSums:
 
         def size(part: Node) -> float:
             largest = max(map(abs, simplifier.bounds(part)))
-            return largest if largest < math.inf else 0  # then it is approximate
+            return largest if largest < math.inf or simplifier.is_exact(part) else 0  # lowering has a bound for it
 
         def operands(part: Node) -> Sequence[Node]:
             opened = isinstance(part, Apply) and part.pairwise and not simplifier.listed(part)

@@ -141,9 +141,11 @@ class _Translation:
         return (self._picked if picks else self._folded)(node, queries, keys, pairs)
 
     def _applied(self, node: Apply, args: Sequence[Any]) -> Any:
+        return self._limited(node, applied(node, args))
+
+    def _limited(self, node: Node, value: Any) -> Any:
         """A span with no end does not say how fast it grows, so it may hide an integer that is past the limit."""
-        result = applied(node, args)
-        return ANYTHING if is_endless(result) and not stays_below_the_limit(self._values, node) else result
+        return ANYTHING if is_endless(value) and not stays_below_the_limit(self._values, node) else value
 
     def _pairs(self, node: Attend, shape: AttentionShape, queries: Piecewise, keys: Piecewise) -> _Pairs:
         size = (len(queries.values), len(keys.values))
@@ -201,7 +203,9 @@ class _Translation:
             own = {place: [offer.values[code] for code in offer.codes[row]] for place, offer in offers.items()}
             cells = self._join(asking, fold.over(keys, own, self._budget), answers)
             answers = cells.relabelled(folded if asked == number else old for asked, folded, old in cells.values)
-        return self._join(answers, self._machines[node.default]).map(lambda pair: fold.result(*pair))
+        return self._join(answers, self._machines[node.default]).map(
+            lambda pair: self._limited(node, fold.result(*pair))
+        )
 
     def _unmixed(self, node: Node, machine: Piecewise) -> Piecewise:
         """Strings and numbers on one word are a fault at every position."""
