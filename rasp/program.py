@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @within_memory
 def load(path: str | os.PathLike[str], *, define: Mapping[str, object] | None = None) -> Program:
-    """Reads a `.rasp` file and checks it. `define={"N": 11}` replaces its own top-level `N = 5`."""
+    """Reads a `.rasp` or `.cr` file and checks it. `define={"N": 11}` replaces its own top-level `N = 5`."""
     from rasp.builder import with_parameters
     from rasp.syntax import read_source
 
@@ -111,8 +111,14 @@ class Program:
 
     @property
     def source(self) -> str:
-        """The text that the program was read from, with the values of `define` written in."""
-        return self._built.source.text
+        """The text that the program was read from, with the values of `define` written in.
+
+        That of a `.cr` file is rewritten in our notation, so `parse` reads it too.
+        """
+        from rasp.converting import in_our_notation
+        from rasp.syntax.cr import is_cr
+
+        return in_our_notation(self._built) if is_cr(self._built.source) else self._built.source.text
 
     @property
     def alphabet(self) -> tuple[Atom, ...] | None:
