@@ -43,6 +43,8 @@ def offers(survey: Survey, names: Names, storage: Storage, offset: int) -> tuple
         return start, [Offer(name, "keyword", "directive") for name in DIRECTIVES]
     if dialect := re.fullmatch(r"\s*@dialect\s+(?:(\w+)\s*,.*)?\w*", line):
         return start, [Offer(word, "keyword") for word in (OPTIONS.get(dialect[1], ()) if dialect[1] else OPTIONS)]
+    if re.fullmatch(r"\s*@words\s+\w*", line):
+        return start, [Offer("spaced", "keyword")]
     found = {offer.label: offer for offer in reversed(list(_names(survey, names, start, offset)))}
     if re.match(r"\s*@(?:output|next)\s", line):
         return start, [offer for offer in reversed(found.values()) if offer.kind == "sequence"]

@@ -170,7 +170,7 @@ class Names:
                 yield (node.function, node.arguments, *(value for _, value in node.keywords)), scope
             case tree.Load():
                 self.has_inner_load |= node.start not in self._survey.loads
-            case tree.Broken() | tree.Directive(name="dialect"):
+            case tree.Broken() | tree.Directive(name="dialect" | "words"):
                 pass
             case tree.Directive(name="output" | "next", arguments=(tree.Name() as name,)):  # read after all has run
                 self.mentions.append(Mention(name, scope.resolve(name.name, len(self._survey.source.text))))

@@ -158,6 +158,11 @@ def test_convert_keeps_names_and_comments(capsys):
     ]
 
 
+def test_the_editor_finds_no_fault_in_a_conversion():
+    assert main(["convert", "ups.cr", "-o", "ups.rasp"]) == 0
+    assert Analysis(Path("ups.rasp").read_text()).diagnostics == []
+
+
 def test_convert_loses_no_comment():
     comments = "title", "more", "import", "first", "second", "beside", "end"
     text = '// {}\n// {}\n\n// {}\n#import pred\n// {}\nx = "a"\n// {}\nx = !x // {}\n// {}\n'.format(*comments)
