@@ -62,7 +62,7 @@ class Words:
     @property
     def starts(self) -> NDArray[np.intp]:
         """Where each word begins, in the type that `reduceat` needs."""
-        return (self.lengths.cumsum() - self.lengths).astype(np.intp, copy=False)
+        return np.asarray(self.lengths.cumsum() - self.lengths, np.intp)
 
     def tokens(self) -> list[Atom]:
         return [self.symbols[code] for code in self.codes.tolist()]

@@ -42,7 +42,7 @@ def is_number(value: Any) -> bool:
 
 def has_own_arithmetic(value: Any) -> bool:
     """A number that adds unlike an int or a float: a Fraction never rounds, and a numpy.uint8 wraps at 256."""
-    return isinstance(value, Number) and type(value) not in (bool, int, float, np.int64, np.float64)
+    return type(value) not in (bool, int, float, np.int64, np.float64) and isinstance(value, Number)
 
 
 def signature(value: Any) -> object:

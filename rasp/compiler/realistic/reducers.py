@@ -42,7 +42,7 @@ class Reducers:
         tables = self.tables
         query, key, codes = tables.two_sided(value)
         columns, numbers = self._columns(key, codes)
-        items = [[tables.values[code] if code != NEVER else None for code in row] for row in columns]
+        items: list[list[Any]] = [[tables.values[code] if code != NEVER else None for code in row] for row in columns]
         if any(item != item for row in items for item in row):
             raise self.refusal("the greatest or least of values among which is a NaN")
         if any(len(set(row)) < len(set(map(identity, row))) for row in items):
