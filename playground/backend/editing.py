@@ -9,11 +9,11 @@ from typing import Any
 
 from pygments.token import Whitespace
 
+from rasp.converting import in_our_notation
 from rasp.editor import Analysis
 from rasp.graph.built import Built
 from rasp.pictures.lexer import RaspLexer
 from rasp.program import Program
-from rasp.shell.converting import in_our_notation
 from rasp.shell.display.reports import info_report
 from rasp.shell.display.tables import cell
 from rasp.words import token_text

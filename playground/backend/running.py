@@ -136,7 +136,8 @@ def _model(program: str, word: str, steps: str, attention: str) -> Model:
         if not checked(program).alphabet:
             raise RaspError("with no @alphabet, a model needs a word on which the program runs") from None
         tokens = []
-    alphabet = None if checked(program).alphabet else tuple(sorted(TokenSet(tokens).tokens, key=token_text))
+    met = TokenSet([*tokens, *(runner_of(checked(program)).halt or ())])  # A decoder may not have halted yet.
+    alphabet = None if checked(program).alphabet else tuple(sorted(met.tokens, key=token_text))
     model = _compiled(program, attention, alphabet, None)
     if tokens and (isinstance(model, str) or (model.max_len is not None and model.max_len < len(tokens))):
         model = _compiled(program, attention, alphabet, len(tokens))

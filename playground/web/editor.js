@@ -32,7 +32,7 @@ export class Editor {
   #python;
   #view;
 
-  /** `onChange` is told whether the change was typed. `word` gives the word on which a hover shows values. */
+  /** `onChange` is told whether a change was typed, and the text before it. A hover shows values on `word()`. */
   constructor(python, onChange, word) {
     this.#python = python;
     const extensions = [
@@ -44,10 +44,11 @@ export class Editor {
       hoverTooltip((view, offset) => this.#hover(view.state.doc, offset, word()), { hideOnChange: true }),
       // Nothing is selected at first, so Enter still ends a line.
       autocompletion({ override: [(context) => this.#completions(context)], icons: false, selectOnOpen: false }),
-      EditorView.updateListener.of(({ docChanged, transactions }) => {
+      EditorView.updateListener.of(({ docChanged, transactions, startState }) => {
         if (!docChanged) return;
+        python.withdraw("hover", "complete"); // Either would first build the old text, however long that takes.
         this.colour();
-        onChange(!transactions.some((transaction) => transaction.isUserEvent("open")));
+        onChange(!transactions.some((transaction) => transaction.isUserEvent("open")), startState.doc.toString());
       }),
     ];
     this.#view = new EditorView({ parent: $("#editor"), extensions });
@@ -93,6 +94,7 @@ export class Editor {
       return element("li", { className: `is-${severity}` }, button);
     });
     $("#problems").replaceChildren(...items);
+    $("#problems").classList.remove("stale");
   }
 
   async #hover(doc, offset, word) {

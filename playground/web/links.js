@@ -5,6 +5,7 @@ export const DEFAULTS = {
   attention: "hard", steps: "1000", view: "trace", word: "",
 };
 const LONGEST_LINK = 500_000; // characters; Firefox refuses an address of twice that
+const MOST_DRAFTS = 10;
 const DELAY = 400; // milliseconds; browsers limit how often the address may change
 
 /** The address that holds the state, or null if it would be too long. */
@@ -39,7 +40,10 @@ function read(storage, key) {
 function write(storage, key, value) {
   try {
     window[storage].setItem(key, JSON.stringify(value));
-  } catch {}
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 let timer;
@@ -70,6 +74,12 @@ export function reloaded() {
   return kept?.address === location.href && visit?.type !== "navigate" ? { ...DEFAULTS, ...kept.state } : null;
 }
 
-/** The draft is the last program that was typed. Opening a link or an example leaves it alone. */
-export const keepDraft = ({ program, word }) => write("localStorage", "rasp.draft", { program, word });
-export const draft = () => read("localStorage", "rasp.draft");
+/** The last programs that were typed, the newest first. */
+export const drafts = () => read("localStorage", "rasp.drafts") ?? [];
+
+/** It replaces only the draft that it grew from, so typing into a linked program or an example loses no other. */
+export function keepDraft({ program, word }, before) {
+  const others = drafts().filter((draft) => draft.program !== before && draft.program !== program);
+  const kept = [{ program, word }, ...others].filter((draft) => draft.program.trim()).slice(0, MOST_DRAFTS);
+  while (!write("localStorage", "rasp.drafts", kept) && kept.length > 1) kept.pop();
+}

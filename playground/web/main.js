@@ -3,9 +3,9 @@
 import { $, chip, element } from "./dom.js";
 import { Editor } from "./editor.js";
 import { download, readProgram } from "./files.js";
-import { DEFAULTS, draft, keepDraft, leave, linked, linkTo, reloaded, remember } from "./links.js";
+import { DEFAULTS, drafts, keepDraft, leave, linked, linkTo, reloaded, remember } from "./links.js";
 import { Python } from "./python.js";
-import { showAnswer, showClasses, showDrawing, showReport, showTrace, showWeights } from "./results.js";
+import { showAnswer, showClasses, showDrawing, showError, showReport, showTrace, showWeights } from "./results.js";
 
 const PROGRAM_FIELDS = ["word", "steps", "attention"];
 const LANGUAGE_FIELDS = ["pattern", "notation", "letters", "dialect", "longest"];
@@ -18,6 +18,10 @@ const ACTIVITIES = {
   start: "Starting Python…", check: "Checking…", run: "Running…", run_weights: "Compiling and running…",
   draw: "Drawing…", model_file: "Writing the model…", classify: "Classifying…", synthesize: "Writing a program…",
 };
+const RESULTS = [
+  "#problems", "#program-answer", "#weights-answer", "#values", "#trace-error", "#checker", "#model dl",
+  "#model .error", "#frame", "#drawing .error",
+];
 const FIRST_EXAMPLE = "dyck1";
 const PAUSE = 250; // milliseconds without typing, before the slower work starts
 const STEP = 100; // positions
@@ -28,6 +32,7 @@ let view = DEFAULTS.view;
 let examples = [];
 let editorWanted = false;
 let stopped = false;
+let resumable = false; // from Stop until the program runs again, whatever else is asked meanwhile
 let version = 0; // of the program and the word
 let pausing = false;
 let undrawn = null; // a version that has run, and is drawn once its view is open
@@ -50,7 +55,7 @@ function showActivity() {
   $("#status").textContent = python.failure ? "Python did not start" : doing;
   $("#activity").classList.toggle("busy", busy && !stopped);
   $("#stop").hidden = stopped || !busy || python.activity === "start";
-  $("#resume").hidden = !stopped;
+  $("#resume").hidden = !resumable;
   if (python.failure) {
     $("#notice").textContent = `Python did not start: ${python.failure}. Check the connection, and reload the page.`;
   }
@@ -59,11 +64,10 @@ function showActivity() {
 /** Nothing that was worked out from an earlier program or word may be shown as current. */
 function outdate() {
   version += 1;
-  pausing = stopped = false;
-  python.withdraw("check", "run", "run_weights", "draw");
-  for (const selector of ["#program-answer", "#weights-answer", "#values", "#checker", "#model dl", "#frame"]) {
-    $(selector).classList.add("stale");
-  }
+  pausing = stopped = resumable = false;
+  // A program that is made from a pattern would otherwise replace what was typed while it was being made.
+  python.withdraw("check", "run", "run_weights", "draw", "model_file", "synthesize");
+  for (const selector of RESULTS) $(selector).classList.add("stale");
   $("#download").disabled = $("#save-page").disabled = true;
   return version;
 }
@@ -120,21 +124,21 @@ function showNothing(note, error = "") {
   showAnswer("#program-answer", { note });
   showAnswer("#weights-answer", {});
   showDrawing({ error: note });
-  $("#trace-error").textContent = error;
+  showError("#trace-error", error);
 }
 
 function showRun(trace) {
   const empty = !$("#word").value;
   showTrace(trace.error ? null : trace);
   if (trace.error) return showNothing(empty ? "Type a word." : trace.error.split("\n")[0], empty ? "" : trace.error);
-  $("#trace-error").textContent = "";
+  showError("#trace-error");
   showAnswer("#program-answer", trace);
 }
 
 function showModel(weights, trace) {
   showReport("#model", weights.report);
   $("#model dl").classList.remove("stale");
-  $("#model .error").textContent = weights.error ?? weights.warnings.join("\n");
+  showError("#model .error", weights.error ?? weights.warnings.join("\n"));
   $("#download").disabled = !weights.report;
   if (weights.cells) showWeights(weights, trace);
   else showAnswer("#weights-answer", { note: weights.error ? `There is none: ${weights.error.split("\n")[0]}` : "" });
@@ -148,10 +152,10 @@ async function redraw() {
 }
 
 async function classify() {
-  stopped = false;
   remember(state());
   python.withdraw("classify", "synthesize");
   if (view !== "language") return;
+  stopped = false;
   $("#classes").classList.add("stale");
   const blank = !$("#pattern").value.trim();
   const found = blank ? { warnings: [] } : await python.ask("classify", pick("pattern", "notation", "letters"));
@@ -176,8 +180,7 @@ function showView(name) {
     $(`#${each}-tab`).tabIndex = each === view ? 0 : -1;
   }
   arrange();
-  remember(state());
-  if (view === "language") classify();
+  classify();
   redraw();
 }
 
@@ -219,9 +222,9 @@ async function openFile(file) {
   else if (read) replaceProgram({ program: read.program, view: "trace" });
 }
 
-function programChanged(typed) {
+function programChanged(typed, before) {
   if (!typed) return;
-  keepDraft(state());
+  keepDraft(state(), before);
   listExamples();
   refresh();
 }
@@ -231,20 +234,24 @@ function listExamples() {
     const listed = examples.filter(({ group }) => group === label);
     return element("optgroup", { label }, ...listed.map(({ name, title }) => new Option(title, name)));
   });
-  const own = draft() ? [new Option("Your last edit", "draft")] : [];
+  const edits = drafts().map((draft) => Object.assign(new Option(titleOf(draft.program), "draft"), { draft }));
+  const own = edits.length ? [element("optgroup", { label: "Your last edits" }, ...edits)] : [];
   $("#examples").replaceChildren(element("option", { value: "", disabled: true }, "Examples…"), ...own, ...groups);
   $("#examples").value = examples.find(({ program }) => program === editor.text)?.name ?? "";
 }
 
-function openExample(name) {
-  const { program, word } = name === "draft" ? draft() : examples.find((example) => example.name === name);
+/** The start of its last line, which is usually the output. */
+const titleOf = (program) => program.trim().split("\n").at(-1).slice(0, 40);
+
+function openExample({ draft, value }) {
+  const { program, word } = draft ?? examples.find(({ name }) => name === value);
   replaceProgram({ program, word, view: view === "language" ? "trace" : view });
 }
 
 function openAddress(kept) {
   const { state: link, damaged } = linked();
   const example = examples.find(({ name }) => name === FIRST_EXAMPLE);
-  const { program, word } = draft() ?? example ?? DEFAULTS;
+  const { program, word } = drafts()[0] ?? example ?? DEFAULTS;
   open(kept ?? link ?? { ...DEFAULTS, program, word });
   if (damaged && !kept) {
     $("#notice").textContent = link ? "This link has no word, so it may have been cut short." : "This link holds no program.";
@@ -267,13 +274,13 @@ async function downloadModel() {
   stopped = false;
   const file = await python.ask("model_file", modelQuestion());
   if (!file) return;
-  if (file.error) $("#model .error").textContent = file.error;
+  if (file.error) showError("#model .error", file.error);
   else download(file.name, Uint8Array.from(atob(file.base64), (byte) => byte.charCodeAt(0)), "application/octet-stream");
 }
 
 function stop() {
   version += 1;
-  [pausing, stopped] = [false, true];
+  [pausing, stopped, resumable] = [false, true, true];
   python.stop();
   for (const selector of ["#program-answer", "#weights-answer"]) {
     if ($(selector).classList.contains("stale")) showAnswer(selector, { note: "Stopped." });
@@ -288,7 +295,7 @@ function moveTo(first) {
 
 function listen() {
   for (const name of PROGRAM_FIELDS) $(`#${name}`).oninput = refresh;
-  $("#word").addEventListener("input", () => draft()?.program === editor.text && keepDraft(state()));
+  $("#word").addEventListener("input", () => drafts().some(({ program }) => program === editor.text) && keepDraft(state()));
   for (const name of LANGUAGE_FIELDS) $(`#${name}`).oninput = classify;
   VIEWS.forEach((name, index) => {
     $(`#${name}-tab`).onclick = () => showView(name);
@@ -304,7 +311,7 @@ function listen() {
   $("#earlier").onclick = () => moveTo(Math.max(0, shownFirst() - STEP));
   $("#later").onclick = () => moveTo(shownFirst() + STEP);
   $("#end").onclick = () => moveTo(Math.max(0, $("#values").dataset.length - STEP));
-  $("#examples").onchange = () => openExample($("#examples").value);
+  $("#examples").onchange = () => openExample($("#examples").selectedOptions[0]);
   $("#open-primer").onclick = () => replaceProgram({ program: $("#primer").textContent, word: "abaabba", view: "trace" });
   $("#open").onclick = () => $("#file").click();
   $("#file").onchange = ({ target }) => {
@@ -332,6 +339,6 @@ function listen() {
 $("#unstarted").remove();
 // Without its examples the page still works, and a broken server shows when Python fails to start.
 examples = await fetch(new URL("examples.json", import.meta.url)).then((response) => response.json()).catch(() => []);
-$("#help").open = !location.hash && !draft() && matchMedia("(min-width: 821px)").matches;
+$("#help").open = !location.hash && !drafts().length && matchMedia("(min-width: 821px)").matches;
 listen();
 openAddress(reloaded());

@@ -8,6 +8,11 @@ export function showReport(selector, fields = []) {
   $(`${selector} dl`).replaceChildren(...fields.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]));
 }
 
+export function showError(selector, text = "") {
+  $(selector).textContent = text;
+  $(selector).classList.remove("stale");
+}
+
 export function showAnswer(selector, { verdict = null, text = "", note = "", tone = "" }) {
   const output = $(`${selector} output`);
   const word = verdict ? "accept" : "reject";
@@ -87,6 +92,6 @@ export function showDrawing({ page, error = "" }) {
   const frame = page ? element("iframe", { title: "The drawing", sandbox: "allow-scripts", srcdoc: page }) : "";
   $("#frame").replaceChildren(frame);
   $("#frame").classList.remove("stale");
-  $("#drawing .error").textContent = error;
+  showError("#drawing .error", error);
   $("#save-page").disabled = !page;
 }

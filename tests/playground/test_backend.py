@@ -83,6 +83,11 @@ def test_a_model_needs_no_word_unless_there_is_no_alphabet():
     assert dict(run_weights("y = tokens == 'a';", "bab")["report"])["alphabet"] == "a b"
 
 
+def test_a_decoder_with_no_alphabet_has_a_model_before_it_halts():
+    answer = run_weights('y(i) := "z" if i > 3 else "q"\n@next y\n@halt "z"', "aa", "2")
+    assert (answer["text"], answer["differs_at"]) == ("q q", None)
+
+
 def test_the_file_is_the_one_that_save_writes(tmp_path):
     answer = ask("model_file", program=DYCK, word="", steps="", attention="softmax")
     (tmp_path / answer["name"]).write_bytes(base64.b64decode(answer["base64"]))

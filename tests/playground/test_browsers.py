@@ -89,6 +89,17 @@ def test_an_example_generates_and_leaves_the_last_edit_alone(page):
     assert (page.program(), page.trace()["mine"]) == ("mine = indices;", "0 1")
 
 
+@in_one_browser
+def test_typing_into_a_linked_program_leaves_ones_own_alone(page):
+    page.open(program="", word="ab")
+    page.type(".cm-content", "own = indices;")
+    page.open(program="theirs = length", word="abc")
+    page.type(".cm-content", " + 1;")
+    assert page.texts("option[value=draft]")[:2] == ["theirs = length + 1;", "own = indices;"]
+    page.click("option[value=draft]:nth-child(2)")
+    assert (page.program(), page.trace()["own"]) == ("own = indices;", "0 1")
+
+
 def test_back_returns_to_the_program_that_an_example_replaced(page):
     page.open(program="linked = indices;", word="ab")
     page.choose("#examples", "dyck1")
@@ -187,11 +198,14 @@ def test_text_from_a_link_stays_text(page):
 
 
 def test_a_long_computation_is_stopped_or_overtaken(page):
-    page.open(program=DYCK, word="()")
+    page.open(program=DYCK, word="(x)")
     page.follow(**ENDLESS)
     page.wait(lambda: page.text("#status") == "Running…")
     page.find("#stop").click()
     assert page.text("#status") == "Stopped" and page.answers() == ["", ""]
+    assert "not in the alphabet" in page.text("#trace-error.stale")
+    page.find("#language-tab").click()
+    page.find("#trace-tab").click()
     page.find("#resume").click()
     page.wait(lambda: page.text("#status") == "Running…")
     page.open(program=DYCK, word="(")
