@@ -45,6 +45,7 @@ def test_padding_on_the_left_changes_nothing():
 
 def test_parameters_are_copies_of_the_tensors():
     model = example("sort.rasp", "softmax", "float32")
+    model.run("cab")  # What a run caches must not become a parameter.
     state = model.to_torch().state_dict()
     assert state.keys() == model.tensors.keys()
     for name, tensor in state.items():
