@@ -17,6 +17,7 @@ from rasp.errors import RaspError
 from rasp.export import attention
 from rasp.export.choices import check_length
 from rasp.transformer import weights as stored
+from rasp.transformer.forward import integers
 from rasp.transformer.weights import Array, Weights, label_array, readout_key
 from rasp.words import Atom, Word, read_words
 
@@ -39,7 +40,7 @@ class LogitReader:
         number: Array = numbers[..., 0]
         if self.kind == "boolean":
             return number >= 0
-        return np.rint(number).astype(np.int64) if self.kind == "integer" else number
+        return integers(number) if self.kind == "integer" else number
 
 
 class _Parameters(nn.Module):

@@ -101,7 +101,7 @@ def record(weights: Weights, codes: Array, precision: Precision) -> Activations:
         labels=list(weights.header["residual"]),
         residual=streams,
         attention=[Patterns(layer, stream, precision) for layer, stream in zip(weights.layers, streams)],
-        output=readout.labelled(forward.read(readout, final))[weights.bos :],
+        output=readout.labelled(forward.read(readout, final, slice(weights.bos, None))),
         precision=precision.fractional,
         integer_bits=precision.integer,
         caveat=weights.caveat,

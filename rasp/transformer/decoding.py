@@ -17,9 +17,9 @@ import numpy as np
 from rasp.errors import RaspError
 from rasp.transformer import dense, forward
 from rasp.transformer.fast.cache import Cache
-from rasp.transformer.fast.partial_mix import scores_for
+from rasp.transformer.fast.partial_mix import PartialMix, scores_for
 from rasp.transformer.precision import FLOATING, Precision
-from rasp.transformer.sparse_step import SparseStep, sparse_step
+from rasp.transformer.sparse_step import SparseStep, number_type, sparse_step
 from rasp.transformer.weights import Array, Head, Weights
 from rasp.words import Atom, TokenSet, show
 
@@ -94,25 +94,31 @@ def _by_matrices(weights: Weights, earlier: Array, precision: Precision) -> _Ste
 
 def _by_sparse_step(weights: Weights, sparse: SparseStep, earlier: Array) -> _Step:
     caches = [_cache_for(group) for group in sparse.groups]
-    readout, embedding_of = weights.readouts["next"], functools.cache(lambda code: weights.W_E[code].tolist())
+    readout, number = weights.readouts["next"], number_type(weights)
+    embedding_of = functools.cache(lambda code: list(map(number, weights.W_E[code])))
     positions = _position_terms(weights, earlier.size if earlier.size > _SHORT_PROMPT else 0)
+    served, zero = caches if number is float else [_Rounding(cache, number) for cache in caches], number(0)
 
-    def step(code: int) -> Any:
+    def relu(total: Any) -> Any:
+        return zero if total < zero else total
+
+    def advance(code: int) -> tuple[Sequence[Any], Sequence[Any]]:
         embedding = embedding_of(code).copy()
         for dimension, term in next(positions):
             embedding[dimension] += term
-        stream, logits = sparse.run(embedding, caches, _relu)
-        if not isfinite(sum(stream) + sum(logits)):
+        return sparse.run(embedding, served, relu)
+
+    if number is not float:
+        advance = np.errstate(all="ignore")(advance)  # `step` reports an overflow.
+
+    def step(code: int) -> Any:
+        stream, logits = advance(code)
+        if not (all(map(isfinite, stream)) and all(map(isfinite, logits))):
             raise forward.overflow(weights.dtype)
         if readout.kind == "symbol":
             return logits.index(max(logits))
-        return (
-            logits[0] >= 0
-            if readout.kind == "boolean"
-            else round(logits[0])
-            if readout.kind == "integer"
-            else logits[0]
-        )
+        logit = float(logits[0])
+        return logit >= 0 if readout.kind == "boolean" else round(logit) if readout.kind == "integer" else logit
 
     if earlier.size > _SHORT_PROMPT:
         prompts = [_Prompt(group[0], cache, earlier.size) for group, cache in zip(sparse.groups, caches)]
@@ -122,12 +128,8 @@ def _by_sparse_step(weights: Weights, sparse: SparseStep, earlier: Array) -> _St
             )
     else:
         for code in earlier[0].tolist():
-            step(code)
+            advance(code)
     return step
-
-
-def _relu(total: float) -> float:
-    return 0.0 if total < 0.0 else total
 
 
 def _position_terms(weights: Weights, first: int) -> Iterator[Iterator[tuple[int, float]]]:
@@ -147,6 +149,17 @@ def _position_terms(weights: Weights, first: int) -> Iterator[Iterator[tuple[int
             yield zip(written, row)
 
 
+class _Rounding:
+    """Stands between a cache, which computes in Python's floats, and a sparse step that computes in narrower ones."""
+
+    def __init__(self, cache: Cache, number: Callable[[Any], Any]) -> None:
+        self._cache, self._number, self.add = cache, number, cache.add
+
+    def attend(self, query: Sequence[Any]) -> PartialMix:
+        top, mass, total = self._cache.attend(tuple(map(float, query)))
+        return top, mass, list(map(self._number, total))
+
+
 class _Prompt:
     """Stands in for a cache while a sparse step runs on a whole prompt, with an array in place of each number."""
 
@@ -164,7 +177,7 @@ class _Prompt:
         return None, 1, forward.attention_within([self._length], None)(self._head, *projections).T
 
     def _matrix(self, columns: Sequence[Any]) -> Array:
-        matrix = np.empty((self._length, len(columns)))
+        matrix = np.empty((self._length, len(columns)), self._head.W_K.dtype)
         for number, column in enumerate(columns):
             matrix[:, number] = column
         return matrix

@@ -73,8 +73,9 @@ def _run_in_batches(weights: Weights, codes: Array, lengths: Array, precision: P
         places = np.where(real, starts[batch, None] + offsets, 0)
         attention = attention_within(lengths[batch] + weights.bos, precision.fractional)
         stream = final_stream(weights, with_start(weights, codes[places]), 0, attention, precision)
+        rows = np.arange(len(stream)).reshape(len(batch), -1)[:, weights.bos :][real]
         for readout, values in outputs:
-            values[places[real]] = read(readout, stream).reshape(len(batch), -1)[:, weights.bos :][real]
+            values[places[real]] = read(readout, stream, rows)
 
 
 def _run_alone(weights: Weights, codes: Array, precision: Precision, outputs: _Outputs) -> None:
@@ -82,7 +83,7 @@ def _run_alone(weights: Weights, codes: Array, precision: Precision, outputs: _O
         attention = attention_within([len(codes) + weights.bos], precision.fractional)
         stream = final_stream(weights, with_start(weights, codes[None]), 0, attention, precision)
         for readout, values in outputs:
-            values[:] = read(readout, stream)[weights.bos :]
+            values[:] = read(readout, stream, slice(weights.bos, None))
 
 
 def _run_in_blocks(weights: Weights, codes: Array, precision: Precision, outputs: _Outputs) -> bool:
@@ -112,7 +113,7 @@ def _run_in_blocks(weights: Weights, codes: Array, precision: Precision, outputs
         try:
             stream = stream_of(codes[done:end], done)
             for readout, values in outputs:
-                values[done:end] = read(readout, stream)[done - end :]
+                values[done:end] = read(readout, stream, slice(done - end, None))
             done = end
         except NewQuery:
             done, wasted = 0, wasted + end
@@ -235,8 +236,8 @@ def _add_feed_forward(ffn: FeedForward, norm: Norm | None, stream: Array, precis
         precision.add(rows, ffn.writer.dimensions, ffn.writer(precision.stored(np.maximum(neurons, 0, out=neurons))))
 
 
-def read(readout: Readout, stream: Array) -> Array:
-    """A value per row; for symbols, the index of the label."""
+def read(readout: Readout, stream: Array, rows: slice | Array = slice(None)) -> Array:
+    """A value for each of `rows`; for symbols, the index of the label."""
     parts = []
     for block in dense.blocks(len(stream), len(readout.b)):
         # Every dimension takes part, so that an overflow in any of them shows.
@@ -244,14 +245,18 @@ def read(readout: Readout, stream: Array) -> Array:
         if not np.isfinite(logits).all():
             raise overflow(stream.dtype)
         parts.append(_first_greatest(logits) if readout.kind == "symbol" else logits[:, 0])
-    values = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    values = (parts[0] if len(parts) == 1 else np.concatenate(parts))[rows]
     if readout.kind == "boolean":
         return values >= 0
-    if readout.kind != "integer":
-        return values
-    if values.min() < -(2.0**63) or values.max() >= 2.0**63:
+    return integers(values) if readout.kind == "integer" else values
+
+
+def integers(logits: Array) -> Array:
+    """The values of an integer readout. A bare cast would turn 1e30, or NaN, into some other number."""
+    if not ((logits >= np.float64(-(2**63))) & (logits < np.float64(2**63))).all():
         raise RaspError("the model's integer output does not fit in 64 bits on this word")
-    return np.rint(values).astype(np.int64)
+    whole: Array = np.rint(logits).astype(np.int64)
+    return whole
 
 
 def overflow(dtype: np.dtype[Any]) -> RaspError:

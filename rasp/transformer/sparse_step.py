@@ -12,7 +12,8 @@ that many in all. So the forward pass is written out once for the model. For a h
 
 The text is made of this file's own words, numbered variables and the `repr` of finite floats. Nothing else of a model
 file reaches it. It uses only arithmetic, so it also runs on arrays that hold a prompt's positions, and rounds them in
-the same way: equal tokens in the prompt and after it get equal keys.
+the same way: equal tokens in the prompt and after it get equal keys. For a float32 model it runs on numpy's float32
+scalars, which keep their type when they meet a Python float.
 """
 
 from __future__ import annotations
@@ -50,17 +51,22 @@ _written: WeakKeyDictionary[Weights, SparseStep | None] = WeakKeyDictionary()
 
 
 def sparse_step(weights: Weights) -> SparseStep | None:
-    """None for a model that Python's floats would run slowly, or round wrongly."""
+    """None for a model that has norms, or so many weights that numpy is faster."""
     if weights not in _written:
         _written[weights] = _Writer(weights).step() if _suits(weights) else None
     return _written[weights]
+
+
+def number_type(weights: Weights) -> Callable[[Any], Any]:
+    """What a step computes with. Python's own floats are the fastest, and round as float64 does."""
+    return float if weights.dtype == np.float64 else weights.dtype.type
 
 
 def _suits(weights: Weights) -> bool:
     parts = len(weights.heads) + sum(layer.ffn is not None for layer in weights.layers) + 1
     tensors = [tensor for name, tensor in weights.tensors.items() if not name.startswith("embed.")]
     terms = int(sum(map(np.count_nonzero, tensors)))
-    return weights.dtype == np.float64 and not weights.norms and terms + weights.width <= _WEIGHTS_PER_PART * parts
+    return not weights.norms and terms + weights.width <= _WEIGHTS_PER_PART * parts
 
 
 class _Writer:
@@ -81,7 +87,7 @@ class _Writer:
         readout = self._weights.readouts["next"]
         logits = _listed(self._product(self._stream, readout.W, readout.b))
         self._lines.append(f"return ({_listed(filter(None, self._stream))}), ({logits})")
-        scope: dict[str, Any] = {"__builtins__": {}}
+        scope: dict[str, Any] = {"__builtins__": {}, "number": number_type(self._weights)}
         exec("\n    ".join(["def run(embedding, caches, relu):", *self._lines]), scope)
         return SparseStep(scope["run"], self._groups)
 
@@ -128,7 +134,8 @@ class _Writer:
                 factor = "" if abs(weight) == 1 else f"{abs(weight)!r}*"
                 columns[column].append(f"{'-' if weight < 0 else '+'}{factor}{name}")
         for terms, constant in zip(columns, [] if bias is None else bias.tolist()):
-            terms += [f"+{float(constant)!r}"] if constant else []
+            if constant:
+                terms.append(f"+{float(constant)!r}" if terms else f"+number({float(constant)!r})")
         return [self._sum(terms) for terms in columns]
 
     def _sum(self, terms: list[str]) -> _Name:

@@ -1,5 +1,6 @@
 import pytest
 
+import rasp
 from rasp.errors import RaspError
 from rasp.transformer import forward
 from tests.transformer.models import PAST, example, random_model, random_word, textbook
@@ -70,3 +71,13 @@ def test_an_integer_output_past_64_bits_is_refused():
     for number in (2.0**63, -1e19):
         with pytest.raises(RaspError, match="does not fit in 64 bits"):
             model.with_tensors({"readouts.output.b": [number]}).run("ab")
+
+
+def test_only_the_positions_of_the_word_need_integers_of_64_bits():
+    """The start token has a huge output, which nobody reads."""
+    header = {"alphabet": ["a", "b"], "bos": True, "positions": [], "layers": []}
+    tensors = {"embed.W_E": [[1e30], [7], [1e30]], "readouts.output.W": [[1.0]], "readouts.output.b": [0.0]}
+    model = rasp.Model.from_tensors(header | {"readouts": {"output": {"kind": "integer"}}}, tensors)
+    assert [values.tolist() for values in model.run_batch(["b", "bb"])] == [[7], [7, 7]]
+    assert model.run("b").tolist() == model.forward("b").output.tolist() == [7]
+    assert set(model.run("b" * 40_000).tolist()) == {7}

@@ -94,11 +94,39 @@ def test_a_key_that_breaks_the_pattern_of_the_earlier_ones_is_not_missed(scored)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_generation_equals_running_the_whole_word_afresh(dtype):
+def test_generation_equals_running_the_whole_word_afresh(dtype, monkeypatch):
     for seed in range(40):
         model, prompt = random_model(seed, masks=PAST, dtype=dtype), random_word(seed, 250 if seed == 0 else seed)
-        assert (sparse_step(model._weights) is None) == (dtype == "float32")
+        assert sparse_step(model._weights)
         assert_generates_as_textbook(model, prompt, model.generate(prompt, steps=60 if dtype == "float64" else 20))
+        with monkeypatch.context() as patch:
+            patch.setattr(decoding, "sparse_step", lambda weights: None)
+            assert_generates_as_textbook(model, prompt, model.generate(prompt, steps=8))
+
+
+@pytest.mark.parametrize("prompt", ["a", "a" * 40])
+@pytest.mark.parametrize("source", ["embed.W_E", "layers.0.ffn.b_out"])
+def test_a_float32_model_generates_in_float32(source, prompt):
+    """The next token is "b" if adding 1 to 2^24 changes it, which it does only in float64."""
+    header = {"alphabet": ["a", "b"], "bos": False, "positions": [], "layers": [[], []]}
+    header["readouts"] = {"output": {"kind": "boolean"}, "next": {"kind": "symbol", "labels": ["a", "b"]}}
+    tensors = {"embed.W_E": [[0], [0]], "readouts.output.W": [[0]], "readouts.output.b": [0]}
+    tensors |= {"readouts.next.W": [[0, 1]], "readouts.next.b": [2**24, 0]}
+    for layer in range(2):
+        parts = {"W_in": [[0]], "b_in": [0], "W_out": [[0]], "b_out": [layer]}
+        tensors |= {f"layers.{layer}.ffn.{part}": tensor for part, tensor in parts.items()}
+    tensors[source] = np.add(tensors[source], 2**24)
+    for dtype, token in ("float32", "a"), ("float64", "b"):
+        model = Model.from_tensors(header, {name: np.array(tensor, dtype) for name, tensor in tensors.items()})
+        assert model.generate(prompt, steps=2) == [token] * 2 == textbook(model, "aa", "next")
+
+
+@pytest.mark.parametrize("prompt", ["3", "03", "0" * 40 + "3"])
+def test_huge_numbers_that_the_next_token_does_not_meet_are_no_overflow(prompt):
+    """The dimensions of 3 have no finite sum, and the logit after 0 overflows, though nothing is generated there."""
+    embedding = np.ldexp([[0, -3.0], [0, 0], [0, 0], [3, 1]], 1022)
+    model = countdown().with_tensors({"embed.W_E": embedding, "readouts.next.W": [[-1], [3]]})
+    assert model.generate(prompt, steps=1) == [0]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -215,8 +243,8 @@ def test_fixed_point_generation_equals_running_afresh():
 def test_no_position_is_computed_twice(monkeypatch):
     embedded, embed = [], forward.embed
     monkeypatch.setattr(forward, "embed", lambda w, codes, *rest: embedded.append(codes.size) or embed(w, codes, *rest))
-    model = random_model(3, masks=PAST, dtype="float32")
-    model.generate("abcab", steps=10)
+    model = random_model(3, masks=PAST)
+    model.generate("abcab", steps=10, precision=8)
     assert embedded == [4 + model._weights.bos] + [1] * 10
 
 
