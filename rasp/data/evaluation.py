@@ -163,7 +163,7 @@ class _Examiner:
         sampler, verdicts = self._sampler, self.verdicts_at(length)
         cases: list[tuple[str, Verdict, bool]] = []
         for verdict in verdicts:
-            share = self._count // len(verdicts)
+            share = self._count // len(verdicts)  # an odd word is left out, so that a constant answer scores 0.5
             near = [word for word in sampler.near([length] * (share // 2), verdict) if word]
             cases += [(word, verdict, True) for word in near]
             cases += [(word, verdict, False) for word in sampler.draw([length] * (share - len(near)), verdict)]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Sequence
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,9 @@ from rasp.proofs.counters.system import Vectors
 from rasp.words import Atom, Word, read_words
 
 _MOVES_PER_STATE = 160  # that are explored, for each of `max_states`
+_MOVES_PER_DEPTH = 250  # going one token further takes about as long as that many
+_FIRST_LOOK = 64
+_PAST_THE_BUDGET = "shorten the horizon, or raise max_states"
 
 
 class NeedsHorizon(RaspError):
@@ -39,10 +42,10 @@ class Follower:
             ) from None
         if horizon is None and self._machine.states is None:
             raise NeedsHorizon(
-                "the language counts without a bound, so the tokens that may follow need a horizon",
+                "the language counts, so the tokens that may follow need a horizon",
                 hint="a horizon of 100 keeps the tokens that lead to an accepted word within 100 more",
             )
-        self._horizon = math.inf if horizon is None else int(horizon)
+        self._horizon = math.inf if horizon is None else min(int(horizon), sys.maxsize)
         self._max_len = subject.max_len or math.inf
         self._budget = math.inf if self._machine.states else _MOVES_PER_STATE * max_states
         self._forget()
@@ -51,12 +54,13 @@ class Follower:
         """For each word and each prefix, the empty one first: the letters that may follow, and if it is accepted."""
         if self._known * self._machine.letters > self._budget / 2:
             self._forget()
+        least_room = min(self._horizon, self._max_len - max(map(len, words)))
         try:
             paths = self._paths(words)
-            distances = self._distances(np.unique(np.concatenate(paths)))
+            distances = self._distances(np.unique(np.concatenate(paths)), least_room)
         except Undecided as error:
             if len(words) == 1:
-                raise RaspError(error.message, hint="shorten the horizon, or raise max_states") from None
+                raise RaspError(error.message, hint=_PAST_THE_BUDGET) from None
             self._forget()
             return self.allowed(words[: len(words) // 2]) + self.allowed(words[len(words) // 2 :])
         results = []
@@ -105,20 +109,40 @@ class Follower:
         moves[order] = found.repeat(np.diff(starts, append=len(order)))
         self._moves[new] = moves.reshape(len(new), -1)
 
-    def _distances(self, sources: Vectors) -> Any:
-        """The fewest tokens from each state to an accepted word. It is right wherever the horizon makes it matter."""
-        seen, frontier = set(sources.tolist()), sources
-        for depth in count():
-            if not len(frontier) or depth >= min(self._horizon, self._max_len):
-                break
+    def _distances(self, sources: Vectors, least_room: float) -> Any:
+        """The fewest tokens from each state to an accepted word, as far as that decides what follows the sources.
+
+        The search may stop short of the horizon. A token is settled once an accepted word is in reach after it, or once
+        all that it leads to is explored, as after a bracket that closes too early.
+        """
+        seen, frontier, depth = set(sources.tolist()), sources, 0
+        while len(frontier) and depth < min(self._horizon, self._max_len):
             self._explore(frontier)
             frontier = np.array(sorted(set(self._moves[frontier].ravel().tolist()) - seen), np.int64)
             seen.update(frontier.tolist())
+            depth += 1
+            if depth >= _FIRST_LOOK and depth.bit_count() == 1:
+                distances, after = self._distances_to(self._accepted), self._moves[sources]
+                in_doubt = after[distances[after] >= least_room]
+                if np.isinf(self._distances_to(self._moves[: self._known, 0] < 0)[in_doubt]).all():
+                    return distances
+            if depth * _MOVES_PER_DEPTH > self._budget:
+                raise RaspError(
+                    f"the search stopped {depth:,} tokens ahead, short of the horizon", hint=_PAST_THE_BUDGET
+                )
+        return self._distances_to(self._accepted)
+
+    @property
+    def _accepted(self) -> Any:
+        return self._states[: self._known, -1] == Verdict.ACCEPT
+
+    def _distances_to(self, goals: Any) -> Any:
+        """For each known state, the fewest explored moves to one of those that `goals` marks."""
         moves = self._moves[: self._known].ravel()
         order = moves.argsort()
         bounds = moves[order].searchsorted(np.arange(self._known + 1)).tolist()
         before = (order // self._machine.letters).tolist()
-        reached = np.flatnonzero(self._states[: self._known, -1] == Verdict.ACCEPT).tolist()
+        reached = np.flatnonzero(goals).tolist()
         distances = [math.inf] * self._known
         for state in reached:
             distances[state] = 0

@@ -45,6 +45,13 @@ def _column_of(values: Iterable[Atom]) -> Column:
     return _column(kind)
 
 
+def _token_column(alphabet: Sequence[Atom]) -> Column:
+    """1, 1.0 and True are three tokens, so those of an alphabet with several types are written as they print."""
+    types = set(map(type, alphabet))
+    as_they_are = len(types) == 1 and (float not in types or None not in map(_finite, alphabet))
+    return (lambda tokens: tokens) if as_they_are else _column(Kind.ANY)
+
+
 class Records:
     """A JSON object for each example."""
 
@@ -54,7 +61,7 @@ class Records:
             hint = "`rasp synthesize` writes a program for it"
             raise RaspError("--trace adds a program's sequences, and a pattern or an automaton has none", hint=hint)
         self._subject, self._trace = subject, trace
-        self._tokens = _column_of(subject.side.alphabet or subject.tokens)
+        self._tokens = _token_column(subject.side.alphabet or subject.tokens)
         self._generated = self._tokens if subject.side.alphabet else _column(Kind.ANY)
         self._rows: dict[str, Column] = {"tokens": _column(Kind.ANY)}
         if isinstance(runner, ProgramRunner):

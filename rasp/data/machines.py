@@ -6,32 +6,28 @@ behave alike from then on, so words can be counted by state.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
 from rasp.automata.tables import Undecided
-from rasp.data.subject import Subject, Verdict
+from rasp.data.rewrites import read_at_the_end, without_quotients
+from rasp.data.subject import MAX_LENGTH, Subject, Verdict
 from rasp.graph.built import Built
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer, walk
-from rasp.graph.values import Values
 from rasp.proofs.by_automata import SideMachines
 from rasp.proofs.comparands import Comparand, ProgramComparand
 from rasp.proofs.comparison import Comparison
 from rasp.proofs.counters.encoding import Encoder
 from rasp.proofs.counters.normal_forms import Terms
-from rasp.proofs.counters.system import CounterSystem, Vectors
+from rasp.proofs.counters.program_terms import verdict_system
+from rasp.proofs.counters.system import Vectors
 from rasp.proofs.work_budget import WorkBudget
-from rasp.words import Atom
 
 # The automaton of a program that counts may well not exist, so it gets only these shares of the work and states.
 _BEFORE_COUNTERS, _AFTER_COUNTERS = (1 / 400, 1000), (1 / 40, 5000)
 _LEAST_READ = 100  # the tokens to which a model's tensors are read
-_TOTAL = {Op.EQ, Op.NE, Op.AND, Op.OR, Op.NOT, Op.IF, Op.TRUTH, Op.INDICATOR, Op.IN}
-_TOTAL_ON_NUMBERS = {Op.ADD, Op.SUB, Op.MUL, Op.NEG, Op.LT, Op.LE, Op.GT, Op.GE, Op.MIN, Op.MAX}
 
 
 @dataclass(frozen=True)
@@ -59,13 +55,19 @@ def machine_of(subject: Subject, longest: int | None, max_states: int) -> Machin
     try:
         return _counters(side, subject)
     except Undecided:
-        attempts = [partial(_automaton, comparison, budget.share(*_AFTER_COUNTERS))]
-        if isinstance(side, ProgramComparand) and (causal := _read_at_the_end(side.runner.built, subject.tokens)):
-            attempts.insert(0, partial(_counters, ProgramComparand(causal), subject))
-        for attempt in attempts:
+        for causal in _rewritten(side, subject, longest or MAX_LENGTH):
             with suppress(Undecided):
-                return attempt()
+                return _counters(ProgramComparand(causal), subject)
+        with suppress(Undecided):
+            return _automaton(comparison, budget.share(*_AFTER_COUNTERS))
         raise
+
+
+def _rewritten(side: Comparand, subject: Subject, longest: int) -> Iterator[Built]:
+    if isinstance(side, ProgramComparand):
+        yield (built := without_quotients(side.runner.built, subject.tokens, longest))
+        if causal := read_at_the_end(built, subject.tokens):
+            yield causal
 
 
 def _automaton(comparison: Comparison, budget: WorkBudget) -> Machine:
@@ -79,59 +81,13 @@ def _counters(side: Comparand, subject: Subject) -> Machine:
     encoder = Encoder(terms := Terms(len(subject.tokens)))
     output = side.terms("output", subject.tokens, encoder)
     assert output is not None
-    value = output if output.whole else encoder.tabulated(lambda row: bool(row[0]), [output])
-    faulty = terms.any(output.fault, terms.once(output.fault))
-    accepted = terms.all(encoder.holds(value), terms.negation(faulty))
-    system = CounterSystem([terms.sum((Verdict.ACCEPT.value, accepted), (Verdict.NONE.value, faulty))], terms.letters)
+    system = verdict_system(output, encoder)
 
     def step(states: Vectors) -> Vectors:
         return np.concatenate(system.step(states[:, :-1]), axis=2)
 
     cost = 1 + len(system.terms) // 40 + len(system.registers) // 8
     return Machine(np.append(system.start, Verdict.NONE), step, terms.letters, None, cost)
-
-
-def _read_at_the_end(built: Built, alphabet: Sequence[Atom]) -> Built | None:
-    """The program with the mask `j <= i` on each attention that its verdict reads only at the last position.
-
-    There the mask hides nothing, so `count [True]` becomes a counter. A fault at an earlier position would be lost,
-    so a program that may have one gives None.
-    """
-    graph, output = built.graph.copy(), built.select(None)
-    values = Values(alphabet)
-    if any(_may_fault(node, values) for node in walk([output.node])):
-        return None
-
-    def at_i(node: Node) -> Iterable[Node]:
-        return () if isinstance(node, Key) else node.inputs
-
-    mask = graph.apply(Op.LE, graph.key(graph.position), graph.position)
-    masked: dict[Node, Node] = {}
-    for node in walk([output.node], inputs=at_i):
-        parts = [masked[part] for part in at_i(node)]
-        if isinstance(node, Attend):
-            masked[node] = graph.attend(node.reducer, graph.all_of([mask, parts[0]]), parts[1], parts[2], node.origin)
-        elif isinstance(node, Apply):
-            masked[node] = graph.apply(node.op, *parts, table=node.table, strict=node.strict, origin=node.origin)
-        else:
-            masked[node] = node
-    return replace(built, graph=graph, output=replace(output, node=masked[output.node]), next=None)
-
-
-def _may_fault(node: Node, values: Values) -> bool:
-    """Given inputs that have no fault. It errs on the side of True."""
-    facts = values[node]
-    if Kind.STR in facts.kind and facts.kind & Kind.NUMBER:
-        return True
-    if facts.by_token is not None:
-        return None in facts.by_token
-    on_numbers = all(Kind.STR not in values[part].kind for part in node.inputs)
-    if isinstance(node, Attend):
-        return not on_numbers and node.reducer not in (Reducer.LEFTMOST, Reducer.RIGHTMOST)
-    if not isinstance(node, Apply) or node.op in _TOTAL:
-        return False
-    divides = node.op in (Op.MOD, Op.FLOORDIV) and isinstance(node.args[1], Const) and node.args[1].value != 0
-    return not (on_numbers and (divides or node.op in _TOTAL_ON_NUMBERS))
 
 
 def sorted_rows(rows: Vectors) -> tuple[Vectors, Vectors]:

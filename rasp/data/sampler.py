@@ -23,7 +23,7 @@ from rasp.data.near import MOST_EDITS, near_words
 from rasp.data.subject import Subject, Verdict, spelled_rows
 from rasp.errors import RaspError, within_memory
 from rasp.generation import Steps
-from rasp.proofs.word_search import MAX_SEARCH_LENGTH, Letters, Trial, WordSearch
+from rasp.proofs.word_search import MAX_SEARCH_LENGTH, Letters, OutOfWork, Trial, WordSearch
 from rasp.words import Atom
 
 MAX_TOKENS = 1_000_000_000  # in one list of words
@@ -33,6 +33,7 @@ _MOST_LISTED = 1 << 20  # tokens, of all the words of one length
 _PILOT, _SLOW_PILOT, _PILOT_HITS = 96, 24, 4
 _FILTER_TOKENS = 1 << 20
 _SEED_INPUTS = 24  # the length below which inputs are tried as seeds
+_LEAST_SEEDS, _DECODER_SEEDS = 8, 16  # a decoder runs one word at a time, so its search ends with that many
 _SEED_COST = 8000  # a token counts as at least this slow in the first search for seeds, which keeps that short
 
 
@@ -171,6 +172,9 @@ class Sampler:
         subject = self.subject
         growths = [Growth(subject, verdict, self.random) for verdict in (Verdict.REJECT, Verdict.ACCEPT)]
 
+        def seeds() -> int:
+            return min(map(len, growths[not subject.recognises :]))
+
         def keep(batch: list[Letters]) -> Trial:
             words = ["".join(map(chr, word)) for word in batch]
             verdicts = np.array(subject.verdicts(words))
@@ -178,7 +182,10 @@ class Sampler:
                 found = np.flatnonzero(verdicts == verdict).tolist()
                 growth.add(words[index] for index in self.random.sample(found, min(len(found), 256)))
             nowhere = np.zeros(len(batch), bool)
-            return Trial(nowhere, nowhere, ~nowhere, verdicts == Verdict.ACCEPT)
+            trial = Trial(nowhere, nowhere, ~nowhere, verdicts == Verdict.ACCEPT)
+            if subject.decodes and seeds() >= _DECODER_SEEDS:
+                raise OutOfWork(trial, len(batch))
+            return trial
 
         if counts := self._counts:
             for verdict in (Verdict.REJECT, Verdict.ACCEPT):
@@ -190,7 +197,7 @@ class Sampler:
                 growth.add(words)
         longest = min(self.longest, 16 if subject.decodes else MAX_SEARCH_LENGTH)
         for cost in dict.fromkeys([max(subject.cost, _SEED_COST), subject.cost]):
-            if min(map(len, growths[not subject.recognises :])) < 8:
+            if seeds() < _LEAST_SEEDS:
                 WordSearch(keep, len(subject.tokens), cost, longest, self.random.getrandbits(32)).difference()
         return growths
 
@@ -244,8 +251,11 @@ def sample(
         return Sample(subject.token_lists(words), sampler.uniform)
     found = [word for word in sampler.near([length] * count, verdict) if word]
     if count and not found:
+        around = range(max(1, length - MOST_EDITS), sampler.longest + 1)
+        alone = not any(sampler.has(other, verdict.opposite) for other in around)
         raise RaspError(
             f"no {verdict.adjective} word of length {length:,} was found within {MOST_EDITS} edits "
-            f"of one that is {verdict.opposite.adjective}"
+            f"of one that is {verdict.opposite.adjective}",
+            hint=sampler.absence(around, verdict.opposite, "of about that length").message if alone else None,
         )
     return Sample(subject.token_lists(found + sampler.random.choices(found, k=count - len(found))))

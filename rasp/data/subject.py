@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache, partial
 from itertools import compress
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasp.alphabets import Alphabet, choose_alphabet
-from rasp.automata import Dfa, Regex
+from rasp.automata import Dfa, Regex, find_alphabet
 from rasp.automata.tables import require_whole
 from rasp.errors import OutOfSteps, RaspError
 from rasp.generation import Steps, budget
@@ -25,7 +26,7 @@ from rasp.words import Atom, Words
 MAX_LENGTH = 1_000_000
 
 _BATCH_TOKENS = 1 << 20
-_STEP_COST = 40  # a token takes this many times longer when it is generated than in a batch
+_STEP_COST = 150  # a token takes this many times longer when it is generated than in a batch
 _CHAIN_TOKENS_KEPT = 1 << 22
 
 
@@ -78,6 +79,8 @@ class Subject:
         self.recognises = side.gives_verdict and not (self.decodes and not side.halt)
         if self.runner and side.alphabet is None:
             self.tokens = choose_alphabet(None, alphabet, "the program")
+        elif isinstance(language, Regex) and alphabet is None:
+            self.tokens = choose_alphabet(side.alphabet or find_alphabet([language]) or None, None, "the pattern")
         else:
             self.tokens = (prompt_alphabet if self.decodes else common_alphabet)([side, side], [language], alphabet)
         if isinstance(language, Regex):
@@ -86,8 +89,8 @@ class Subject:
         self.max_len = side.max_len
         self.cost = side.cost * (_STEP_COST if self.decodes else 1)  # about nanoseconds for each token
         self.ran_out_of_steps = False
-        self._steps = (lambda length: 1000 + length**2) if steps is None else steps
-        budget(self._steps, 1)  # a bad `steps` must not pass for a fault of the decoder's
+        self._steps = cache(partial(budget, (lambda length: 1000 + length**2) if steps is None else steps))
+        self._steps(1)  # which refuses a `steps` of the wrong type
         self._symbols = np.array(self.tokens, object)
         self._chains: dict[str, list[Atom]] = {}
         self._chain_tokens = 0
@@ -141,12 +144,13 @@ class Subject:
         if word not in self._chains:
             if self._chain_tokens > _CHAIN_TOKENS_KEPT:
                 self._chains, self._chain_tokens = {}, 0
-            self._chains[word] = list(self.runner.stream(self.token_lists([word])[0], self._steps))
+            self._chains[word] = list(self.runner.stream(self.token_lists([word])[0], self._steps(len(word))))
             self._chain_tokens += len(word) + len(self._chains[word]) + 20
         return self._chains[word]
 
     def _after_generation(self, word: str) -> int:
         assert self.runner
+        self._steps(len(word))  # a bad `steps` must not pass for a fault of the decoder's
         try:
             whole = [*self.token_lists([word])[0], *self.chain(word)]
             return Verdict(bool(self.runner.final_verdict(whole))) if self.recognises else Verdict.ACCEPT

@@ -57,6 +57,20 @@ LANGUAGES = {
         '@alphabet "0", "1"\naccept(i) := count [True] Q_1(j) > count [True] Q_0(j)',
         lambda word: word.count("1") > word.count("0"),
     ),
+    "two fifths": (
+        '@alphabet "0", "1"\naccept = average(indicator(tokens == "1")) >= 0.4;',
+        lambda word: 5 * word.count("1") >= 2 * len(word),
+    ),
+    "dyck1 by shares": (
+        """@alphabet "(", ")"
+        lead(i) := mean [j <= i] (tokens(j) == "(") - mean [j <= i] (tokens(j) == ")")
+        accept(i) := lead(i) == 0 and forall [j <= i] (lead(j) >= 0)""",
+        balanced,
+    ),
+    "a third": (
+        '@alphabet "0", "1"\naccept(i) := count [j <= i] Q_1(j) / (i + 1) == 1 / 3',
+        lambda word: 3 * word.count("1") == len(word),
+    ),
     "parity": ('@alphabet "0", "1"\nodd(i) := (count [j <= i] Q_1(j)) % 2 == 1', lambda word: word.count("1") % 2 == 1),
     "last zero": (EXAMPLES / "languages/last_zero.rasp", lambda word: word.rstrip("2").endswith("0")),
     "anbncn": (EXAMPLES / "anbncn.rasp", lambda word: word == "".join(token * (len(word) // 3) for token in "abc")),

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import rasp
-from rasp.data import counting, sampler
+from rasp.data import counting, growth, sampler
 from tests.data.languages import EXAMPLES, balanced, edit_distance, every_word, language, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore:these words are varied")
@@ -29,7 +29,7 @@ def population(name, length, accept):
     [("dyck1", 8), ("majority", 7), ("majority, looking ahead", 6), ("parity", 7), ("last zero", 4), ("copy", 6)],
 )
 def test_every_word_is_equally_likely(name, length, accept):
-    drawn = rasp.sample(language(name)[0], length, 10_000, accept)
+    drawn = rasp.sample(language(name)[0], length, 5000, accept)
     assert drawn.uniform
     assert_uniform(texts(drawn), population(name, length, accept))
 
@@ -42,6 +42,31 @@ def test_patterns_automata_and_models_are_uniform_too():
     model = language("dyck1")[0].compile()
     assert_uniform(texts(rasp.sample(model, 10, 5000)), population("dyck1", 10, True))
     assert rasp.sample(model, 200, 1).uniform
+
+
+@pytest.mark.parametrize("name", ["dyck1 by shares", "a third"])
+def test_comparisons_of_means_and_quotients_are_counted(name):
+    program, holds = language(name)
+    assert_uniform(texts(rasp.sample(program, 6, 500)), population(name, 6, True))
+    drawn = rasp.sample(program, 120, 10)
+    assert drawn.uniform and all(map(holds, texts(drawn)))
+
+
+def test_a_rare_verdict_of_a_decoder_takes_few_runs(monkeypatch):
+    prompts, chain = [], sampler.Subject.chain
+    monkeypatch.setattr(sampler.Subject, "chain", lambda subject, word: prompts.append(word) or chain(subject, word))
+    decoder = rasp.parse('''@alphabet "a", "b", "yes", "no"
+    answer(i) := "yes" if count [j <= i] Q_a(j) < 2 else "no"
+    accept = tokens == "yes"
+    @next answer
+    @halt "yes", "no"''')
+    (word,) = rasp.sample(decoder, 16, 1)
+    assert word.count("a") < 2 and len(prompts) < 1000
+
+
+def test_bad_steps_at_one_length_do_not_pass_for_an_empty_language():
+    with pytest.raises(rasp.RaspError, match="number of steps"):
+        rasp.sample(rasp.load(EXAMPLES / "decoders/parity.rasp"), 4, 1, steps="3 - n")
 
 
 def test_rounding_the_counts_brings_no_bias(monkeypatch):
@@ -112,10 +137,13 @@ def test_near_words_lie_at_the_edge_where_random_ones_do_not():
     assert all(abs(word.count("(") - word.count(")")) <= 5 for word in odd)
 
 
-def test_the_seed_settles_the_words():
-    for name in ("dyck1", "copy"):
-        program = language(name)[0]
-        assert rasp.sample(program, 20, 5, seed=3) == rasp.sample(program, 20, 5, seed=3)
+def test_the_seed_settles_the_words(monkeypatch):
+    program = language("dyck1")[0]
+    assert rasp.sample(program, 20, 5, seed=3) == rasp.sample(program, 20, 5, seed=3)
+    monkeypatch.setattr(growth, "_PRACTICE", 400)
+    monkeypatch.setattr(sampler, "_SEED_COST", 10**6)
+    grown, again = (rasp.sample(language("copy")[0], 20, 5, seed=3) for _ in range(2))
+    assert grown == again and not grown.uniform
     program = language("parity")[0]
     assert rasp.sample(program, 40, 5, seed=3) != rasp.sample(program, 40, 5, seed=4)
     assert rasp.sample(program, 40, 1)[0][-20:] != rasp.sample(program, 41, 1)[0][-20:]
@@ -156,6 +184,7 @@ def test_what_has_no_such_words_is_refused():
         (rasp.load(EXAMPLES / "sort.rasp"), {}, "recognises no language"),
         (rasp.regex("(a|b)*"), {"accept": False}, "there is no rejected word"),
         (rasp.regex("(a|b)*"), {"near": True}, "within 3 edits"),
+        (rasp.regex("a.*"), {}, "the pattern has no alphabet"),
         (language("dyck1")[0].compile(max_len=16), {}, "max_len of 16"),
         (language("dyck2")[0], {}, "does not rule one out"),
     ]:

@@ -73,7 +73,8 @@ def test_systems_of_random_programs_at_every_position():
 
 def test_a_register_that_cannot_matter_is_forgotten():
     built = program(DYCK)._built
-    system = verdict_system(built, built.output, built.alphabet)
+    encoder = Encoder(Terms(len(built.alphabet)))
+    system = verdict_system(program_terms(built, built.output, built.alphabet, encoder), encoder)
     vectors = system.start[None]
     for _ in range(6):
         following, verdicts = system.step(vectors)

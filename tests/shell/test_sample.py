@@ -80,6 +80,30 @@ def test_a_tok_file_has_whole_tokens_where_no_alphabet_says_so(cli):
     ]
 
 
+@pytest.mark.parametrize(
+    ("alphabet", "text", "sizes"), [("", "abc\n\nab\n", [3, 2]), ('@alphabet "a", " "', "a a\n", [3])]
+)
+def test_a_tok_file_that_is_a_plain_list_is_read_as_one(cli, alphabet, text, sizes):
+    Path("size.rasp").write_text(f"{alphabet}\nsize = length;")
+    Path("main.tok").write_text(text)
+    result = cli("run", "size.rasp", "--inputs", "main.tok", "--json")
+    assert [record["output"][0] for record in result.records] == sizes and not result.err
+
+
+def test_labels_beside_a_tok_file_show_that_a_line_is_one_token(cli):
+    for name, text in {"size.rasp": "size = length;", "main.tok": "PUSH\n", "labels.txt": "0\n"}.items():
+        Path(name).write_text(text)
+    assert cli("run", "size.rasp", "--inputs", "main.tok", "--json").records[0]["output"] == [1]
+
+
+@pytest.mark.parametrize("alphabet", ["1, True", "1, 2.5", "1, 2"])
+def test_tokens_of_any_types_are_read_back_with_their_labels(cli, alphabet):
+    Path("one.rasp").write_text(f'@alphabet {alphabet}\n@max_len 5\nends = tokens == "1";')
+    assert cli("sample", "one.rasp", "--count", 10, "-o", "set.jsonl").status == 0
+    verdicts = cli("run", "one.rasp", "--inputs", "set.jsonl", "--verdict").out.split()
+    assert verdicts == [["reject", "accept"][record["label"]] for record in records("set.jsonl")]
+
+
 def test_other_programs_give_their_outputs(cli):
     found = cli("sample", EXAMPLES / "sort.rasp", "--count", 20).records
     assert len(found) == 20 and all(
@@ -107,7 +131,7 @@ def test_within_and_only_narrow_the_words(cli):
     found = cli("sample", "dyck1.rasp", "--count", 10, "--only", "accepted").records
     assert [balanced(record["input"]) for record in found] == [True] * 10
     for record in cli(
-        "sample", EXAMPLES / "raspl/copy.rasp", "--lengths", 9, "--count", 3, "--within", "S[a-z]+>"
+        "sample", EXAMPLES / "raspl/copy.rasp", "--lengths", 9, "--count", 3, "--within", "S[a-z]+>", "--steps", "n"
     ).records:
         assert (record["input"][0], record["input"][-1], record["generated"][-1]) == ("S", ">", "E")
 
@@ -154,7 +178,8 @@ def test_a_refusal_leaves_no_file(cli, arguments, message):
 def test_an_interrupted_run_keeps_the_old_file_and_leaves_no_draft(ending):
     Path("set").mkdir()
     Path("set/train.jsonl").write_text("old")
-    command = [sys.executable, "-m", "rasp", "sample", "(ab)*", "-o", "set", "--count", "1e9", "--near", "0"]
+    command = [sys.executable, "-m", "rasp", "sample", "(ab)*", "-o", "set", "--count", "1e9", "--lengths", "4"]
+    command += ["--near", "0"]
     # A suite that runs in the background would hand down an ignored SIGINT.
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         while process.poll() is None and not any(path.stat().st_size for path in Path("set").glob(".*")):

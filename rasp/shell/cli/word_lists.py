@@ -15,6 +15,7 @@ import stat
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from rasp.errors import RaspError
@@ -45,7 +46,9 @@ class Inputs:
         self._name = "standard input" if self._path == "-" else self._path
         self._jsonl = options.jsonl or suffix(self._path) in _JSON_SUFFIXES
         self._keeps_spaces = any(str(token).isspace() for token in alphabet or ())
-        self._flare = suffix(self._path) == ".tok" and not self._jsonl
+        self._may_be_flare = suffix(self._path) == ".tok" and not self._jsonl and not self._keeps_spaces
+        # A lone "PUSH" is one token in FLaRe's layout and four in a plain list, so the name alone does not decide.
+        self._flare = self._may_be_flare and Path(self._path or "").with_name("labels.txt").is_file()
         self._empty_words: list[int] = []  # their lines
         self._spaces_in_doubt = alphabet is None
         self._has_alphabet = alphabet is not None
@@ -61,6 +64,8 @@ class Inputs:
         if self._path is not None:
             place = f"{self._name}, line ".replace("{", "{{").replace("}", "}}") + "{}: "
             for lines, share in self._lines(self._path):
+                if self._may_be_flare and not self._flare:
+                    self._flare = any(len(line.split(maxsplit=1)) > 1 for _, line in lines)
                 words: list[tuple[int, Word]] = []
                 for number, line in lines:
                     try:
@@ -110,7 +115,7 @@ class Inputs:
     def _word(self, line: str, place: str) -> Word | None:
         """The word on a line, or None if the line is blank."""
         line = line.removeprefix("\ufeff")  # `cat` of several files leaves byte-order marks in the middle
-        if self._flare and (self._keeps_spaces or not self._has_alphabet):
+        if self._flare and not self._has_alphabet:
             return line.split() or None
         if self._keeps_spaces and not self._jsonl:
             return line or None

@@ -79,8 +79,8 @@ def run(options: Namespace) -> None:
     from rasp.data.subject import Verdict
     from rasp.files import whole_files
 
-    splits = _splits(options)
     subject = _subject(options)
+    splits = _splits(options, subject)
     longest = max(split.lengths[-1] for split in splits)
     for each in filter(None, (subject, subject.inputs)):
         each.require_length(longest)
@@ -128,7 +128,7 @@ def _ending_cleanly() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _splits(options: Namespace) -> list[Split]:
+def _splits(options: Namespace, subject: Subject) -> list[Split]:
     from rasp.data.splits import Split
 
     if options.destination == "-":
@@ -142,7 +142,8 @@ def _splits(options: Namespace) -> list[Split]:
     if options.destination == "":
         raise RaspError("-o needs a name")
     count = _COUNT if options.count is None else options.count
-    splits = [Split(*parts) for parts in options.split or [("train", options.lengths or _LENGTHS, count)]]
+    lengths = options.lengths or _LENGTHS[: subject.max_len][: subject.inputs and subject.inputs.max_len]
+    splits = [Split(*parts) for parts in options.split or [("train", lengths, count)]]
     for place, split in enumerate(splits):
         if not split.count:
             raise RaspError(f"the split `{split.name}` would have no words")
