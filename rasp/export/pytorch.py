@@ -7,7 +7,7 @@ that it came from. `Model.with_tensors(module.state_dict())` is the way back.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
@@ -44,13 +44,13 @@ class LogitReader:
 
 
 class _Parameters(nn.Module):
-    """Holds a copy of each array among the attributes of `part`."""
+    """Holds a copy of each array among the fields of `part`. What a run has cached on it is no parameter."""
 
-    def __init__(self, part: object) -> None:
+    def __init__(self, part: stored.Head | stored.FeedForward | stored.Norm | stored.Readout) -> None:
         super().__init__()
-        for name, value in vars(part).items():
-            if isinstance(value, np.ndarray):
-                self.register_parameter(name, nn.Parameter(torch.tensor(value)))
+        for field in fields(part):
+            if isinstance(value := getattr(part, field.name), np.ndarray):
+                self.register_parameter(field.name, nn.Parameter(torch.tensor(value)))
 
 
 class Embedding(nn.Module):

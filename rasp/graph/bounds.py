@@ -10,7 +10,6 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import zip_longest
-from operator import neg
 
 Number = int | Fraction
 # Coefficients of the powers of (length - 1). That is never negative, so coefficients can be compared one by one.
@@ -23,7 +22,7 @@ _LARGEST = 1 << 256
 def _trim(coefficients: list[Number]) -> Polynomial | None:
     while len(coefficients) > 1 and not coefficients[-1]:
         coefficients.pop()
-    tame = len(coefficients) <= _MAX_DEGREE + 1 and max(map(abs, coefficients)) < _LARGEST
+    tame = len(coefficients) <= _MAX_DEGREE + 1 and -_LARGEST < min(coefficients) <= max(coefficients) < _LARGEST
     return tuple(coefficients) if tame else None
 
 
@@ -34,7 +33,7 @@ def _add(left: Polynomial | None, right: Polynomial | None) -> Polynomial | None
 
 
 def _negate(polynomial: Polynomial | None) -> Polynomial | None:
-    return None if polynomial is None else tuple(map(neg, polynomial))
+    return None if polynomial is None else tuple([-coefficient for coefficient in polynomial])
 
 
 def _multiply(left: Polynomial, right: Polynomial) -> Polynomial | None:
