@@ -1,10 +1,10 @@
-"""The Pygments lexer for `.rasp`. The parser's scanner cuts up the text, and this gives each terminal a colour."""
+"""The Pygments lexers for `.rasp` and `.cr`. Ours lets the parser's scanner cut up the text, and only gives colours."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from pygments.lexer import Lexer
+from pygments.lexer import Lexer, RegexLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
 _BUILTINS = (
@@ -67,6 +67,21 @@ class RaspLexer(Lexer):
             offset, previous = end, terminal
         if offset < len(text):
             yield offset, Whitespace, text[offset:]
+
+
+class CrLexer(RegexLexer):
+    tokens = {
+        "root": [
+            (r"//.*", Comment.Single),
+            (r'"[^"\n]*"', String.Double),
+            (r"#[ \t]*import\b", Name.Decorator),
+            (r"#|(?:if|else|true|false)\b", Keyword),
+            (r"\w+(?=[ \t]*=(?!=))", Name.Function),
+            (r"(?:min|max|pred4?|pos_even)\b", Name.Builtin),
+            (r"\d+", Number),
+            (r"\w+|\s+|.", Text),
+        ]
+    }
 
 
 def _colour_of_name(name: str) -> Any:

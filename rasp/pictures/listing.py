@@ -9,8 +9,9 @@ from itertools import groupby
 from pygments import token
 
 from rasp.errors import Origin, Source, Span
-from rasp.pictures.lexer import RaspLexer
+from rasp.pictures.lexer import CrLexer, RaspLexer
 from rasp.pictures.text import printable
+from rasp.syntax import cr
 
 # The colours are set inline, since notebooks drop style sheets. No one colour has enough contrast on both light and
 # dark, so each is mixed with that of the text around it.
@@ -29,10 +30,11 @@ _COLOURS = {
 }
 
 
-def coloured_lines(text: str) -> list[str]:
-    """The HTML of each line."""
+def coloured_lines(source: Source) -> list[str]:
+    """The HTML of each line. The source in a model has no file's name, so there the text shows its notation."""
+    lexer = CrLexer() if cr.is_cr(source) or cr.recognises(source.text) else RaspLexer()
     lines: list[list[str]] = [[]]
-    for _, kind, piece in RaspLexer().get_tokens_unprocessed(text.rstrip("\n")):
+    for _, kind, piece in lexer.get_tokens_unprocessed(source.text.rstrip("\n")):
         colour = _COLOURS.get(kind) or _COLOURS.get(kind.parent or kind)
         for index, part in enumerate(piece.split("\n")):
             if index:
@@ -78,5 +80,5 @@ class Listing:
     def html(self) -> Iterator[str]:
         """A heading and a list per file. Sources of one name, such as the REPL's statements, share a list."""
         for name, sources in groupby(self._files, lambda source: source.name):
-            lines = "".join(f"<li>{line}</li>" for source in sources for line in coloured_lines(source.text))
+            lines = "".join(f"<li>{line}</li>" for source in sources for line in coloured_lines(source))
             yield f"<h3>{html.escape(printable(name))}</h3><ol>{lines}</ol>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
@@ -25,7 +26,8 @@ _LONGEST_LINE = 400
 
 def program_html(built: Built) -> str:
     lines = built.source.text.rstrip("\n").split("\n")
-    shown = coloured_lines("\n".join(shortened(line, _LONGEST_LINE) for line in lines[:_MOST_LINES]))
+    text = "\n".join(shortened(line, _LONGEST_LINE) for line in lines[:_MOST_LINES])
+    shown = coloured_lines(replace(built.source, text=text))
     if len(lines) > _MOST_LINES:
         shown.append(f"… {counted(len(lines) - _MOST_LINES, 'more line')}")
     facts = "no sequence"

@@ -15,7 +15,7 @@ from rasp.builder.values import Function, Value
 from rasp.errors import RaspError, Source, Span
 from rasp.shell.repl.history import History, Step, Version, made_from
 from rasp.shell.repl.sameness import same
-from rasp.syntax import tree
+from rasp.syntax import cr, tree
 
 TRAILING_COMMENT = re.compile(r"[ \t]*;?[ \t]*(#.*)")
 _TRIES_PER_STEP = 20  # beyond these, two statements keep taking a name from each other
@@ -151,6 +151,9 @@ def _alone(step: Step) -> Source:
     """The statement with its comment, on its own line and column, so that an error in it points into its file."""
     source, statement = step.source, step.statement
     span = Span(source, statement.start, statement.end)
+    if cr.is_cr(source):
+        hint = f"load it in our notation, which `rasp convert {source.name} -o FILE.rasp` writes"
+        raise RaspError("a line of a .cr file cannot be run again by itself", span, hint)
     end = "" if isinstance(statement, tree.Def | tree.For) else ";"
     comment = TRAILING_COMMENT.match(source.text, statement.end)
     text = "\n" * (span.line - 1) + " " * (span.column - 1) + span.text + end + (f"  {comment[1]}" if comment else "")

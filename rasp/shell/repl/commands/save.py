@@ -10,6 +10,7 @@ from rasp.errors import RaspError
 from rasp.files import write_atomically
 from rasp.shell.arguments import Parser
 from rasp.shell.display.terminal import say, warn
+from rasp.shell.paths import refuse_cr
 from rasp.shell.repl.operands import typed_path
 from rasp.shell.repl.token_tests import declare_tried_tokens
 from rasp.shell.repl.workspace import Workspace
@@ -23,6 +24,7 @@ def add_arguments(parser: Parser) -> None:
 def run(workspace: Workspace, options: Namespace) -> None:
     path = typed_path(options.file)
     path += "" if os.path.splitext(path)[1] else ".rasp"
+    refuse_cr(path)
     if not workspace.session.names:
         raise RaspError("nothing is defined yet, so there is nothing to save")
     if not options.force and os.path.isfile(path) and workspace.saved.get(os.path.realpath(path)) != _stamp(path):
