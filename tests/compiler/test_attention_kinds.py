@@ -148,6 +148,22 @@ def test_a_at_exactly_the_primes_is_one_unique_head_and_a_position_encoding(prim
     assert model.run([*word[:997], "b", "b"]).tolist() == [True] * 997 + [False] * 2
 
 
+@pytest.mark.parametrize(
+    ("term", "plain"),
+    [("2 ^ j", lambda j: 2**j), ("j * j", lambda j: j * j), ("j * (j + 1) // 2", lambda j: j * (j + 1) // 2)],
+    ids=["powers of two", "squares", "triangles"],
+)
+def test_a_set_of_positions_is_an_encoding_however_fast_its_terms_grow(term, plain):
+    program = rasp.parse(
+        f'@alphabet "a", "b"\np(i) := exists [j <= i] ({term} == i)\ny(i) := forall [j <= i] (Q_a(j) <-> p(j))'
+    )
+    model = program.compile("unique", 300, dtype="float32")
+    members = set(map(plain, range(300)))
+    word = ["ba"[k in members] for k in range(300)]
+    assert model.run(word).all()
+    assert model.run([*word[:298], "a", "b"]).tolist() == [True] * 298 + [False] * 2
+
+
 def test_a_count_of_positions_asks_for_a_length():
     program = rasp.parse('@alphabet "a"\ny(i) := count [j <= i] (j % 3 == 0)')
     with pytest.raises(rasp.RaspError, match="state a max_len"):

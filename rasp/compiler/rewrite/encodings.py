@@ -2,8 +2,8 @@
 
 `exists [j < i, j > 1] (i % j == 0)` reads no token and no later position, so its value at i is the same on every word.
 Up to a stated length the interpreter works those values out once, and the model holds them in `embed.table`. That is
-done only where it saves something: a table of all pairs of positions, a head that the target forbids, or the neurons of
-a list that is about as long as the word.
+done only where it saves something: a table of all pairs of positions, a head that the target forbids, a score made of
+numbers such as 2^j that soon outgrow a float, or the neurons of a list that is about as long as the word.
 """
 
 from __future__ import annotations
@@ -55,7 +55,8 @@ class Encodings:
             return None
         forbidden = target.unique_only and any(map(averages, walk([rewritten])))
         clauses = (clause for case in self._cases.of(condition) for clause in case.rest)
-        if not forbidden and all(simplifier.listed(leaf) for part in clauses for leaf in sum(sides(part), [])):
+        needs_pairs = not all(simplifier.listed(leaf) for part in clauses for leaf in sum(sides(part), []))
+        if not (forbidden or needs_pairs or self._outgrows_positions(node)):
             return None
         low, high = self._written[node].range.up_to(target.length)
         if Kind.FLOAT in node.kind and max(-low, high) >= _EXACT_INTEGERS:
@@ -67,6 +68,10 @@ class Encodings:
             return None
         graph = simplifier.graph
         return simplifier.folded(graph.apply(Op.LOOKUP, graph.position, table=Lookup(dict(enumerate(values.tolist())))))
+
+    def _outgrows_positions(self, root: Node) -> bool:
+        """Whether it reads an integer with no bound that is linear in the length, as `j * j == i` does."""
+        return any(Kind.INT in node.kind and self._written[node].range.degree > 1 for node in walk([root]))
 
     def is_of_position(self, root: Node) -> bool:
         """Whether its value at a position is the same on every word. A sum of floats depends on the order of adding."""
