@@ -30,7 +30,8 @@ def to_dfa(language: Any, alphabet: Alphabet | None = None, max_states: int = au
     if not hasattr(language, "to_dfa"):
         raise RaspError(
             f"a language is a program, a model, a pattern or an automaton, not {type(language).__name__}",
-            hint="use rasp.regex, rasp.logic, rasp.load_automaton, rasp.load or rasp.parse",
+            hint="use rasp.regex, rasp.logic, rasp.load_automaton, rasp.load or rasp.parse; "
+            "for temporal logic, rasp.parse(rasp.ltl(formula))",
         )
     dfa: automata.Dfa = language.to_dfa(alphabet=alphabet, max_states=max_states)
     return dfa

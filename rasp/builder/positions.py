@@ -6,6 +6,7 @@ reads. When two meet, as in `a(k) < b(m)`, the one bound further in becomes j, a
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from operator import attrgetter
 
@@ -53,6 +54,8 @@ def positioned(site: SyntaxSite, value: Value) -> Value:
     if isinstance(value, Sop):
         subject = f"`{text}` is" if text == name else "this is"
         way = f"write {text}(i) or {text}(j)" if text == name else "write s(i) or s(j) for each sequence s in it"
+        if text != name and re.search(r"\blength\b(?!\s*\()", text):
+            way += ", and so length(i) for `length`"  # which looks like a constant
         raise site.error(
             f"{subject} a whole sequence, where a value at a position is due", f"give it a position: {way}"
         )

@@ -20,7 +20,7 @@ from rasp.automata.dfa import Dfa, minimal
 from rasp.automata.readers.parsing import Reader, formula_source, leaves, parse, span_of
 from rasp.automata.readers.relations import Relation, Relations
 from rasp.automata.tables import MAX_STATES, Budget
-from rasp.errors import RaspError, Source
+from rasp.errors import RaspError, Source, Span
 from rasp.words import show, show_some
 
 Comparison = Callable[[int, int], bool]
@@ -28,6 +28,14 @@ Comparison = Callable[[int, int], bool]
 _SYNTAX = (
     'a formula has `exists x.`, `forall x.`, not, and, or, -> and <->; its atoms are Q_a(x), Q_"("(x), '
     "comparisons such as x < y + 1, and x % 2 == 0"
+)
+_APPLIED_NAME = re.compile(r"[^\W\d]\w*$")
+_OTHER_PREDICATES = (
+    "write Q_a(x) for `the token at x is a`, y == x + 1 for a successor, and `forall y. y <= x` for `x is last`; "
+    "a variable is a position, and never a set"
+)
+_ENDS = dict.fromkeys(("min", "first"), "the first position is 0") | dict.fromkeys(
+    ("max", "last"), "x is the last position if `forall y. y <= x`"
 )
 _SIGNS = {
     operator.eq: r"== = ≡ \equiv",
@@ -69,7 +77,15 @@ def first_order_tokens(formula: str) -> list[str]:
 
 
 def _parse(source: Source) -> Tree[Token]:
-    return parse("first_order", source, "formula", _SYNTAX)
+    try:
+        return parse("first_order", source, "formula", _SYNTAX)
+    except RaspError as error:
+        place = error.origin.span.start if error.origin else 0
+        # Other books have predicates such as P_a(x), S(x, y) and X(x), whose names read here as variables.
+        if source.text.startswith("(", place) and (name := _APPLIED_NAME.search(source.text[:place][-100:])):
+            span = Span(source, place - len(name[0]), place)
+            raise RaspError(f"there is no predicate `{name[0]}`", span, _OTHER_PREDICATES) from None
+        raise
 
 
 def _named(tree: Tree[Token]) -> list[str]:
@@ -124,7 +140,7 @@ class _Translator(Reader[_Formula]):
 
     def start(self, sentence: _Formula) -> _Formula:
         for name, place in sentence.free.items():
-            hint = f"put `exists {name}.` or `forall {name}.` before it"
+            hint = _ENDS.get(name, f"put `exists {name}.` or `forall {name}.` before it")
             raise RaspError(f"no quantifier binds `{name}`", span_of(place, self._source), hint)
         return sentence
 
