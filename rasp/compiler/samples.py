@@ -13,6 +13,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from rasp.errors import RaspError
 from rasp.graph.built import Built
 from rasp.graph.nodes import Apply, Const, Node, Op, Position, walk
 from rasp.graph.values import outcome
@@ -66,6 +67,14 @@ class Samples:
         """The output at each position, and whether it counts: a word with a fault promises nothing."""
         values, faults = map(np.concatenate, zip(*self._interpreter.run_past_faults(self.output.node, words)))
         return values, _without_faults(words, faults)
+
+    def fault(self, word: Words) -> RaspError | None:
+        """What running the program on one word raises."""
+        try:
+            list(self._interpreter.run(self.output, word))
+        except RaspError as error:
+            return error
+        return None
 
     def next_tokens(self, words: Words) -> tuple[Array, Array]:
         """Likewise, as they print. Each position counts by itself, since a decoder goes on from its last alone."""

@@ -1,5 +1,7 @@
 """Programs aimed at places where types, signs of zero or rounding could be lost."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -87,3 +89,13 @@ def test_the_net_catches_a_wrong_next_token(monkeypatch):
     monkeypatch.setattr(readouts, "next_token", lambda lowering, node, _: right(lowering, node, {"a": "b", "b": "a"}))
     with pytest.raises(WrongModel, match="for `after`"):
         rasp.parse(f'{COUNT}after(i) := "a" if c(i) > 2 else "b"\ny(i) := c(i) > 1\n@next after').compile()
+
+
+@pytest.mark.parametrize("style", ["minimal", "realistic"])
+def test_a_program_that_always_fails_compiles_with_a_warning(style):
+    source = "@alphabet 0, 1, 2\nprev(i) := rightmost [j < i] tokens(j) : 0\ny(i) := (prev(i) + tokens(i)) % 3"
+    with pytest.warns(UserWarning, match=r"(?s)fails on every word.*mixes strings.*`tokens_int`") as caught:
+        rasp.parse(source).compile(max_len=8, style=style)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        rasp.parse(source.replace("tokens", "tokens_int")).compile(max_len=8, style=style)

@@ -102,6 +102,8 @@ def _logits(tables: Tables, table: Table, alphabet: TokenSet | None) -> Logits:
         values = [False, True]
     # 1, 1.0 and True are one answer, and so one label, but three tokens.
     labels = in_order(values if alphabet else dict.fromkeys(values))
+    if not alphabet and (widened := np.array(labels).tolist()) == labels:
+        labels = widened  # 0 beside 0.5 becomes 0.0, so that the model gives an array of one type, as its program does.
     places = {tables.code(label) if alphabet else (label,): k for k, label in enumerate(labels)}
     columns, gap = np.zeros((len(table.cells), len(labels))), _LOGIT_GAP + math.log(len(labels))
     for state, code in enumerate(table.cells.tolist()):
@@ -200,4 +202,7 @@ def _location(layout: Layout, tables: Tables, basis: Array, slot: Slot) -> dict[
     # A head may have a dimension for finding nothing, which no position of a word uses.
     held = [isinstance(tables.values[code], Atom | None) for code in slot.codes]
     values = [tables.values[code] for code in slot.codes[held]]
-    return {"part": part, "values": values, "basis": basis[layout.places[slot]][held].round(9).tolist()}
+    rows = basis[layout.places[slot]][held].round(9).tolist()
+    # Numbers, strings and then a fault, so that a probe's neighbouring columns are neighbouring values.
+    order = sorted(range(len(values)), key=lambda k: (values[k] is None, isinstance(values[k], str), values[k]))
+    return {"part": part, "values": [values[k] for k in order], "basis": [rows[k] for k in order]}

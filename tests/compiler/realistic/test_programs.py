@@ -101,3 +101,18 @@ def test_a_wild_graph_is_equal_or_refused():
 def test_a_refusal_gives_its_reason(source, options, reason):
     with pytest.raises(rasp.RaspError, match=reason):
         rasp.parse(f'@alphabet "a", "b"\n{source}').compile(**{"style": "realistic", "max_len": 8} | options)
+
+
+@pytest.mark.parametrize("value", ["mean [j <= i] indicator(Q_a(j))", "2 if Q_a(i) else i > 1", "i + 1", "Q_a(i)"])
+def test_an_output_has_the_type_of_the_programs(value):
+    program = rasp.parse(f'@alphabet "a", "b"\ny(i) := {value}')
+    assert program.compile(style="realistic", max_len=4).run("abba").dtype == program.run("abba").dtype
+
+
+def test_a_location_lists_its_values_in_order():
+    source = '@alphabet "a", "b"\nd(i) := count [j <= i] Q_a(j) - count [j <= i] Q_b(j)\ny(i) := 12 // d(i)'
+    model = rasp.parse(source).compile(style="realistic", max_len=3)
+    lead = model.locations["d"]
+    assert lead.values == (-3, -2, -1, 0, 1, 2, 3)
+    assert model.locations["y"].values == (-12, -6, -4, 4, 6, 12, None)
+    assert (model.forward("bbb").residual[-1][1:] @ lead.basis).argmax(1).tolist() == [2, 1, 0]
