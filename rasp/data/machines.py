@@ -21,8 +21,7 @@ from rasp.proofs.comparands import Comparand, ProgramComparand
 from rasp.proofs.comparison import Comparison
 from rasp.proofs.counters.encoding import Encoder
 from rasp.proofs.counters.normal_forms import Terms
-from rasp.proofs.counters.program_terms import verdict_system
-from rasp.proofs.counters.system import Vectors
+from rasp.proofs.counters.system import CounterSystem, Vectors
 from rasp.proofs.work_budget import WorkBudget
 
 # The automaton of a program that counts may well not exist, so it gets only these shares of the work and states.
@@ -81,7 +80,10 @@ def _counters(side: Comparand, subject: Subject) -> Machine:
     encoder = Encoder(terms := Terms(len(subject.tokens)))
     output = side.terms("output", subject.tokens, encoder)
     assert output is not None
-    system = verdict_system(output, encoder)
+    value = output if output.whole else encoder.tabulated(lambda row: bool(row[0]), [output])
+    faulty = terms.any(output.fault, terms.once(output.fault))
+    accepted = terms.all(encoder.holds(value), terms.negation(faulty))
+    system = CounterSystem([terms.sum((Verdict.ACCEPT.value, accepted), (Verdict.NONE.value, faulty))], terms.letters)
 
     def step(states: Vectors) -> Vectors:
         return np.concatenate(system.step(states[:, :-1]), axis=2)

@@ -12,7 +12,7 @@ from rasp.automata.tables import Undecided
 from rasp.proofs.counters import reachability
 from rasp.proofs.counters.encoding import Encoder
 from rasp.proofs.counters.normal_forms import Terms
-from rasp.proofs.counters.program_terms import program_terms, verdict_system
+from rasp.proofs.counters.program_terms import program_terms
 from rasp.proofs.counters.system import CounterSystem
 from tests.proofs.counting_programs import Twins, equal_pair
 from tests.support.extras import require
@@ -74,7 +74,7 @@ def test_systems_of_random_programs_at_every_position():
 def test_a_register_that_cannot_matter_is_forgotten():
     built = program(DYCK)._built
     encoder = Encoder(Terms(len(built.alphabet)))
-    system = verdict_system(program_terms(built, built.output, built.alphabet, encoder), encoder)
+    system = CounterSystem([program_terms(built, built.output, built.alphabet, encoder).term], len(built.alphabet))
     vectors = system.start[None]
     for _ in range(6):
         following, verdicts = system.step(vectors)
