@@ -51,8 +51,9 @@ class Comparison:
         self.fault_spoils_word = len(halts) < 2
         # A model's output is unspecified where its program has a fault.
         self.has_model = "model" in kinds
-        self._relative = any(side.tolerance for side in sides)
+        self.relative = any(side.tolerance for side in sides)
         self.tolerance = max(EXACT_TOLERANCE, *(side.tolerance for side in sides))
+        self.widest_gap = 0.0  # between two reals that counted as equal, on the words run so far
         self.max_len = min((side.max_len for side in sides if side.max_len is not None), default=None)
         for side in sides:
             side.compared_to = self.max_len
@@ -68,7 +69,7 @@ class Comparison:
             return Outcome.SKIPPED if self.has_model or one is other else Outcome.DIFFERENT
         if one == other or (one != one and other != other):
             return Outcome.EQUAL
-        scale = max(shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self._relative else 1
+        scale = max(shared_size(one, other), 1) * (1 - 2 * ROUNDING_SHARE) if self.relative else 1
         return Outcome.CLOSE if within(one, other, self.tolerance * scale) else Outcome.DIFFERENT
 
     def trial(self, batch: list[Letters]) -> Trial:
@@ -119,12 +120,13 @@ class Comparison:
         if unequal.any() and {left.dtype.kind, right.dtype.kind} & {"f", "O"}:
             ones, others = left.tolist(), right.tolist()
             scales = np.ones(len(ones))
-            if self._relative:
+            if self.relative:
                 sizes = np.where(faulty, 0, list(map(shared_size, ones, others)))
                 scales = np.maximum.reduceat(sizes, starts).clip(1).repeat(words.lengths)
             for at in np.flatnonzero(unequal).tolist():
-                both_nan = ones[at] != ones[at] and others[at] != others[at]
-                unequal[at] = not (both_nan or within(ones[at], others[at], self.tolerance * scales[at]))
+                if close := within(ones[at], others[at], self.tolerance * scales[at]):
+                    self.widest_gap = max(self.widest_gap, abs(ones[at] - others[at]))
+                unequal[at] = not (close or (ones[at] != ones[at] and others[at] != others[at]))
         if not self.has_model:
             unequal |= (left_faults & ~right_faulty) | (right_faults & ~left_faulty)
         return unequal, faulty

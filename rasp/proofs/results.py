@@ -35,7 +35,9 @@ class Verification:
     skipped: list[Atom] | None = None  # a word that could not be compared, if there is one
     all_skipped: bool = False
     generated: bool = False  # a decoder's verdict was taken after its chain of thought
-    tolerance: float | None = None  # to which reals agree, in a proof that met reals that are not identical
+    tolerance: float | None = None  # to which reals agree, if some were met that are not identical
+    relative: bool = False  # the tolerance grows with the values above 1, as a model's rounding does
+    widest_gap: float | None = None  # between two reals that a search took for equal
 
     @property
     def equal(self) -> bool:
@@ -92,7 +94,10 @@ class Verification:
         if self.generated:
             yield f"the prompts were made of {show_some(self.alphabet)}"
         if self.tolerance:
-            yield f"reals agree to {self.tolerance:g}, not exactly"
+            size = "the largest output on their word" if self.searched else "their size"
+            scale = f" (relative to {size}, if that is above 1)" if self.relative else ""
+            gap = f": they differ by up to {self.widest_gap:.2g}" if self.widest_gap else ""
+            yield f"reals agree to {self.tolerance:g}{scale}, not exactly{gap}"
         if self.skipped:
             yield f"words on which {trouble} were skipped, such as {self._written(self.skipped)}"
         yield "the empty word is left out"

@@ -126,12 +126,15 @@ def _searched(comparison: Comparison, why: Undecided, length: int, seed: int) ->
     if isinstance(why, Unsettled):
         search.take_over(why.all_up_to, why.vectors, why.word)
     word = search.difference()
+    gap = 0.0 if word else comparison.widest_gap
     return replace(
         _result(comparison, word),
         reason=why.message,
         searched=search.searched,
         skipped=_tokens(comparison, search.skipped),
         all_skipped=word is None and not search.compared_any,
+        tolerance=comparison.tolerance if gap else None,
+        widest_gap=gap or None,
     )
 
 
@@ -149,6 +152,7 @@ def _result(comparison: Comparison, counterexample: Letters | None) -> Verificat
         comparison.tokens,
         _tokens(comparison, counterexample),
         comparison.difference(counterexample) if counterexample else None,
+        relative=comparison.relative,
     )
 
 

@@ -47,7 +47,7 @@ def answer_verify(options: Namespace) -> int:
 
 def _record(result: Verification) -> dict[str, Any]:
     fields: tuple[str, ...] = ("equal", "proved", "compared", "counterexample", "shortest", "reason", "max_len")
-    fields += ("exhaustive_to", "skipped", "all_skipped", "tolerance", "generated")
+    fields += ("exhaustive_to", "skipped", "all_skipped", "tolerance", "relative", "widest_gap", "generated")
     difference = result.difference
     return {name: getattr(result, name) for name in fields} | {
         "difference": difference and {"position": difference.position, "values": difference.values},

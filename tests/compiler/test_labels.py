@@ -58,7 +58,7 @@ def meaning(program, label, word, start):
     if found := re.fullmatch(r"1 / \((.*) \+ 1\)", label):
         return mapped("share", found[1], lambda value: 1 / (value + 1))
     if label.endswith("^2"):
-        return mapped("square", label[:-2], lambda value: value * value)
+        return mapped("square", re.sub(r"^\((.*)\)$", r"\1", label[:-2]), lambda value: value * value)
     if found := re.fullmatch(r"(.*[^ =<>!])=([^ =].*)", label):
         members = found[2].split("|")
         if "..." in members:

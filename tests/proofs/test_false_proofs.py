@@ -161,3 +161,26 @@ def test_the_commands_fail_where_nothing_was_compared(tmp_path, capsys):
     assert main(["verify", str(source), str(source)]) == 2
     assert main(["compile", str(source), "--verify", "-o", str(model)]) == 2
     assert "could not be verified" in capsys.readouterr().err and not model.exists()
+
+
+def test_a_search_says_how_wide_a_gap_its_tolerance_let_pass():
+    """Beside 1e5, float32's tolerance hides a wrong sign."""
+    share = "mean [j <= i] indicator(Q_a(j))"
+    right, wrong = (program(f"1e5 if i == 0 else {sign}({share})") for sign in ("", "-"))
+    result = verify(right, wrong.compile(dtype="float32", max_len=4))
+    assert (result.proved, result.tolerance, result.relative, result.widest_gap) == (False, 1e-4, True, 2)
+    assert "the largest output on their word, if that is above 1), not exactly: they differ by up to 2\n" in str(result)
+    assert verify(right, right, search_length=4).widest_gap is None
+
+
+def test_a_proof_says_that_its_tolerance_is_relative():
+    header = {
+        "alphabet": list("abc"),
+        "bos": False,
+        "positions": [],
+        "layers": [],
+        "readouts": {"output": {"kind": "real"}},
+    }
+    tensors = {"embed.W_E": [[1]] * 3, "readouts.output.W": [[1e12 + 50]], "readouts.output.b": [0]}
+    result = verify(program("1e12"), rasp.Model.from_tensors(header, tensors))
+    assert result.proved and "reals agree to 1e-09 (relative to their size" in str(result)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasp.compiler.ir.forms import RegisterForm
+from rasp.compiler.ir.labels import members_label
 from rasp.compiler.ir.registers import (
     ONE_REGISTER,
     START_REGISTER,
@@ -29,6 +30,7 @@ class Residual:
     """`registers` are those that some weight reads. A constant that only biases read is not among them."""
 
     def __init__(self, form: RegisterForm, registers: Sequence[Register]) -> None:
+        self._form = form
         self._target = form.target
         self._dimensions: list[tuple[str, Purpose]] = []
         self._token_columns: list[Sequence[float]] = []
@@ -82,12 +84,12 @@ class Residual:
             classes.setdefault(row, []).append(symbol)
         if len(features) < len(classes) or len(classes) == 1:
             for register, column in zip(features, columns):
-                self._places[register] = [(self._add(register.label, register.purpose), 1)]
+                self._places[register] = [(self._add(self._form.label(register), register.purpose), 1)]
                 self._token_columns.append(column)
             return
         for members in classes.values():
-            spellings = [str(alphabet[symbol]) for symbol in members[:4]] + ["..."] * (len(members) > 4)
-            self._add(f"tokens={'|'.join(spellings)}", Purpose("tokens", "tokens"))
+            label = members_label("tokens", [alphabet[symbol] for symbol in members])
+            self._add(self._form.built_in(label), Purpose("tokens", "tokens"))
             self._token_columns.append(np.isin(np.arange(len(alphabet)), members).tolist())
         for index, register in enumerate(features):
             self._places[register] = [(dimension, row[index]) for dimension, row in enumerate(classes) if row[index]]

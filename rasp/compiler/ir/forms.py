@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -64,6 +65,7 @@ class RegisterForm:
     outputs: Mapping[str, OutputForms]  # "output", and for a decoder "next"
     exact_labels: Mapping[Register, str]  # of the registers that hold one of the program's own expressions
     constructions: Sequence[tuple[Purpose, str]]  # the name of each that was chosen, and for what
+    names: Container[str] = ()  # that the program has given to sequences of its own
 
     def registers(self) -> list[Register]:
         """Those that the outputs need, inputs first."""
@@ -74,5 +76,11 @@ class RegisterForm:
         """A register that serves an expression without holding it is marked as a part."""
         if register in self.exact_labels:
             return self.exact_labels[register]
-        claims = register.is_computed and register.purpose.written and register.label == register.purpose.label
+        if not register.is_computed:
+            return self.built_in(register.label)
+        claims = register.purpose.written and register.label == register.purpose.label
         return f"{register.label} (part)" if claims else register.label
+
+    def built_in(self, label: str) -> str:
+        """For a dimension of the embedding. In a program that defines `start`, that name means the program's."""
+        return f"{label} (built in)" if re.split(r"\W", label)[0] in self.names else label

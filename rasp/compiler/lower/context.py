@@ -19,6 +19,7 @@ from rasp.compiler.ir.registers import LinearForm
 from rasp.compiler.lower.memo import Memo, Work
 from rasp.compiler.lower.shallow import Gate, ShallowTables
 from rasp.compiler.lower.tables import Table, Tables, TableVariable
+from rasp.compiler.meanings import Meanings
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.target import Refusal
 from rasp.graph.causality import Causality
@@ -49,8 +50,11 @@ class Construction:
 
 
 class Lowering:
-    def __init__(self, form: HeadForm, choose: Callable[[Lowering, Node, Shape], Work[Construction]]) -> None:
+    def __init__(
+        self, form: HeadForm, choose: Callable[[Lowering, Node, Shape], Work[Construction]], meanings: Meanings | None
+    ) -> None:
         self.form = form
+        self.meanings = meanings
         self.simplifier = form.simplifier
         self.graph = self.simplifier.graph
         self.values = self.simplifier.values

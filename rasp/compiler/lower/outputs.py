@@ -8,12 +8,18 @@ from rasp.compiler.ir.forms import HeadForm, OutputForms, RegisterForm
 from rasp.compiler.lower import readouts, strategy
 from rasp.compiler.lower.context import Lowering
 from rasp.compiler.lower.labels import exact_labels
+from rasp.compiler.meanings import Meanings
 from rasp.compiler.target import NeedsStart, Refusal
 
 
-def lower(form: HeadForm, largest_output: Callable[[float, float], float]) -> RegisterForm | Refusal | NeedsStart:
-    """`largest_output` gives a size that the output really reaches on words up to a length, as `Samples` does."""
-    lowering = Lowering(form, strategy.choose)
+def lower(
+    form: HeadForm, largest_output: Callable[[float, float], float], meanings: Meanings | None = None
+) -> RegisterForm | Refusal | NeedsStart:
+    """`largest_output` gives a size that the output really reaches on words up to a length, as `Samples` does.
+
+    Without `meanings`, labels are not held against the program's other names and sizes.
+    """
+    lowering = Lowering(form, strategy.choose, meanings)
 
     async def read_out() -> dict[str, OutputForms]:
         found = {"output": await readouts.output(lowering, form.output, largest_output)}
@@ -27,4 +33,6 @@ def lower(form: HeadForm, largest_output: Callable[[float, float], float]) -> Re
         return lowering.target.too_long(form.output_purpose, "the values")
     if isinstance(outputs, NeedsStart):
         return outputs
-    return RegisterForm(lowering.target, outputs, exact_labels(lowering), lowering.chosen)
+    return RegisterForm(
+        lowering.target, outputs, exact_labels(lowering), lowering.chosen, meanings.names if meanings else ()
+    )

@@ -16,6 +16,7 @@ from rasp.compiler.ir.heads import OneHead, sequence_of
 from rasp.compiler.ir.registers import LinearForm, plain, total
 from rasp.compiler.lower.context import Construction, Lowering, Real
 from rasp.compiler.lower.integers import times_each_value
+from rasp.compiler.lower.labels import is_faithful
 from rasp.compiler.lower.scores import head_for
 from rasp.graph.nodes import Apply, Const, Node, Op
 
@@ -48,8 +49,10 @@ async def real_from_head(lowering: Lowering, node: OneHead) -> Real:
     if not node.fetches:
         return _rounded(network.average(await head_for(lowering, node.rule), value), drift)
     default = (await lowering.real(node.default)).form
-    label = shifted_label(network.purpose.label, default.low)
-    return _rounded(network.read(await head_for(lowering, node.rule), value - default, label) + default, drift)
+    carried, purpose = value - default, network.purpose
+    faithful = is_faithful(lowering, purpose, carried, drift)
+    label = shifted_label(purpose.label, default.low) if faithful else purpose.step().label
+    return _rounded(network.read(await head_for(lowering, node.rule), carried, label) + default, drift)
 
 
 @Construction

@@ -21,7 +21,9 @@ async def square_of_position(lowering: Lowering, node: Node) -> LinearForm:
     """i² is p², or (p - 1)² after a start token. The head that finds a count c at position c reads c² there too."""
     network = lowering.network
     if isinstance(node, OneHead):
-        return network.read(await head_for(lowering, node.rule), network.power(2), f"{network.purpose.label}^2")
+        label = network.purpose.label
+        base = f"({label})" if network.purpose.written and ": " in label else label  # a quotation needs brackets
+        return network.read(await head_for(lowering, node.rule), network.power(2), f"{base}^2")
     return network.power(2) - (network.power(1) * 2 - 1) * int(lowering.target.start)
 
 
