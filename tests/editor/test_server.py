@@ -104,13 +104,22 @@ def test_definitions_lead_into_the_files_of_the_library(shared):
     shared.close("untitled:Untitled-1")
 
 
-def test_colours(shared):
-    shared.open("f.rasp", 's = "😀" # note\r\nn(i) := #[j <= i] Q_a(j)')
-    params = types.SemanticTokensParams(shared.document("f.rasp"))
+def colours(shared, name, text):
+    shared.open(name, text)
+    params = types.SemanticTokensParams(shared.document(name))
     data = shared.wait(lambda: shared.client.text_document_semantic_tokens_full_async(params)).data
     names = shared.abilities.semantic_tokens_provider.legend.token_types
-    tokens = [(*data[at : at + 3], names[data[at + 3]]) for at in range(0, len(data), 5)]
-    assert tokens[1:6] == [
+    return [(*data[at : at + 3], names[data[at + 3]]) for at in range(0, len(data), 5)]
+
+
+def test_colours(shared):
+    assert [token[-1] for token in colours(shared, "f.cr", 'n = # "a" // b')] == [
+        "function",
+        "keyword",
+        "string",
+        "comment",
+    ]
+    assert colours(shared, "f.rasp", 's = "😀" # note\r\nn(i) := #[j <= i] Q_a(j)')[1:6] == [
         (0, 2, 4, "string"),
         (0, 5, 6, "comment"),
         (1, 0, 1, "function"),

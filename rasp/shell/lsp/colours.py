@@ -6,8 +6,8 @@ from lsprotocol import types
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from rasp.editor.places import Lines, Position
-from rasp.pictures.lexer import RaspLexer
-from rasp.syntax import text_source
+from rasp.pictures.lexer import CrLexer, RaspLexer
+from rasp.syntax import cr, text_source
 
 _LONGEST_COLOURED = 200_000  # characters; the server does this itself, and hears nothing meanwhile
 _TYPES = {
@@ -25,12 +25,13 @@ _TYPES = {
 LEGEND = types.SemanticTokensLegend(sorted(set(_TYPES.values())), [])
 
 
-def semantic_tokens(text: str, encoding: str) -> types.SemanticTokens:
+def semantic_tokens(text: str, path: str, encoding: str) -> types.SemanticTokens:
     """Five numbers for a token. Its place is counted from the start of the one before."""
-    clean = text_source(text[:_LONGEST_COLOURED]).text
-    lines = Lines(clean, encoding, marked=text.startswith("\ufeff"))
+    source = text_source(text[:_LONGEST_COLOURED], path)
+    lexer = CrLexer() if cr.is_cr(source) else RaspLexer()
+    lines = Lines(source.text, encoding, marked=text.startswith("\ufeff"))
     data, last = [], Position(0, 0)
-    for offset, colour, word in RaspLexer().get_tokens_unprocessed(clean):
+    for offset, colour, word in lexer.get_tokens_unprocessed(source.text):
         if colour in _TYPES:
             start = lines.position(offset)
             column = start.character - last.character * (start.line == last.line)

@@ -87,8 +87,9 @@ class _Editing:
 
     def colour(self, params: types.SemanticTokensParams) -> types.SemanticTokens:
         uri = params.text_document.uri
-        is_ours = uri in self._documents and not self._documents[uri].path.lower().endswith(cr.SUFFIX)
-        return colours.semantic_tokens(self._text(uri) if is_ours else "", self._encoding)
+        if uri not in self._documents:
+            return types.SemanticTokens([])
+        return colours.semantic_tokens(self._text(uri), self._documents[uri].path, self._encoding)
 
     async def shutdown(self, _: None) -> None:
         for document in self._documents.values():
