@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import rasp
 from rasp.data import splits
 from tests.data.languages import EXAMPLES, balanced
 from tests.support.extras import require
@@ -187,3 +188,20 @@ def test_an_interrupted_run_keeps_the_old_file_and_leaves_no_draft(ending):
         process.send_signal(ending)
     assert process.returncode == 128 + ending
     assert os.listdir("set") == ["train.jsonl"] and Path("set/train.jsonl").read_text() == "old"
+
+
+def test_the_language_of_within_is_not_overwritten(cli):
+    rasp.parse('@alphabet "(", ")"\nopens = tokens == "(";').compile().save("opens.safetensors")
+    result = cli(
+        "sample",
+        "dyck1.rasp",
+        "--count",
+        2,
+        "--only",
+        "rejected",
+        "--within",
+        "opens.safetensors",
+        "-o",
+        "opens.safetensors",
+    )
+    assert result.status == 2 and "would overwrite" in result.err

@@ -142,7 +142,8 @@ def _splits(options: Namespace, subject: Subject) -> list[Split]:
     if options.destination == "":
         raise RaspError("-o needs a name")
     count = _COUNT if options.count is None else options.count
-    lengths = options.lengths or _LENGTHS[: subject.max_len][: subject.inputs and subject.inputs.max_len]
+    limits = [each.max_len for each in (subject, subject.inputs) if each and each.max_len]
+    lengths = options.lengths or _LENGTHS[: min(limits, default=None)]
     splits = [Split(*parts) for parts in options.split or [("train", lengths, count)]]
     for place, split in enumerate(splits):
         if not split.count:
@@ -155,6 +156,7 @@ def _splits(options: Namespace, subject: Subject) -> list[Split]:
 def _subject(options: Namespace) -> Subject:
     from rasp.data.subject import Subject
     from rasp.shell.languages import read_language
+    from rasp.shell.paths import protect
     from rasp.words import token_text
 
     language = read_language(options)
@@ -168,6 +170,7 @@ def _subject(options: Namespace) -> Subject:
         note(caveat)
     if options.within is None:
         return subject
+    protect(options.destination, options.within)
     # A decoder's prompts may hold tokens that it also writes.
     subject = Subject(language.comparable, options.alphabet or subject.side.alphabet, options.output, steps)
     alphabet = list(map(token_text, subject.tokens))
