@@ -137,3 +137,11 @@ def test_only_minus_one_pads():
 def test_apples_gpus_are_refused_float64():
     with pytest.raises(rasp.RaspError, match="lack float64"):
         example("dyck1.rasp").to_torch(device="mps")
+
+
+@pytest.mark.parametrize("number", [2.0**63, -1e19, float("nan"), float("inf")])
+def test_an_integer_past_64_bits_is_refused(number):
+    module = random_model(0, kind="integer").to_torch()
+    assert module.decode(torch.tensor([[[2.6], [-3.0]]], dtype=torch.float16)).tolist() == [[3, -3]]
+    with pytest.raises(rasp.RaspError, match="does not fit in 64 bits"):
+        module.decode(torch.tensor([[[1.0], [number]]]))
