@@ -2,7 +2,8 @@
 
 Both the width of a model and its neurons grow with the program, so its parameters grow as the square. A small part thus
 tells how large a part would pass the limit. That guess only chooses what to try next: a program is refused only when a
-part that its output reads, asked for no more than one bit, really has too many parameters.
+part, asked for no more than one bit, really has too many parameters, and sample words show that the output depends on
+it. The compiler would drop a part that cancels out, as x does in `x - x`.
 """
 
 from __future__ import annotations
@@ -10,21 +11,24 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from rasp.compiler.emit import parameter_count
 from rasp.compiler.planner import Planner
-from rasp.compiler.samples import Samples
+from rasp.compiler.samples import Samples, as_words, sample_words
 from rasp.compiler.target import MAX_PARAMETERS, Refusal, Target
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.graph.nodes import Apply, Attend, Kind, Node, Op, walk
-from rasp.graph.operators import COMPARISONS
+from rasp.graph.nodes import Attend, Kind, Node, Op, Position, walk
 from rasp.graph.values import Values
+from rasp.interpreter import Influence
 
 LARGE_PROGRAM = 3000  # operations
 _FIRST_SHARE, _LAST_SHARE = 1 / 12, 3 / 4  # of the operations, in the smallest and the largest part that is tried
 _OVERSHOOT = 1.05
 _TRIAL_LENGTH = 16  # where none is stated, no construction grows with the length
+_WORDS, _WORD_LENGTH = 12, 24  # on which the output must be seen to depend on a part
+_SMALL_PIECE = 1 / 20  # of a part
 
 
 def refuse_oversized(built: Built, length: int | None, dialect: str, target: Target) -> None:
@@ -32,14 +36,16 @@ def refuse_oversized(built: Built, length: int | None, dialect: str, target: Tar
     if (operations := sum(1 for _ in walk(roots))) < LARGE_PROGRAM:
         return
     values = Values(target.alphabet)
-    parts = _parts(roots, values)
+    parts = {node: size for node, size in _parts(roots).items() if size <= _LAST_SHARE * operations}
     wanted = _FIRST_SHARE * operations
-    while part := next((node for node, size in parts.items() if wanted <= size <= _LAST_SHARE * operations), None):
+    while part := next((node for node, size in parts.items() if size >= wanted and _is_exact(node, values)), None):
         try:
             parameters = _parameters(_asking_for(built, part, values), length, dialect, target, values)
         except RaspError:  # the whole program gets the exact reason, if it has the same trouble
             return
         if parameters > MAX_PARAMETERS:
+            if not _is_needed(part, built, roots, length):
+                return
             raise Refusal(
                 f"the model would pass the limit of {MAX_PARAMETERS:,} parameters:"
                 f" this part of the program, with what it reads, takes {parameters:,} alone",
@@ -67,41 +73,39 @@ def _asking_for(built: Built, part: Node, values: Values) -> Built:
     return replace(built, graph=graph, output=replace(built.output, node=asked), next=None)
 
 
-def _parts(roots: Sequence[Node], values: Values) -> dict[Node, int]:
-    """The exact sequences that the roots read, inputs first, each with how many operations it is the first to read."""
+def _is_exact(node: Node, values: Values) -> bool:
+    return bool(values[node].values) or values[node].kind in Kind.WHOLE
+
+
+def _parts(roots: Sequence[Node]) -> dict[Node, int]:
+    """The sequences that the roots read, inputs first, each with how many operations it is the first to read.
+
+    Functions of the token alone do not count, since all of them together are one row of the embedding.
+    """
     entered: dict[Node, int] = {}
     sizes: dict[Node, int] = {}
 
     def inputs(node: Node) -> Sequence[Node]:
         entered[node] = len(sizes)
-        return () if _may_ignore_inputs(node, values) else node.inputs
+        return node.inputs
 
     for node in walk(roots, inputs=inputs):
-        sizes[node] = len(sizes) - entered[node] + 1
-    return {
-        node: size
-        for node, size in sizes.items()
-        if not node.pairwise and node.origin and (values[node].values or values[node].kind in Kind.WHOLE)
-    }
+        if isinstance(node, Attend | Position) or any(read in sizes for read in node.inputs):
+            sizes[node] = len(sizes) - entered[node] + 1
+    return {node: size for node, size in sizes.items() if not node.pairwise and node.origin}
 
 
-def _may_ignore_inputs(node: Node, values: Values) -> bool:
-    """Rewriting drops what `0 * x` reads, and one branch of `x if count >= 0 else y`."""
-    if isinstance(node, Apply) and node.op in (Op.AND, Op.OR, Op.IF):
-        return any(_is_settled(test, values) for test in node.args[: 1 if node.op is Op.IF else 2])
-    if isinstance(node, Attend):
-        return (bool(node.condition.inputs) and _is_settled(node.condition, values)) or _is_settled(node, values)
-    return values[node].by_token is not None or _is_settled(node, values)
+def _is_needed(part: Node, built: Built, roots: Sequence[Node], length: int | None) -> bool:
+    """The part falls into pieces at the sequences that the rest of the program reads. Each large piece must matter.
 
-
-def _is_settled(node: Node, values: Values) -> bool:
-    """Whether it has one value, or compares numbers whose ranges decide it."""
-    if (listed := values[node].values) is not None and len(listed) <= 1:
-        return True
-    if not (isinstance(node, Apply) and node.op in COMPARISONS):
-        return False
-    left, right = (values[arg] for arg in node.args)
-    low, high = (left.range - right.range).up_to(math.inf)
-    below, above = node.op in (Op.LE, Op.GT), node.op in (Op.GE, Op.LT)
-    apart = low > 0 or high < 0 or (above and low == 0) or (below and high == 0)
-    return apart and (left.kind | right.kind) in Kind.NUMBER
+    It would not do to try the part alone: `(x + 1) - x` depends on `x + 1`, but not on x.
+    """
+    assert built.alphabet
+    inside = {node for node in walk([part]) if not node.pairwise}
+    shared = [node for node in walk(roots, inputs=lambda node: () if node in inside else node.inputs) if node in inside]
+    borders = set(shared)
+    pieces = {node: sum(1 for _ in walk(node.inputs, borders)) for node in shared}
+    large = min(_SMALL_PIECE * len(inside), max(pieces.values()))
+    words = sample_words(len(built.alphabet), min(length or _WORD_LENGTH, _WORD_LENGTH))
+    influence = Influence(built, roots, as_words(built.alphabet, list(islice(words, _WORDS))))
+    return all(influence.is_shown(node) for node, size in pieces.items() if size >= large)

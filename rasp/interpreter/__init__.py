@@ -5,6 +5,7 @@
 """
 
 from rasp.interpreter.evaluation import Evaluation
+from rasp.interpreter.influence import Influence
 from rasp.interpreter.interpreter import Interpreter
 
-__all__ = ["Evaluation", "Interpreter"]
+__all__ = ["Evaluation", "Influence", "Interpreter"]

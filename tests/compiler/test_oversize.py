@@ -34,8 +34,21 @@ def test_the_whole_is_never_lowered(options, monkeypatch):
     assert tried < 0.8 * max(sizes)
 
 
+def test_a_program_that_forgets_its_early_parts_is_refused_too():
+    """On these short words, whatever p holds is pushed off the end after a few rounds."""
+    rounds = "p = x == 1; for k in range(40) { p(i) := rightmost [j < i] p(j) : False }"
+    with pytest.raises(rasp.RaspError, match="limit of 5,000 parameters"):
+        rasp.parse(f"{CHAIN}{rounds} y = p;").compile(max_len=8)
+
+
 @pytest.mark.parametrize(
-    "output", ["0 * x", "x < 3", "tokens_int if c >= 0 else x", "(indices < 0) and (x == 1)", "0 * c + indices"]
+    "output",
+    [
+        *("0 * x", "x < 3", "tokens_int if c >= 0 else x", "(indices < 0) and (x == 1)", "0 * c + indices"),
+        *("x - x", "(x + tokens_int) - x", "c < c + 1", "x if x == tokens_int else tokens_int"),
+        "(tokens_int == 1) or ((tokens_int == 1) and (x == 1))",
+        "0; y(i) := rightmost [j <= i] tokens_int(j) : x(i)",
+    ],
 )
 def test_a_part_that_cannot_change_the_output_is_not_held_against_it(output):
     assert rasp.parse(f"{CHAIN}y = {output};").compile(max_len=8).parameter_count < LIMIT
