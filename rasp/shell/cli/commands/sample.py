@@ -156,7 +156,6 @@ def _splits(options: Namespace, subject: Subject) -> list[Split]:
 def _subject(options: Namespace) -> Subject:
     from rasp.data.subject import Subject
     from rasp.shell.languages import read_language
-    from rasp.shell.paths import protect
     from rasp.words import token_text
 
     language = read_language(options)
@@ -170,7 +169,6 @@ def _subject(options: Namespace) -> Subject:
         note(caveat)
     if options.within is None:
         return subject
-    protect(options.destination, options.within)
     # A decoder's prompts may hold tokens that it also writes.
     subject = Subject(language.comparable, options.alphabet or subject.side.alphabet, options.output, steps)
     alphabet = list(map(token_text, subject.tokens))
