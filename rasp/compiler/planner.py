@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from rasp.compiler import lengths
 from rasp.compiler.ir.forms import HeadForm, RegisterForm
 from rasp.compiler.lower import lower
+from rasp.compiler.meanings import Meanings
 from rasp.compiler.provenance import purposes
 from rasp.compiler.rewrite import rewrite
 from rasp.compiler.rewrite.encodings import lists_by_position
@@ -41,6 +42,7 @@ class Planner:
         self._target = target
         self._outputs = [binding for binding in (built.output, built.next) if binding]
         self._purposes = purposes(built, self._outputs)
+        self._meanings = Meanings(self._samples, self._purposes)
         self._written = written or Values(target.alphabet)
         self._plans: dict[float, Plan | Refusal] = {}
 
@@ -132,7 +134,7 @@ class Planner:
         heads = rewrite(self._samples, target, self._purposes, self._written)
         if isinstance(heads, Refusal):
             return heads
-        registers = lower(heads, self._samples.largest_output)
+        registers = lower(heads, self._samples.largest_output, self._meanings)
         return Plan(heads, registers) if isinstance(registers, RegisterForm) else registers
 
 

@@ -6,6 +6,7 @@ if the quoted expression came to that very node.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,8 @@ from rasp.graph.built import Binding, Built
 from rasp.graph.nodes import Attend, Node, Op, TopScore, walk
 
 _LONGEST_QUOTE = 40
+_MAY_HOLD_COMMENT = re.compile(r"#.*\n")  # on one line, it would swallow the rest
+_STRING_OR_SPACE = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,8 @@ def purposes(built: Built, outputs: Sequence[Binding]) -> dict[Node, Purpose]:
                 label = labels[node]
             elif node in library_names:
                 label = f"{name}: {library_names[node]} (library)"
-            elif quoted and quoted.end - quoted.start <= _LONGEST_QUOTE:
-                label = f"{name}: {' '.join(quoted.text.split())}"
+            elif quoted and quoted.end - quoted.start <= _LONGEST_QUOTE and not _MAY_HOLD_COMMENT.search(quoted.text):
+                label = f"{name}: {_on_one_line(quoted.text)}"
             else:
                 label = ""
             origin = node.origin if node.origin and node.origin.user_span else binding.origin
@@ -62,6 +65,11 @@ def purposes(built: Built, outputs: Sequence[Binding]) -> dict[Node, Purpose]:
             depth = max((found[part].depth for part in node.inputs), default=0) + attends
             found[node] = Purpose(names.get(node, name), label or f"{name} (part)", origin, bool(label), depth)
     return found
+
+
+def _on_one_line(text: str) -> str:
+    """The spaces in a string are part of its value."""
+    return _STRING_OR_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _local_label(binding: Binding) -> str:

@@ -7,6 +7,7 @@ model that passes once passes everywhere.
 
 from __future__ import annotations
 
+import warnings
 from itertools import islice, product
 
 import numpy as np
@@ -30,13 +31,23 @@ class WrongModel(RaspError):
 
 
 def require_agreement(samples: Samples, weights: Weights) -> None:
-    words = as_words(samples.alphabet, _affordable_words(weights))
+    tried = _affordable_words(weights)
+    words = as_words(samples.alphabet, tried)
     wanted = {"output": samples.outputs(words)} | ({"next": samples.next_tokens(words)} if samples.built.next else {})
     kept = np.logical_or.reduceat(np.any([counts for _, counts in wanted.values()], axis=0), words.starts)
+    if not kept.any():
+        _warn_of_fault(samples, tried[-1])
     places = np.repeat(kept, words.lengths)
     readouts = [weights.readouts[name] for name in wanted]
     for name, got in zip(wanted, _run(weights, readouts, words.codes[places], words.lengths[kept])):
         _compare(weights, name, samples, words, *wanted[name], dict(zip(places.nonzero()[0].tolist(), got)))
+
+
+def _warn_of_fault(samples: Samples, word: list[int]) -> None:
+    """It is no error, since the program may be meant for words that random ones seldom are."""
+    if fault := samples.fault(as_words(samples.alphabet, [word])):
+        message = "the program fails on every word that was tried, and where it fails the model's output means nothing"
+        warnings.warn(str(RaspError(f"{message}: {fault.message}", fault.origin, fault.hint)), stacklevel=6)
 
 
 def _affordable_words(weights: Weights) -> list[list[int]]:

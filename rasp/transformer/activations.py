@@ -74,7 +74,8 @@ class Activations:
     def __getitem__(self, label: str) -> Array:
         """One dimension of the residual stream, layers by positions."""
         if label not in self.labels:
-            raise RaspError(f"no residual dimension is labelled `{label}`", hint=did_you_mean(str(label), self.labels))
+            hint = did_you_mean(str(label), self.labels) or "see `labels`, or for a realistic model `model.locations`"
+            raise RaspError(f"no residual dimension is labelled `{label}`", hint=hint)
         return np.stack([stream[:, self.labels.index(label)] for stream in self.residual])
 
     def __repr__(self) -> str:

@@ -47,7 +47,8 @@ def fault_error(node: Node, cause: str, position: int, root: Node, named_at: Ori
     origins: Iterable[Origin | None] = (node.origin, *(other.origin for other in walk([root]) if other in readers))
     origin = next((origin for origin in origins if origin and origin.user_span), named_at or node.origin)
     if cause == MIXED:
-        return RaspError(cause, origin, hint="give every branch and default the same type")
+        hint = "give every branch and default the same type; `tokens` holds strings, and `tokens_int` integers"
+        return RaspError(cause, origin, hint=hint)
     return RaspError(f"{cause}, at position {position}", origin)
 
 
