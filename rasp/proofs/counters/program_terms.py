@@ -15,23 +15,12 @@ from rasp.graph.nodes import Apply, Attend, Const, Key, Node, Token, walk
 from rasp.graph.values import Values
 from rasp.proofs.attention_shape import AttentionShape, stays_below_the_limit
 from rasp.proofs.counters.encoding import Encoded, Encoder
-from rasp.proofs.counters.normal_forms import Terms
 from rasp.proofs.counters.summaries import Summariser
-from rasp.proofs.counters.system import CounterSystem
 from rasp.proofs.counters.terms import Term
 from rasp.proofs.running_sums import RunningSums
 from rasp.words import Atom
 
 _MOST_CASES = 512  # of an attention: its queries, times the places of j
-
-
-def verdict_system(built: Built, binding: Binding, alphabet: Sequence[Atom]) -> CounterSystem:
-    """Its one output is 1 where the word so far is accepted. Raises `Undecided` if the program has no such system."""
-    encoder = Encoder(terms := Terms(len(alphabet)))
-    output = program_terms(built, binding, alphabet, encoder)
-    verdict = encoder.tabulated(lambda row: bool(row[0]), [output]) if not output.whole else output
-    faulty = terms.any(output.fault, terms.once(output.fault))
-    return CounterSystem([terms.all(encoder.holds(verdict), terms.negation(faulty))], len(alphabet))
 
 
 def program_terms(built: Built, binding: Binding, alphabet: Sequence[Atom], encoder: Encoder) -> Encoded:
