@@ -25,6 +25,7 @@ _FROM_ELSEWHERE = {
     **dict.fromkeys(["None", "null"], "there is no empty value: give a default, such as 0 or False"),
     "print": "an expression on a line of its own is shown",
     "abs": "write max(x, -x)",
+    "sum": "over positions, write a definition: y(i) := sum [j <= i] x(j)",
     "str": 'write "%s" % x',
     "int": "`round` gives an integer, and `tokens_int` holds the tokens as integers",
     "while": "loops have a fixed number of turns: for k in range(10) { ... }",
@@ -131,7 +132,19 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
         -_MOST_NAMES_COMPARED:
     ]
     guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
-    return site.error(f"`{text}` is not defined", guess or _unquoted(frame, name) or "define it before this line")
+    hint = guess or _unquoted(frame, name) or _as_on_paper(frame, name)
+    return site.error(f"`{text}` is not defined", hint or "define it before this line")
+
+
+def _as_on_paper(frame: Frame, name: tree.Name) -> str | None:
+    if re.search(r"[ \t]//[ \t]*$", frame.source.text[max(0, name.start - _LOOK_BACK) : name.start]):
+        return "define it before this line; if this is a comment, start it with `#`, since `//` divides"
+    if frame.defining is None:
+        return None
+    if name.name == "n":
+        return "define it before this line; the length of the word is length(i)"
+    test = re.fullmatch(r"q_(\w+)|Q(\w)", name.name)
+    return f"the test for a token is `Q_{test[1] or test[2]}`" if test else None
 
 
 def _unquoted(frame: Frame, name: tree.Name) -> str | None:

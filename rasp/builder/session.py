@@ -249,6 +249,8 @@ class Session:
             if alphabet is not None and symbol not in spellings:
                 close = did_you_mean(f"Q_{symbol}", (f"Q_{spelling}" for spelling in spellings))
                 hint = close if len(symbol) > 1 and close else f"the alphabet is {show_some(alphabet)}"
+                if len(alphabet) == 1 and symbol in token_text(alphabet[0]):
+                    hint += ', which is one token: write each in quotes of its own, as in @alphabet "a", "b"'
                 yield RaspError(f"{show(symbol)} is not in the alphabet", origin, hint)
         values = Values(alphabet)
         for node, origin in self._workshop.booleans:

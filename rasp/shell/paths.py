@@ -41,7 +41,10 @@ def read_program(path: str, define: Mapping[str, object] | None = None) -> Sourc
     try:
         return with_parameters(read_source(path), define)
     except RaspError as error:
-        error.hint = error.hint if os.path.exists(path) else similar_file(path, "")
+        if not os.path.exists(path):
+            is_pattern = any(sign in path for sign in "()|") or path.endswith("*")
+            as_program = "this takes a program's file, which `rasp synthesize PATTERN -o FILE.rasp` writes"
+            error.hint = as_program if is_pattern and not suffix(path) else similar_file(path, "")
         raise
 
 

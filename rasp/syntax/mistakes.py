@@ -61,6 +61,13 @@ _HABITS = [
     (r"^\s*(?:def|for)\b[^{\[]*(?:\[.*\]\)*)?\s*:$", "a block stands between braces", "write `{ ... }`, with no colon"),
     (r"\bselect\s*\(.*,\s*=$", "`=` is not a comparison", "write select(keys, queries, ==)"),
     (r":=.*=>$", "there is no `=>`", "write `->` for an implication, and `>=` for a comparison"),
+    (r"=[<>]$", "the `=` of a comparison comes second", "write `<=` or `>=`"),
+    (r"\S\s+(?:AND|OR|And|Or)$|\b(?:NOT|Not)\s+\w+$", "case matters", "write `and`, `or` and `not` in small letters"),
+    (r"\S\s+(?:xor|XOR)$", "there is no `xor`", "for exclusive or, write `!=`"),
+    (r"=\s*if$", "a choice starts with its first value", "write `a if condition else b`"),
+    (r"^\s*>$", "`>>` is the REPL's prompt", "leave it out"),
+    (r"^\s*(?:alphabet|dialect|output)\s+\S+$", "a directive starts with `@`", 'write @alphabet "a", "b"'),
+    (r"^\s*@\w+\s*[=:]$", "a directive takes no `=` or `:`", 'write @alphabet "a", "b"'),
     (r"\S\s+mod$", "there is no `mod`", "write `%` for a remainder"),
     (r"\]\s*=$", "lists and dicts cannot be changed", "make a new one: xs = xs[:k] + [x] + xs[k + 1:]"),
     (
@@ -78,6 +85,11 @@ _HABITS = [
         r":=.*\b(?:leftmost|rightmost|count|sum|mean|exists|forall)\s+\w+$",
         "attention needs a mask",
         "put it in square brackets after the word: [j <= i], or [True] for every position",
+    ),
+    (
+        rf":=.*{_ATTENTION_WORD}\s*\(\s*j\s*[<>≤≥=][^()]*\)\s*\w+$",
+        "the mask of an attention stands in square brackets",
+        "write [j <= i], not (j <= i)",
     ),
     (
         rf":=.*{_ATTENTION}(?:[^\]]*,)?\s*by\s+\w+$",

@@ -29,6 +29,16 @@ _CLASSIC_HELP = [
     ["exit", "Leave; so does Ctrl-D"],
 ]
 
+# What other prompts have as commands, and how it is done here.
+_IN_PLACE_OF = {
+    "load": 'write load "FILE", with no colon',
+    "run": "write NAME(WORD), or `:trace WORD`",
+    "draw": "write draw(NAME, WORD), with no colon",
+    "set": "write `set example WORD`, with no colon",
+    "undo": "define the name again, or start afresh with `:reset`",
+    **dict.fromkeys(["q", "exit"], "`:quit` leaves"),
+}
+
 
 def run_command(workspace: Workspace, line: str) -> None:
     name, *arguments = _ARGUMENT.findall(line.strip().removeprefix(":").removesuffix(";")) or ["help"]
@@ -42,6 +52,16 @@ def run_command(workspace: Workspace, line: str) -> None:
         options.destination = typed_path(options.destination)
     with warnings_as_remarks(), Progress("working", wanted=name != "generate"):
         _module(name).run(workspace, options)
+
+
+def meant_as_command(text: str) -> str | None:
+    """A hint for a line that failed as a statement, if it looks like a command of the REPL or of the shell."""
+    if re.match(r"\s*(?:\$ )?(?:rasp|python3?|pip|make) +[a-z-]", text):
+        return "this is the REPL, and that is a command for your shell: Ctrl-D goes back to it"
+    if text.strip() in ("?", "help()", "ls", "clear"):
+        return "`:help` lists the commands"
+    word = re.fullmatch(r"\s*(\w+)(?: +(?!(?:and|or|if|in|not)\b)[\w\"].*)?\s*", text)
+    return f"a command starts with a colon: `:{word[1]}`" if word and word[1] in COMMANDS else None
 
 
 def _as_from_a_shell(arguments: list[str]) -> Iterator[str]:
@@ -65,7 +85,7 @@ def _module(name: str) -> ModuleType:
 
 def _parser(name: str) -> Parser:
     if name not in COMMANDS:
-        hint = did_you_mean(f":{name}", (f":{known}" for known in COMMANDS))
+        hint = _IN_PLACE_OF.get(name) or did_you_mean(f":{name}", (f":{known}" for known in COMMANDS))
         raise RaspError(f"there is no command `:{name}`", hint=hint or "`:help` lists the commands")
     parser = Parser(f":{name}", COMMANDS[name].purpose)
     if name == "help":

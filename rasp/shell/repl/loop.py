@@ -10,7 +10,7 @@ from functools import partial
 
 from rasp.errors import RaspError
 from rasp.shell.display.terminal import NOT_TEXT, Progress, complain, is_screen, say, write
-from rasp.shell.repl.dispatch import run_command
+from rasp.shell.repl.dispatch import meant_as_command, run_command
 from rasp.shell.repl.splitting import is_command, is_ready, statements_and_commands
 from rasp.shell.repl.statements import run_text
 from rasp.shell.repl.workspace import Workspace
@@ -96,6 +96,7 @@ def _run_lines(workspace: Workspace, lines: Iterable[str], alone: bool) -> None:
                 with Progress("working"):
                     run_text(workspace, text, alone)
         except RaspError as error:
+            error.hint = meant_as_command(text) or error.hint
             complain(error, sys.stdout)
         except MemoryError:
             workspace.examples.forget()

@@ -22,7 +22,7 @@ from rasp.shell.display.events import Display
 from rasp.shell.display.page_writer import Drawer
 from rasp.shell.display.running_example import SOP, Example, Examples
 from rasp.shell.display.terminal import LABEL, note, paint, say, warn
-from rasp.shell.paths import read_program
+from rasp.shell.paths import is_model, read_program
 from rasp.shell.repl import remarks
 from rasp.shell.repl.history import History, Version
 from rasp.shell.repl.rebuilding import Rebuild
@@ -149,6 +149,9 @@ class Workspace:
     def load(self, path: str) -> None:
         if '"' in path or "\n" in path:
             raise RaspError("`load` cannot name a path that holds a quotation mark or a line break")
+        if is_model(path):
+            hint = f"give the .rasp file, or run the model: rasp run {path} WORD"
+            raise RaspError(f"{path} is a model file, and the REPL takes a program", hint=hint)
         self.run(f'load "{path}";')
 
     def _show(self, events: list[Event], formula: bool) -> None:
