@@ -44,6 +44,8 @@ _ONLY_TEXTBOOK = re.compile(r"\s[|+]\s|[ϵλ]|\A\s*\$.")
 _FOREIGN = re.compile(
     r'"[^"]+"|\\[a-zA-Z]+\{?|\\.|([&~]|\s[-U]\s|epsilon|lambda|(?<=[a-zA-Z)])\{\d+(?:,\d*)?\}(?![*^]))'
 )
+# As in a^n b^n. Python reads that ^ as the start of the word and {n} as three characters, so nothing is refused.
+_VARIABLE_POWER = re.compile(r"\\.|\[[^]]*\]|(?<=[\w)])(\^\{?[nmk]\}?|\{[nmk]\})")
 _COMPARISON_BUDGET = Budget(2_000)
 
 
@@ -190,7 +192,14 @@ def regex(pattern: str, alphabet: Alphabet | None = None, *, syntax: str | None 
         raise RaspError(f'the syntax of a pattern is "python" or "textbook", not {syntax!r}')
     read = Regex(pattern, None if alphabet is None else read_alphabet(alphabet), syntax or "python")
     read.check(read.alphabet)
-    if syntax is None and _is_ambiguous(read):
+    if syntax is None and (power := next(filter(None, _VARIABLE_POWER.findall(pattern)), None)):
+        warn(
+            RaspError(
+                f"{power} is not read as a power: a regular expression has no variables",
+                hint="write * for any number of repeats; a language that compares counts needs a crasp program",
+            )
+        )
+    elif syntax is None and _is_ambiguous(read):
         warn(
             RaspError(
                 f"{pattern.strip()} is read in Python's syntax, but is another language as a textbook pattern",
