@@ -107,3 +107,11 @@ def test_edges_are_written_as_json_and_dot(tmp_path):
     model.save_edges(tmp_path / "edges.dot")
     drawn = subprocess.run([require_program("dot"), "-Tplain", tmp_path / "edges.dot"], capture_output=True, text=True)
     assert drawn.stdout.count("\nedge ") == len(model.edges) and "recalled" in drawn.stdout
+
+
+def test_graphviz_takes_a_label_past_its_limit_on_strings(tmp_path):
+    names = [f"{'x' * 200}{number}" for number in range(90)]
+    source = '@alphabet "a", "b"\n' + "".join(f"{name}(i) := Q_a(i)\n" for name in names)
+    rasp.parse(source).compile(style="realistic", max_len=2).save_edges(tmp_path / "edges.dot")
+    drawn = subprocess.run([require_program("dot"), "-Tsvg", tmp_path / "edges.dot"], capture_output=True, text=True)
+    assert all(f">{name}</text>" in drawn.stdout for name in names)
