@@ -1,4 +1,10 @@
-"""A sequence as a function of the token and of two automata, which read what stands before it and after it."""
+"""A sequence as a function of the token and of two automata, which read what stands before it and after it.
+
+The second reads backwards. An attention that looks back extends the first automaton with the best position so far, for
+every query and every state of the second; one that looks ahead is the mirror image. Both are minimised after each step.
+Two sequences differ exactly if some cell of their joint table does, and the shortest paths to that cell spell a
+shortest word that shows it.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""`python -m tests.decompiler.long_run COUNT [FIRST_SEED]` runs random models beside their programs."""
+"""`python -m tests.decompiler.long_run COUNT [FIRST_SEED]` runs random models beside their programs.
+
+Each decompiled program runs beside the textbook pass. The models are compiled `brasp` and `crasp` programs in both
+attentions and dtypes, the same with one weight edited, and dense random weights. It also edits single weights of
+majority, Dyck-1 and aⁿbⁿcⁿ, and holds each verdict of `verify` to brute force.
+"""
 
 import random
 import sys

@@ -1,4 +1,7 @@
-"""The random checks of the provers, at length: `python -m tests.proofs.long_runs FIRST_SEED COUNT`."""
+"""Holds the provers to the literal evaluator on random programs and mutants.
+
+For a long run: python -m tests.proofs.long_runs FIRST_SEED COUNT
+"""
 
 import sys
 from collections import Counter
