@@ -45,7 +45,7 @@ class CounterProver:
         """
         terms, reason = self._encoder.terms, None
         try:
-            if own := side.terms(output, self._comparison.tokens, self._encoder):
+            if own := side.terms(output, self._comparison.tokens, self._encoder, not self._comparison.positions):
                 if self._comparison.fault_spoils_word:
                     return replace(own, fault=terms.any(own.fault, terms.once(own.fault)))
                 return own

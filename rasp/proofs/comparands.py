@@ -29,6 +29,7 @@ from rasp.proofs.counters.program_terms import program_terms
 from rasp.proofs.finite_state.piecewise import Piecewise
 from rasp.proofs.finite_state.program_machine import program_machine
 from rasp.proofs.finite_state.weights_machine import weights_machine
+from rasp.proofs.last_position import causal_verdict
 from rasp.proofs.work_budget import WorkBudget
 from rasp.runners import Runnable, Runner, runner_of
 from rasp.runners.model import ModelRunner
@@ -64,8 +65,11 @@ class Comparand(ABC):
     def machine(self, output: str, tokens: Tokens, budget: WorkBudget) -> Piecewise:
         """Raises `Undecided` where there is none."""
 
-    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded | None:
-        """The output over counters, if the side is or spells a program. Raises `Undecided` if that has none."""
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder, verdict: bool = False) -> Encoded | None:
+        """The output over counters, if the side is or spells a program. Raises `Undecided` if that has none.
+
+        With `verdict`, they need give only the value at the last position.
+        """
         return None
 
     @property
@@ -122,9 +126,10 @@ class ProgramComparand(RunnerComparand[ProgramRunner]):
         runner = self._runners[output]
         return program_machine(runner.built, runner.output, self._own(tokens), budget)
 
-    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded:
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder, verdict: bool = False) -> Encoded:
         runner = self._runners[output]
-        return program_terms(runner.built, runner.output, self._own(tokens), encoder)
+        built, binding = causal_verdict(runner.built, runner.output) if verdict else (runner.built, runner.output)
+        return program_terms(built, binding, self._own(tokens), encoder)
 
     @property
     def written(self) -> frozenset[str]:
@@ -154,8 +159,8 @@ class ModelComparand(RunnerComparand[ModelRunner]):
             return self._as_program().machine(output, tokens, budget)
         return machine.map(token_text) if output == "next" else machine
 
-    def terms(self, output: str, tokens: Tokens, encoder: Encoder) -> Encoded | None:
-        return self._as_program().terms(output, tokens, encoder) if self.counts else None
+    def terms(self, output: str, tokens: Tokens, encoder: Encoder, verdict: bool = False) -> Encoded | None:
+        return self._as_program().terms(output, tokens, encoder, verdict) if self.counts else None
 
     def _as_program(self) -> ProgramComparand:
         """A model that counts is proved through the program that its tensors spell. Words still run on the weights."""
