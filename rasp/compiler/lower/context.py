@@ -51,7 +51,7 @@ class Construction:
 
 class Lowering:
     def __init__(
-        self, form: HeadForm, choose: Callable[[Lowering, Node, Shape], Work[Construction]], meanings: Meanings | None
+        self, form: HeadForm, choose: Callable[[Lowering, Node, Shape], Work[Construction]], meanings: Meanings
     ) -> None:
         self.form = form
         self.meanings = meanings

@@ -27,10 +27,10 @@ def is_faithful(lowering: Lowering, purpose: Purpose, form: LinearForm, drift: f
     bound on its size: that of `x - mean(x)` is as large as x.
     """
     error = sum(abs(weight) * register.error for register, weight in form.terms.items())
-    size, meanings = (error + drift) / lowering.target.floats.tolerance, lowering.meanings
+    size = (error + drift) / lowering.target.floats.tolerance
     if not size <= form.magnitude:
         return False
-    return size <= 1 or not (meanings and purpose.written) or meanings.reaches(purpose, size, lowering.target.length)
+    return size <= 1 or not purpose.written or lowering.meanings.reaches(purpose, size, lowering.target.length)
 
 
 def _forms(lowering: Lowering, purpose: Purpose, node: Node) -> Iterator[LinearForm]:

@@ -13,12 +13,9 @@ from rasp.compiler.target import NeedsStart, Refusal
 
 
 def lower(
-    form: HeadForm, largest_output: Callable[[float, float], float], meanings: Meanings | None = None
+    form: HeadForm, largest_output: Callable[[float, float], float], meanings: Meanings
 ) -> RegisterForm | Refusal | NeedsStart:
-    """`largest_output` gives a size that the output really reaches on words up to a length, as `Samples` does.
-
-    Without `meanings`, labels are not held against the program's other names and sizes.
-    """
+    """`largest_output` gives a size that the output really reaches on words up to a length, as `Samples` does."""
     lowering = Lowering(form, strategy.choose, meanings)
 
     async def read_out() -> dict[str, OutputForms]:
@@ -33,6 +30,4 @@ def lower(
         return lowering.target.too_long(form.output_purpose, "the values")
     if isinstance(outputs, NeedsStart):
         return outputs
-    return RegisterForm(
-        lowering.target, outputs, exact_labels(lowering), lowering.chosen, meanings.names if meanings else ()
-    )
+    return RegisterForm(lowering.target, outputs, exact_labels(lowering), lowering.chosen, meanings.names)
