@@ -204,7 +204,7 @@ def _bad_token(words: list[Sequence[Any]], position: int, token: Any, alphabet: 
     if alphabet is not None and isinstance(token, Atom):
         hint = f"the alphabet is {show_some(alphabet)}"
         if isinstance(token, str) and len(token) > 1 and set(token) <= set(map(token_text, alphabet)):
-            hint += f"; write its symbols apart, as in {show(' '.join(token[:3]))}"
+            hint += f"; some tokens have several characters, so put spaces between them: {show(' '.join(token[:3]))}"
         error = RaspError(f"token {show(token)} at position {position} is not in the alphabet", hint=hint)
     else:
         error = RaspError(f"token {reprlib.repr(token)} at position {position} is not a string or a number")

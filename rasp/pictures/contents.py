@@ -18,7 +18,7 @@ from rasp.pictures.drawn_word import DrawnWord
 from rasp.pictures.listing import Listing
 from rasp.pictures.packing import pack
 from rasp.pictures.text import cell, cells, printable
-from rasp.runners.agreement import EXACT_TOLERANCE, differing
+from rasp.runners.agreement import differing, widest_gap
 from rasp.runners.model import ModelRunner
 from rasp.transformer.activations import Activations
 from rasp.transformer.edges import edges
@@ -138,7 +138,7 @@ class Contents:
             against, expected = self._sequences[output]
             differs = differing(expected, values, model)
             row.update(against=against, differs=differs, faults=expected.count(None))
-            row.update(gap="" if differs else _widest_gap(expected, values))
+            row.update(gap="" if differs else widest_gap(expected, values))
         if model.halt is not None:
             (tokens,) = model.next_step().run([self._tokens])
             row = self._weights_row("next", tokens)
@@ -228,13 +228,6 @@ class Contents:
         entry = {"title": title, "detail": detail, "stage": len(self._stages) - 1, "lines": [], "sources": []}
         self._boxes.append(entry | {"names": [title]} | links)
         return len(self._boxes) - 1
-
-
-def _widest_gap(expected: Sequence[Any], found: Sequence[Any]) -> str:
-    """Between reals that count as equal. A model's rounding grows with its largest value, so this can be wide."""
-    pairs = (pair for pair in zip(expected, found) if float in map(type, pair) and None not in pair)
-    gap = max((abs(one - other) for one, other in pairs if one != other and one == one), default=0)
-    return f"{gap:.2g}" if gap > EXACT_TOLERANCE else ""
 
 
 def _without_noise(value: Any) -> Any:

@@ -30,6 +30,13 @@ def differing(expected: Sequence[Any], found: Sequence[Any], model: ModelRunner)
     ]
 
 
+def widest_gap(expected: Sequence[Any], found: Sequence[Any]) -> str:
+    """Between reals that count as equal. A model's rounding grows with its largest value, so this can be wide."""
+    pairs = (pair for pair in zip(expected, found) if float in map(type, pair) and None not in pair)
+    gap = max((abs(one - other) for one, other in pairs if one != other and one == one), default=0)
+    return f"{gap:.2g}" if gap > EXACT_TOLERANCE else ""
+
+
 def within(one: Any, other: Any, tolerance: float) -> bool:
     """Only a real has a tolerance: two integers or two strings must be equal."""
     reals = [value for value in (one, other) if isinstance(value, float)]

@@ -80,13 +80,7 @@ class Runner(ABC):
 
     def tokens(self, words: Sequence[Word]) -> list[list[Atom]]:
         """Each word as the list of tokens that is run."""
-        try:
-            read = self.read(words)
-        except RaspError as error:
-            spellings = set(map(str, self.alphabet or ()))
-            if len(words) == 1 and isinstance(word := words[0], str) and word.strip() and set(word) <= spellings:
-                error.hint = f"some tokens have several characters, so put spaces between them; {error.hint}"
-            raise
+        read = self.read(words)
         return split(read.tokens(), read.lengths.cumsum())
 
     def caveats(self) -> list[str]:

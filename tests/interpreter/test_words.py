@@ -54,7 +54,7 @@ def test_text_of_any_length_reads_as_its_characters(symbols, length):
         ("", None, "the word is empty"),
         (" \n", ["a"], "the word is empty"),
         ("a b c", ["a", "b"], 'token "c" at position 2'),
-        ("1101", ["0", "1", "halt"], 'write its symbols apart, as in "1 1 0"'),
+        ("1101", ["0", "1", "halt"], 'put spaces between them: "1 1 0"'),
         (["a", None], None, "None at position 1 is not a string or a number"),
         ([["a"]], None, "not a string or a number"),
         (b"ab", None, "a string or a list of tokens"),

@@ -146,6 +146,11 @@ def test_compile_runs_the_weights_beside_the_interpreter(repl):
     assert "they differ at 1 position" in repl('load "dyck1"', ':compile "(())" --precision 1')
 
 
+def test_compile_says_how_far_apart_agreeing_reals_are(repl):
+    out = repl("y(i) := 1e5 * (1 - mean [j <= i] indicator(Q_a(j))) + 0.3", ":compile y ab --dtype float32")
+    assert out.endswith("they agree to within 0.0031\n")
+
+
 def test_compile_picks_a_max_len_where_one_is_needed(repl):
     out = repl("y = 2 ^ (indices % 7) + indices * indices * indices;", ":compile")
     assert "they agree" in out

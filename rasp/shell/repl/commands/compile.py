@@ -10,7 +10,7 @@ from rasp.errors import RaspError
 from rasp.model import Model
 from rasp.program import Program
 from rasp.runners import runner_of
-from rasp.runners.agreement import differing
+from rasp.runners.agreement import differing, widest_gap
 from rasp.shell.arguments import Parser, given
 from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.tables import counted, sequence_table
@@ -45,7 +45,11 @@ def run(workspace: Workspace, options: Namespace) -> None:
     say("", *sequence_table(rows.items()))
     say(*weights.caveats())
     wrong = len(differing(expected.tolist(), found.tolist(), weights))
-    say(paint(f"they differ at {counted(wrong, 'position')}", BAD) if wrong else paint("they agree", GOOD))
+    if wrong:
+        say(paint(f"they differ at {counted(wrong, 'position')}", BAD))
+    else:
+        gap = widest_gap(expected.tolist(), found.tolist())
+        say(paint(f"they agree to within {gap}" if gap else "they agree", GOOD))
 
 
 def _model(program: Program, word: Word, options: Namespace) -> Model:
