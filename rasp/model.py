@@ -126,6 +126,8 @@ class Model:
 
     def save_edges(self, path: str | os.PathLike[str]) -> None:
         """Writes `edges` to a .json file, or for Graphviz to a .dot file."""
+        from rasp.automata.dot import quoted
+
         if not isinstance(path, str | os.PathLike):
             raise RaspError(f"`save_edges` takes a path, not {type(path).__name__}")
         suffix = os.path.splitext(path)[1].lower()
@@ -134,7 +136,7 @@ class Model:
         held: dict[str, list[str]] = {}
         for name, location in self.locations.items():
             held.setdefault(location.part, []).append(name)
-        text = as_json(self._edges) if suffix == ".json" else as_dot(self._edges, held)
+        text = as_json(self._edges) if suffix == ".json" else as_dot(self._edges, held, quoted)
         write_atomically(path, text.encode())
 
     def run(

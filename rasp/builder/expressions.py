@@ -213,6 +213,10 @@ class Expressions(ABC):
         score = None if node.score is None else (yield self._score(inner, node.score))
         value = yield self._positioned(inner, node.value, node.word in CONDITION_WORDS)
         default = None if node.default is None else (yield self._positioned(frame, node.default))
+        if frame.defining and _forgets_binder(node, frame.defining.position.name):
+            message = f"this value is the same at every `{node.binder}`, since it reads only the position that attends"
+            hint = f"to read the positions attended to, write `{node.binder}` in its brackets"
+            frame.workshop.warn(frame.site(node.value).error(message, hint))
         return attend(site, node.word, binder, conditions, score, value, default)
 
     def _score(self, frame: Frame, node: tree.Expression) -> Task:
@@ -251,7 +255,23 @@ def _dict_key(frame: Frame, node: tree.Expression, key: Value) -> Value:
     return key
 
 
+def _forgets_binder(node: tree.Attention, position: str) -> bool:
+    """As in `count [j <= i] Q_a(i)`. With a condition, a score or a mask that reads a sequence, it may be meant."""
+    value = node.value
+    return (
+        isinstance(value, tree.Call)
+        and node.condition is None
+        and node.score is None
+        and isinstance(value.function, tree.Name)
+        and [isinstance(part, tree.Name) and part.name for part in value.arguments] == [position]
+        and not value.keywords
+        and not any(isinstance(part, tree.Call) for part in tree.parts(node.mask))
+    )
+
+
 def _not_a_call(frame: Frame, node: tree.Call) -> str:
+    if frame.source.library:
+        return "this function takes whole sequences, and its result is read at a position: f(a, b)(i)"
     if "\n" in frame.source.text[node.function.end : node.end].partition("(")[0]:
         return "a line that starts with `(` goes on with the line before: end that one with `;`"
     return "to multiply, write `*`; to index, write [ ]"

@@ -14,7 +14,7 @@ from contextlib import suppress
 from enum import Enum, auto
 from itertools import chain
 
-from rasp.builder.limits import ATTENTION_STEPS, MAX_STEPS, OPERATOR_STEPS
+from rasp.builder.limits import ATTENTION_STEPS, MAX_ITEMS, MAX_STEPS, OPERATOR_STEPS
 from rasp.builder.values import At, Builtin, Function, Scope, Selector, Sop, Value, is_atom
 from rasp.graph.nodes import Op, identity
 from rasp.graph.operators import COMPARISONS, Fault, evaluate
@@ -22,6 +22,7 @@ from rasp.syntax import tree
 
 _EFFORT = 30_000  # parts of the text that one forecast visits
 _DEEPEST = 150  # parts inside one another, which take Python's stack
+_TRIAL_TURNS = 6  # if so many turns at a loop's ends show nothing more, the others are not tried
 _SMALL = 1 << 64
 _FOLLOWED_FORMS = (
     *(tree.Bracketed, tree.Binary, tree.Unary, tree.Connective, tree.Chain, tree.Conditional),
@@ -40,7 +41,7 @@ _Foreseen = tuple[Value, int]  # a value, and the steps to it
 
 
 class _Unforeseeable(Exception):
-    """A `load` may bind any name."""
+    """A `load` may bind any name, and deeply nested loops may take too long to settle."""
 
 
 def forecast(statement: tree.Statement, scope: Scope) -> Callable[[], int]:
@@ -48,21 +49,24 @@ def forecast(statement: tree.Statement, scope: Scope) -> Callable[[], int]:
     names = dict(scope.names) if isinstance(statement, tree.For) else scope.names  # a loop binds as it goes
 
     def least_steps() -> int:
+        steps = 0
         with suppress(_Unforeseeable, RecursionError):
-            start = Scope(dict(names), scope.parent)
-            steps = _Forecast(scope, start).block([statement], start, sampling=True)
-            if steps > MAX_STEPS or not isinstance(statement, tree.For):
-                return steps
-            start = Scope(dict(names), scope.parent)
-            return max(steps, _Forecast(scope, start).first_turns(statement, start))
-        return 0
+            # Single turns of inner loops can use up the effort, so they are tried only after a forecast without them.
+            for inner_turns in (False, True):
+                if steps <= MAX_STEPS:
+                    start = Scope(dict(names), scope.parent)
+                    steps = max(steps, _Forecast(scope, start, inner_turns).block([statement], start, sampling=True))
+            if steps <= MAX_STEPS and isinstance(statement, tree.For):
+                start = Scope(dict(names), scope.parent)
+                steps = max(steps, _Forecast(scope, start).first_turns(statement, start))
+        return steps
 
     return least_steps
 
 
 class _Forecast:
-    def __init__(self, real: Scope, top: Scope) -> None:
-        self._real, self._top = real, top
+    def __init__(self, real: Scope, top: Scope, inner_turns: bool = False) -> None:
+        self._real, self._top, self._inner_turns = real, top, inner_turns
         self._effort, self._depth = _EFFORT, 0
         self._calls: dict[object, tuple[_Foreseen, object]] = {}  # each with its arguments, to keep their ids alive
         self._running: list[Function] = []
@@ -117,6 +121,8 @@ class _Forecast:
         items, steps = self._value(loop.over, scope)
         each, changed = 0, True
         while changed:
+            if self._effort < -_EFFORT:
+                raise _Unforeseeable
             before, changed = dict(scope.names), False
             self._bind(scope, loop.names, _ANYTHING)
             each = self.block(loop.body, scope)
@@ -127,16 +133,33 @@ class _Forecast:
                     changed |= either is not earlier
         turns = len(items) if isinstance(items, list | dict | range) else 0
         steps += 1 + turns * (len(loop.names) + 1 + each)
-        # In `for a in range(n) { for b in range(a) ... }` the turns differ, and the dearest are at one end.
-        if sampling and isinstance(items, list | range):
-            settled = dict(scope.names)
-            for turn in range(turns):
-                if self._effort < 0 or steps > MAX_STEPS:
-                    break
-                self._bind(scope, loop.names, items[turn // 2 if turn % 2 else -1 - turn // 2])
-                steps += max(0, self.block(loop.body, scope) - each)
-                scope.names = dict(settled)
+        settled = dict(scope.names)
+
+        def turn() -> int:
+            taken = self.block(loop.body, scope)
+            scope.names = dict(settled)
+            if scope is self._top:
                 self._calls.clear()
+            return taken
+
+        return steps + self._beyond(each, turn, loop.names, items, scope, sampling)
+
+    def _beyond(
+        self, each: int, turn: Callable[[], int], names: Sequence[tree.Name], items: Value, scope: Scope, sampling: bool
+    ) -> int:
+        """The steps that single turns take beyond `each`.
+
+        In `for a in range(n) { for b in range(a) ... }` the turns differ, and the dearest are at one end. Inside a
+        function only a range will do, since calls with lists of one length share a forecast.
+        """
+        steps = 0
+        if (sampling and isinstance(items, list | range)) or (self._inner_turns and isinstance(items, range)):
+            for number in range(len(items)):
+                self._effort -= 1
+                if self._effort < 0 or steps > MAX_STEPS or (number == _TRIAL_TURNS and not steps):
+                    break
+                self._bind(scope, names, items[number // 2 if number % 2 else -1 - number // 2])
+                steps += max(0, turn() - each)
         return steps
 
     def _value(self, node: tree.Expression, scope: Scope) -> _Foreseen:
@@ -162,6 +185,12 @@ class _Forecast:
                 return self._value(node.inner, scope)
             case tree.Binary(op=op):
                 (left, right), steps = self._values((node.left, node.right), scope)
+                if (length := _joined_length(op, left, right)) is not None:
+                    self._effort -= length // 1000
+                    return [_ANYTHING] * length, steps
+                if op in ("in", "not in") and isinstance(node.right, tree.ListOf):
+                    listed = isinstance(right, list) and all(map(_is_small, [left, *right]))
+                    return (left in right) == (op == "in") if listed else _ANYTHING, steps
                 if not (_varies(left) or _varies(right)) or op in ("in", "not in"):
                     return _constant(op, left, right), steps
                 return _SEQUENCE, steps + (0 if op in ("==", "!=") else OPERATOR_STEPS)
@@ -194,7 +223,11 @@ class _Forecast:
                     return _ANYTHING, steps
                 inner = Scope(dict.fromkeys((name.name for name in node.names), _ANYTHING), scope)
                 self._effort -= len(over) // 1000
-                steps += len(over) * (1 + self._values((node.key, node.value), inner)[1])
+
+                def turn() -> int:
+                    return self._values((node.key, node.value), inner)[1]
+
+                steps += len(over) * (1 + (each := turn())) + self._beyond(each, turn, node.names, over, inner, False)
                 return _ANYTHING if node.key else [_ANYTHING] * len(over), steps
             case tree.Subscript():
                 (container, _), steps = self._values((node.container, node.key), scope)
@@ -292,9 +325,9 @@ def _blurred(value: Value) -> Value:
 
 def _likeness(value: Value) -> object:
     """Equal for values that a function's forecast does not tell apart. It never looks at the items of a list."""
-    if isinstance(value, list | range):
+    if isinstance(value, list):
         return list, len(value)
-    return identity(value) if is_atom(value) else id(value)
+    return value if isinstance(value, range) else identity(value) if is_atom(value) else id(value)
 
 
 def _either(left: Value, right: Value) -> Value:
@@ -316,11 +349,26 @@ def _constant(op: str, left: Value, right: Value) -> Value:
     return _ANYTHING
 
 
+def _joined_length(op: str, left: Value, right: Value) -> int | None:
+    """Of `xs + ys` or `xs * n`, where that is a list within the limit."""
+    if not isinstance(left, list | range):
+        return None
+    if op == "+" and isinstance(right, list | range):
+        length = len(left) + len(right)
+    elif op == "*" and _is_small(right):
+        length = len(left) * max(right, 0)
+    else:
+        return None
+    return length if length <= MAX_ITEMS else None
+
+
 def _built_in(name: str, arguments: list[Value]) -> _Foreseen:
     if name in ("select", "aggregate"):
         return _SEQUENCE, OPERATOR_STEPS if name == "select" else ATTENTION_STEPS
     if name in ("round", "indicator", "min", "max") and any(map(_varies, arguments)):
         return _SEQUENCE, OPERATOR_STEPS
+    if name in ("min", "max") and len(arguments) > 1 and all(type(number) is int for number in arguments):
+        return (min if name == "min" else max)(arguments), 0
     if name == "range" and all(map(_is_small, arguments)):
         with suppress(TypeError, ValueError, OverflowError):
             if len(numbers := range(*arguments)) <= MAX_STEPS:

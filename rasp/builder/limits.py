@@ -15,7 +15,7 @@ MAX_ITEMS = 2_000_000  # in one list
 MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an integer, count as an item
 MAX_NODES = 250_000
 OPERATOR_STEPS, ATTENTION_STEPS = 3, 15  # making a node takes longer than a step of arithmetic
-FORECAST_AFTER = 20_000  # steps of one statement
+FORECAST_AFTER = 100_000  # steps of one statement, which take about as long as a forecast can
 
 
 class BuildBudget:

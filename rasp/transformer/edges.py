@@ -8,7 +8,7 @@ A layer norm also passes on the length of the whole stream, and that is not coun
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,18 +84,15 @@ def as_json(found: list[Edge]) -> str:
     return "[\n" + ",\n".join(f"  {json.dumps(edge)}" for edge in found) + "\n]\n"
 
 
-def as_dot(found: list[Edge], held: dict[str, list[str]]) -> str:
+def as_dot(found: list[Edge], held: dict[str, list[str]], quoted: Callable[[str], str]) -> str:
     """A node for each part, which lists the sequences that `held` says it writes. An edge into a head names its end."""
-
-    def quoted(*lines: str) -> str:
-        return '"' + "\\n".join(line.replace("\\", "\\\\").replace('"', '\\"') for line in lines) + '"'
-
     lines, nodes = [], dict[str, None]()
     for writer, end in found:
         reader, _, port = end.rpartition(".") if ".heads." in end else (end, "", "")
         nodes |= {writer: None, reader: None}
         lines.append(f"{quoted(writer)} -> {quoted(reader)}" + (f" [label={quoted(port)}]" if port else ""))
-    declared = [f"{quoted(node)} [label={quoted(node, *held.get(node, []))}]" for node in nodes]
+    labels = {node: "\n".join([node, *held.get(node, [])]) for node in nodes}
+    declared = [f"{quoted(node)} [label={quoted(label)}]" for node, label in labels.items()]
     return (
         "digraph circuit {\n"
         + "".join(f"  {line};\n" for line in ["rankdir=BT", "node [shape=box]", *declared, *lines])

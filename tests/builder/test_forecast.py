@@ -48,6 +48,12 @@ def statements(monkeypatch):
         "def f(xs) { return 1 if len(xs) == 0 else f(xs[1:]) + f(xs[:-1]); } x = f(range(60));",
         "r = range(2000); for a, b in zip(r, r) { for c, d in zip(r, r) { x = a + d; } }",
         "n = 1; for k in range(100) { n = n * 2; for m in range(n) { x = m; } }",
+        "x = [0]; for a in range(100) { x = x + x; for b in x { y = b; } }",
+        "for a in range(2000) { for b in [0] * max(2000, 1) { x = a; } }",
+        "def f(n) { return 1 if n < 2 else f(n - 1) + f(n - 2); } x = [f(k) for k in range(60)];",
+        "def f(n) { x = 1; for k in range(n) { x = x + f(k); } return x; } y = f(40);",
+        "def c(n, k) { return 1 if k in [0, n] else c(n - 1, k - 1) + c(n - 1, k); } x = c(30, 15);",
+        "x = {k: [m for m in range(k)] for k in range(5000)};",
     ],
     ids=lambda source: source[:60],
 )
@@ -76,11 +82,19 @@ def test_a_runaway_is_refused_at_its_first_check(source, monkeypatch):
         "def f(xs) { return xs; } for n in f([1, 1]) if len(f([999, 999])) else [] { x = [k for k in range(n)]; }",
         "def f(n = 999) { return [k for k in range(n)]; } x = f(n = 1);",
         "t = [[1, 2], [3, 4]]; for a in range(99) { x = t[0][1]; y = indices == t; }",
+        "def f(ns) { return [[k for k in range(n)] for n in ns]; } x = [f(range(99, 101)), f(range(2)), f([1, 1])];",
+        "def f(ns) { return [k for k in range(999 if 1 in ns else 0)]; } x = [f([1]), f([2])];",
     ],
     ids=lambda source: source[:60],
 )
 def test_what_only_looks_long_is_not_foreseen_to_be(source, statements):
     rasp.parse(source + "\nresult = indices;")
+    assert all(foreseen <= taken for foreseen, taken in statements)
+
+
+def test_deeply_nested_loops_do_not_hold_the_forecast_up(statements):
+    """Each level takes two passes to settle, and so does every level inside it in each of them."""
+    rasp.parse("for a in [1] { x = 0; " * 40 + "x = x + 1;" + " }" * 40 + " result = indices;")
     assert all(foreseen <= taken for foreseen, taken in statements)
 
 
@@ -97,6 +111,7 @@ def _expression(rng, depth):
     forms = ["({} + {})", "({} - {})", "({} if {} > 1 else {})", "(6 // {})", "f({})", "-{}", "min({}, {})"]
     forms += ["len([{} for b in range(n)])", "[{}, {}][0]", "({} and {})", "(not {})", "({} or {})"]
     forms += ["len([1 for b in range(9)[n:]])", "len([{} for a, b in zip([1, n], [{}, 2])[:a]])"]
+    forms += ["len([{} for b in [0] * n + range(a)])", "(n in [a, {}])", "len([1 for a in range(max(b, 2))])"]
     return rng.choice(forms).format(*(_expression(rng, depth - 1) for _ in range(3)))
 
 
