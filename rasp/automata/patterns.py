@@ -42,10 +42,13 @@ _ONLY_PYTHON = re.compile(r"[|?$]|\\[^\w{}]|(?<!\^)\{(?:[^,{}]*|\d*,\d*)\}")
 _ONLY_TEXTBOOK = re.compile(r"\s[|+]\s|[ϵλ]|\A\s*\$.")
 # What other notations mean by these is not in a textbook pattern, where each character would be a token.
 _FOREIGN = re.compile(
-    r'"[^"]+"|\\[a-zA-Z]+\{?|\\.|([&~]|\s[-U]\s|epsilon|lambda|(?<=[a-zA-Z)])\{\d+(?:,\d*)?\}(?![*^]))'
+    r'"[^"]+"|\\[a-zA-Z]+\{?|\\.|([&~ᶜ]|\s[-U]\s|epsilon|lambda|(?<=[a-zA-Z)])\{\d+(?:,\d*)?\}(?![*^]))'
 )
 # As in a^n b^n. Python reads that ^ as the start of the word and {n} as three characters, so nothing is refused.
 _VARIABLE_POWER = re.compile(r"\\.|\[[^]]*\]|(?<=[\w)])(\^\{?[nmk]\}?|\{[nmk]\})")
+# Textbook patterns that have a meaning here, and another in some books.
+_DIFFERENCE = re.compile(r"\s\\\s")
+_A_AS_ALPHABET = re.compile(r"A(?:\^\{?)?[*∗]|A\^\{?\+")
 _COMPARISON_BUDGET = Budget(2_000)
 
 
@@ -206,7 +209,20 @@ def regex(pattern: str, alphabet: Alphabet | None = None, *, syntax: str | None 
                 hint=f'if it is one, {_NAME_TEXTBOOK}; to keep this reading, pass syntax="python" (--python)',
             )
         )
+    if syntax == "textbook" and (doubt := _textbook_doubt(read)):
+        warn(doubt)
     return read
+
+
+def _textbook_doubt(textbook: Regex) -> RaspError | None:
+    text = textbook.pattern
+    if _DIFFERENCE.search(text):
+        hint = "for a difference of languages, write regex(...) & ~regex(...) in Python"
+        return RaspError("a backslash before a space is read as LaTeX's space, and means nothing", hint=hint)
+    capitals = set(re.findall(r"(?<!\\)[A-Z]", text))
+    if not textbook.alphabet and _A_AS_ALPHABET.search(text) and capitals == {"A"} and re.search("[a-z]", text):
+        return RaspError("A is read as a token", hint='write Σ for any token, or "A" for this one')
+    return None
 
 
 def _is_ambiguous(python: Regex) -> bool:

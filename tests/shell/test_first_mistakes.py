@@ -22,6 +22,7 @@ import rasp
         ("y(i) := i == n - 1", "length(i)"),
         ("y(i) := i // the_position", "start it with `#`"),
         ("y = sum(indices)", "sum [j <= i]"),
+        ('load "temporal"; y(i) := previous(Q_a(i))', "takes whole sequences"),
     ],
 )
 def test_a_slip_at_the_repl_gets_its_way_out(repl, line, way_out):
