@@ -114,3 +114,19 @@ def test_such_signs_are_tokens_where_that_is_clear():
     for pattern, alphabet in [("a&", "a&"), (r"a\&", None), ('a"&"', None)]:
         assert regex(pattern, alphabet, syntax="textbook").to_dfa().accepts("a&")
     assert regex(r"a{0,1}*(\epsilon + \mathtt{1})", syntax="textbook").to_dfa().accepts("a01")
+
+
+@pytest.mark.parametrize(("pattern", "doubt"), [(r"(a+b)* \ a*", "LaTeX's space"), ("A^*aA^*bA^*", "A is read")])
+def test_notations_of_other_books_get_a_warning(pattern, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        regex(pattern, syntax="textbook")
+
+
+@pytest.mark.parametrize("pattern", [r"a\ b", '"A"*a', "A*Ba", "A*"])
+def test_plain_tokens_and_spaces_get_none(pattern):
+    assert not regex(pattern, syntax="textbook").is_empty()
+
+
+def test_a_complement_sign_is_not_taken_for_a_token():
+    with pytest.raises(RaspError, match="ᶜ is no operator"):
+        regex("(ab)ᶜ", syntax="textbook").to_dfa()

@@ -14,7 +14,8 @@ from rasp.errors import RaspError, Source
 _IN_DOLLARS = re.compile(r"[\s\ufeff]*\$+[^$]+\$+\s*")
 _SYNTAX = (
     "a textbook pattern has + for a union, * or ^*, ^+ for one or more, ^3, Σ for any token, ε and ∅; "
-    'a sign that is a token needs a backslash or quotes, as in \\( or "("'
+    'a sign that is a token needs a backslash or quotes, as in \\( or "("; '
+    "intersection and complement are & and ~ between patterns, in Python"
 )
 
 
