@@ -132,8 +132,8 @@ def _unknown(frame: Frame, name: tree.Name) -> RaspError:
         -_MOST_NAMES_COMPARED:
     ]
     guess = _FROM_ELSEWHERE.get(text) or _library_with(text) or did_you_mean(text, known)
-    hint = guess or _unquoted(frame, name) or _as_on_paper(frame, name)
-    return site.error(f"`{text}` is not defined", hint or "define it before this line")
+    way_out = guess or _unquoted(frame, name) or _as_on_paper(frame, name)
+    return site.error(f"`{text}` is not defined", way_out or "define it before this line")
 
 
 def _as_on_paper(frame: Frame, name: tree.Name) -> str | None:
