@@ -9,13 +9,18 @@ of a compiled model. It needs `pip install ".[torch,plot]"`.
 
 import argparse
 import random
+import sys
 
 import numpy as np
-import torch
-from matplotlib.figure import Figure
-from torch import nn
 
 import rasp
+
+try:
+    import torch
+    from matplotlib.figure import Figure
+    from torch import nn
+except ModuleNotFoundError as missing:
+    sys.exit(f'this experiment needs torch and matplotlib ({missing}): pip install ".[torch,plot]"')
 
 # Brackets at most two deep, and "the last token that is not c is a". Both are star-free; only the first is in C-RASP.
 PATTERNS = ["(a(ab)*b)*", "[abc]*ac*"]

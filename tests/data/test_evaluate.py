@@ -1,4 +1,6 @@
 import runpy
+import sys
+from types import ModuleType
 from xml.etree import ElementTree
 
 import numpy as np
@@ -70,6 +72,14 @@ def test_it_plots_itself(tmp_path):
     ax = result.plot(tmp_path / "plot.svg")
     assert ax.lines[0].get_xydata().tolist() == [[2, 0.5], [3, 1], [4, 0.5]]
     assert ElementTree.parse(tmp_path / "plot.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("absent", ["torch", "matplotlib.figure"])
+def test_the_experiment_says_what_to_install(monkeypatch, absent):
+    monkeypatch.setitem(sys.modules, "torch", ModuleType("torch"))
+    monkeypatch.setitem(sys.modules, absent, None)
+    with pytest.raises(SystemExit, match=rf"{absent}.*pip install"):
+        runpy.run_path(str(EXAMPLES / "length_generalisation.py"), run_name="__main__")
 
 
 def test_the_experiment_runs(tmp_path, monkeypatch, capsys):

@@ -105,6 +105,17 @@ def test_tokens_of_any_types_are_read_back_with_their_labels(cli, alphabet):
     assert verdicts == [["reject", "accept"][record["label"]] for record in records("set.jsonl")]
 
 
+def test_json_lines_do_not_pass_for_plain_words(cli):
+    refused = cli("sample", "(ab)*", "--count", 4, "-o", "words.txt")
+    assert refused.status == 2 and "words.jsonl" in refused.err and not Path("words.txt").exists()
+    assert cli("sample", "(ab)*", "--count", 4, "-o", "set.v2/").status == 0 and len(words("set.v2/train.jsonl")) == 4
+    Path("size.rasp").write_text("size = length;")
+    for lines in (cli("sample", "(ab)*", "--count", 4).out, cli("run", "size.rasp", "ab", "abc", "--json").out):
+        Path("words.txt").write_text(lines)
+        assert cli("run", "size.rasp", "--inputs", "words.txt").err.count("add --jsonl") == 1
+        assert not cli("run", "size.rasp", "--inputs", "words.txt", "--jsonl").err
+
+
 def test_other_programs_give_their_outputs(cli):
     found = cli("sample", EXAMPLES / "sort.rasp", "--count", 20).records
     assert len(found) == 20 and all(

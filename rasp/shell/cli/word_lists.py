@@ -26,9 +26,10 @@ from rasp.words import Atom, BadWord, Word
 
 MAX_LINE_LENGTH = 100_000_000
 MAX_BAD_WORDS = 20
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 _CHUNK = 1 << 16
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_RECORD = '{"input":'  # how the lines of `rasp sample` and of `--json` start
 _LIST = re.compile(r"\[[^][,]+(?:,[^][,]+)+\]")
 
 # Answers a batch of words, and prints nothing if it raises.
@@ -44,13 +45,14 @@ class Inputs:
         if self._path is not None and os.path.isfile(inside := os.path.join(self._path, "main.tok")):
             self._path = inside
         self._name = "standard input" if self._path == "-" else self._path
-        self._jsonl = options.jsonl or suffix(self._path) in _JSON_SUFFIXES
+        self._jsonl = options.jsonl or suffix(self._path) in JSON_SUFFIXES
         self._keeps_spaces = any(str(token).isspace() for token in alphabet or ())
         self._may_be_flare = suffix(self._path) == ".tok" and not self._jsonl and not self._keeps_spaces
         # A lone "PUSH" is one token in FLaRe's layout and four in a plain list, so the name alone does not decide.
         self._flare = self._may_be_flare and Path(self._path or "").with_name("labels.txt").is_file()
         self._empty_words: list[int] = []  # their lines
         self._spaces_in_doubt = alphabet is None
+        self._notation_in_doubt = not self._jsonl
         self._has_alphabet = alphabet is not None
         self._bad = self._done = 0
         self.typed = self._path == "-" and sys.stdin.isatty()
@@ -115,6 +117,10 @@ class Inputs:
     def _word(self, line: str, place: str) -> Word | None:
         """The word on a line, or None if the line is blank."""
         line = line.removeprefix("\ufeff")  # `cat` of several files leaves byte-order marks in the middle
+        if self._notation_in_doubt and line.lstrip().startswith(_RECORD):
+            self._notation_in_doubt = False
+            message = f"{place}this looks like JSON Lines, but each character is taken as a token"
+            warn(RaspError(message, hint='to run the "input" of each line, add --jsonl'))
         if self._flare and not self._has_alphabet:
             return line.split() or None
         if self._keeps_spaces and not self._jsonl:
@@ -169,7 +175,7 @@ class Inputs:
 
 
 def _warn_if_misread(word: str) -> None:
-    if suffix(word) in (".txt", *_JSON_SUFFIXES) and os.path.isfile(word):
+    if suffix(word) in (".txt", *JSON_SUFFIXES) and os.path.isfile(word):
         warn(RaspError(f"{word} is taken as a word", hint=f"to run the words in that file: --inputs {word}"))
     elif _LIST.fullmatch(word):
         hint = "for a list of tokens, put it on a line of a .jsonl file, and give that to --inputs"

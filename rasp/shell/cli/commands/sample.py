@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, given, whole_number
+from rasp.shell.cli.word_lists import JSON_SUFFIXES
 from rasp.shell.display.tables import aligned, counted, json_line
 from rasp.shell.display.terminal import Progress, note, say, say_all
 from rasp.shell.generating import steps_of
 from rasp.shell.language_options import add_language_options
+from rasp.shell.paths import suffix
 
 if TYPE_CHECKING:
     from rasp.data.splits import Example, Split, Splits
@@ -212,9 +214,12 @@ def _path(split: Split, name: str, options: Namespace) -> str:
     if name != _JSONL:
         return os.path.join(destination, split.name if options.split else "", name)
     is_file = os.path.exists(destination) or os.path.splitext(destination)[1]
-    if not options.split and is_file and not os.path.isdir(destination):
-        return destination
-    return os.path.join(destination, split.name + _JSONL)
+    if options.split or not is_file or os.path.isdir(destination):
+        return os.path.join(destination, split.name + _JSONL)
+    if suffix(destination) not in ("", *JSON_SUFFIXES):  # `rasp run --inputs` tells the format by the name
+        hint = f"name it {Path(destination).with_suffix(_JSONL)}; for a folder, end the name with /"
+        raise RaspError(f"{destination} would hold JSON Lines, which its name does not say", hint=hint)
+    return destination
 
 
 def _remove_stale(splits: list[Split], names: list[str], options: Namespace) -> None:
