@@ -215,7 +215,8 @@ class Session:
             yield
         except BaseException:
             self._statements.files, scope.names, self._workshop.spaced = [file], names, spaced
-            for record in (self._workshop.booleans, self._workshop.symbols, self._workshop.warnings):
+            workshop = self._workshop
+            for record in (workshop.booleans, workshop.symbols, workshop.spelled_tokens, workshop.warnings):
                 record.clear()
             del bindings[count:]
             self._workshop.budget = BuildBudget(self.graph)
@@ -237,10 +238,20 @@ class Session:
         return tuple(declared.token(token) if token in declared else token for token in tokens.values())
 
     def _settle(self) -> None:
-        for error in self._misfits(self.alphabet()):
+        alphabet = self.alphabet()
+        for error in self._misfits(alphabet):
             raise error
+        self._doubt_spelled_tokens(alphabet)
         self._workshop.symbols.clear()
         self._workshop.booleans.clear()
+
+    def _doubt_spelled_tokens(self, alphabet: tuple[Atom, ...] | None) -> None:
+        spellings = set(map(token_text, alphabet or ()))
+        for text, origin in self._workshop.spelled_tokens:
+            if alphabet and text not in spellings:
+                message = f"{show(text)} is not in the alphabet, so no token equals it"
+                self._workshop.warn(RaspError(message, origin, f"the alphabet is {show_some(alphabet)}"))
+        self._workshop.spelled_tokens.clear()
 
     def _misfits(self, alphabet: tuple[Atom, ...] | None) -> Iterator[RaspError]:
         """Checks what needs the alphabet: each `Q_a` names a token, and each number used as a Boolean is 0 or 1."""

@@ -56,6 +56,7 @@ class Workshop:
     graph: Graph = field(default_factory=Graph)
     booleans: list[tuple[Node, Origin]] = field(default_factory=list)  # numbers that stand for Booleans
     symbols: list[tuple[str, Origin]] = field(default_factory=list)  # each use of Q_a
+    spelled_tokens: list[tuple[str, Origin]] = field(default_factory=list)  # the "a" of each `tokens == "a"`
     warnings: dict[tuple[str, Span], RaspError] = field(default_factory=dict)
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
     edits: dict[str, Callable[[Source], Source]] = field(default_factory=dict)  # see `Session.edit_on_load`

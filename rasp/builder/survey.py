@@ -72,10 +72,11 @@ class Survey(Session):
         for piece in self.pieces:
             if not self._ran(frame, piece):
                 self._mark(piece)
-        self._warn()
         self._read_directives()
         if "alphabet" not in self._lost_directives:
             self.errors += islice(self._misfits(self.alphabet()), _MISFITS_READ)
+            self._doubt_spelled_tokens(self.alphabet())
+        self._warn()
         self.program = self.built()
         if "alphabet" in self._lost_directives or self.lacks_a_load:  # The rules cannot be judged fairly.
             self.program = replace(self.program, dialect=None, next=None, halt=())

@@ -197,6 +197,25 @@ def test_a_function_is_not_checked_until_it_is_called():
     assert "<string>:5:5" in str(error)
 
 
+@pytest.mark.parametrize(
+    ("line", "warns"),
+    [
+        ('y(i) := tokens(i) == "A"', True),
+        ('y(i) := count [j < i] ("A" != tokens(j))', True),
+        ('for k in range(3) { y = tokens_asis == "A"; }', True),
+        ('y = (tokens == "a") or (tokens == "1");', False),
+        ('y(i) := ("A" if i == 0 else tokens(i)) == "A"', False),
+        ('def pads(s) { return s == "A"; } y = pads(tokens);', False),
+        ('ys = [tokens == t for t in ["a", "A"]]; y = ys[0];', False),
+    ],
+)
+def test_a_token_that_the_alphabet_lacks_warns_once(line, warns):
+    assert not warnings(line)
+    for source in (f'@alphabet "a", 1\n{line}', f'{line}\n@alphabet "a", 1'):
+        found = [(warning.origin.span.text, "not in the alphabet" in warning.message) for warning in warnings(source)]
+        assert found == [('"A"', True)] * warns
+
+
 @pytest.mark.parametrize("comparison", ["tokens == 1", 'tokens == ["a"]'])
 def test_a_comparison_that_never_holds_warns_once(comparison):
     source = f"for k in range(3) {{ y = {comparison}; }}"
