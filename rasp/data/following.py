@@ -12,7 +12,7 @@ import numpy as np
 from rasp.alphabets import Alphabet
 from rasp.automata.tables import MAX_STATES, Undecided, require_whole
 from rasp.data.machines import machine_of, sorted_rows
-from rasp.data.subject import Subject, Verdict, letters_of, spelled
+from rasp.data.subject import MAX_LENGTH, Subject, Verdict, letters_of, spelled
 from rasp.errors import RaspError, within_memory
 from rasp.proofs.counters.system import Vectors
 from rasp.words import Atom, Word, read_words
@@ -171,6 +171,6 @@ def next_tokens(
     subject = Subject(language, alphabet, output)
     subject.require_recogniser()
     letters = read_words([word], subject.tokens).codes
-    subject.require_length(len(letters))
+    subject.require_length(len(letters), MAX_LENGTH)
     ((allowed, _),) = Follower(subject, len(letters), horizon, max_states).allowed([spelled(letters)])
     return [{token for token, may in zip(subject.tokens, row) if may} for row in allowed[1:].tolist()]

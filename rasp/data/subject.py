@@ -24,6 +24,7 @@ from rasp.runners.protocol import split
 from rasp.words import Atom, Words
 
 MAX_LENGTH = 1_000_000
+MAX_DRAWN_LENGTH = 100_000  # counting takes a round of numpy calls for each token, however small the machine
 
 _BATCH_TOKENS = 1 << 20
 _STEP_COST = 150  # a token takes this many times longer when it is generated than in a batch
@@ -101,13 +102,13 @@ class Subject:
             why = "it never halts" if self.side.gives_verdict else f"`{self.runner.name}` is not Boolean"
             raise RaspError(f"the {self.runner.kind} recognises no language, since {why}", hint=hint)
 
-    def require_length(self, length: int) -> None:
+    def require_length(self, length: int, most: int = MAX_DRAWN_LENGTH) -> None:
         require_whole(length, "a length")
         if self.max_len is not None and length > self.max_len:
             limit = "the program's @max_len" if self.side.kind == "program" else "the model's max_len"
             raise RaspError(f"a length of {length:,} is more than {limit} of {self.max_len:,}")
-        if length > MAX_LENGTH:
-            raise RaspError(f"a length of {length:,} is more than the limit of {MAX_LENGTH:,}")
+        if length > most:
+            raise RaspError(f"a length of {length:,} is more than the limit of {most:,}")
 
     def token_lists(self, words: Sequence[str]) -> list[list[Atom]]:
         return [self._symbols.take(letters_of(word)).tolist() for word in words]

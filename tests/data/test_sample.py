@@ -169,7 +169,7 @@ def test_a_decoder_is_judged_after_generation():
         ((4, -1), "count"),
         ((4, 1, "no"), "accept must be True or False"),
         ((4, 1, True, False, -1), "seed"),
-        ((2_000_000, 1), "limit of 1,000,000"),
+        ((100_002, 1), "limit of 100,000$"),
         ((1000, 10**7), "limit of 1,000,000,000 tokens"),
     ],
 )
