@@ -161,8 +161,15 @@ class Cases:
 
     def is_wide(self, clause: Node) -> bool:
         """Whether it reads so many finite sequences on both sides that its table would be large."""
-        listed = [[self._simplifier.values[leaf].values or () for leaf in side] for side in sides(clause)]
-        return all(len(side) > 1 and math.prod(map(len, side)) > _WIDE_CLAUSE for side in listed)
+        leaves = sides(clause)
+        listed = [[self._simplifier.values[leaf].values or () for leaf in side] for side in leaves]
+        many = all(len(side) > 1 and math.prod(map(len, side)) > _WIDE_CLAUSE for side in listed)
+        return many and not all(map(self._test_one_sequence, leaves))
+
+    def _test_one_sequence(self, leaves: list[Node]) -> bool:
+        """`x == "a"`, `x in ["a", "b"]` and so on have no more combinations than x has values, if those are few."""
+        tested = set(map(_tested, leaves))
+        return len(tested) == 1 and 0 < len(self._simplifier.values[tested.pop()].values or ()) <= _WIDE_CLAUSE
 
     def is_large(self, clause: Node) -> bool:
         """Whether it is too much for one table: it is wide, or it joins several comparisons that each have none."""
@@ -255,6 +262,16 @@ class Cases:
         return compared is not None and (
             self.is_numeric(compared) or wide_comparisons.outgrows_table(self._simplifier, compared)
         )
+
+
+def _tested(node: Node) -> Node:
+    """The x of `not (x < 3)`. Any other node is its own."""
+    while isinstance(node, Apply) and node.kind is Kind.BOOL:
+        read = [arg for arg in node.args if not isinstance(arg, Const)]
+        if len(read) != 1:
+            break
+        node = read[0]
+    return node
 
 
 def enclosing_mask(window: Window) -> Mask:

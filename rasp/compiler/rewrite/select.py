@@ -87,18 +87,22 @@ class Selecting:
         return self._outermost_among(reducer, self._cases.of(condition, overlapping=True), value, default)
 
     def _outermost_among(self, reducer: Reducer, cases: list[Condition], value: Node, default: Node) -> Node:
-        simplifier = self._simplifier
         if len(cases) <= 1:
             return self.in_case(reducer, cases[0], value, default) if cases else default
-        best, *others = (self._position_in(reducer, case) for case in cases)
-        for other in others:
-            better = simplifier.apply(Op.MAX, best, other)
-            if reducer is Reducer.LEFTMOST:
-                earlier = simplifier.apply(Op.MIN, best, other)
-                better = simplifier.apply(Op.IF, simplifier.apply(Op.LT, earlier, 0), better, earlier)
-            best = better
-        past = all(case.window.last <= 0 for case in cases)
-        return self._fetching.at(best, Condition(MASKS[Mask.UP_TO if past else Mask.NONE]), value, default)
+        visible = Condition(MASKS[Mask.UP_TO if all(case.window.last <= 0 for case in cases) else Mask.NONE])
+        return self._fetching.at(self._position_among(reducer, cases), visible, value, default)
+
+    def _position_among(self, reducer: Reducer, cases: list[Condition]) -> Node:
+        """Half against half, so that the layers grow with the logarithm of the number of cases."""
+        if len(cases) == 1:
+            return self._position_in(reducer, cases[0])
+        apply, middle = self._simplifier.apply, (len(cases) + 1) // 2
+        one, other = (self._position_among(reducer, half) for half in (cases[:middle], cases[middle:]))
+        later = apply(Op.MAX, one, other)
+        if reducer is not Reducer.LEFTMOST:
+            return later
+        earlier = apply(Op.MIN, one, other)
+        return apply(Op.IF, apply(Op.LT, earlier, 0), later, earlier)
 
     def _contest(self, reducer: Reducer, condition: Node, value: Node, default: Node) -> Node | None:
         """`leftmost` or `rightmost` under an `or` whose table would be too large, with no use of positions.
