@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from rasp.compiler.ir.labels import own_names
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.samples import Samples
 from rasp.graph.nodes import Node
@@ -15,9 +16,7 @@ class Meanings:
         self._built, self._output = samples.built, samples.output
         self._nodes = {purpose: node for node, purpose in purposes.items() if purpose.written and not node.pairwise}
         self._samples = {samples.output.node: samples}
-        self.names = set(self._built.sequences)
-        if "tokens" in self.names and self._built.sequences["tokens"].node is self._built.graph.token:
-            self.names.remove("tokens")
+        self.names = own_names(self._built)
 
     def reaches(self, purpose: Purpose, size: float, length: float) -> bool:
         """Whether that part of the program is seen to get so large, on sample words up to the length."""

@@ -38,6 +38,8 @@ class Built:
     max_len: int | None = None  # the longest word that the program is meant for
     # The first expression that came to each node. An origin says less: `forall` makes an `exists` on its way.
     expressions: Mapping[Node, Span] = field(default_factory=dict)
+    # Those that were read with several values, or with another than the one that the top level is left with.
+    ambiguous_names: frozenset[str] = frozenset()
     spaced: bool = False  # with no alphabet, a word is cut at its spaces
 
     @cached_property

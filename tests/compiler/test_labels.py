@@ -18,7 +18,7 @@ from rasp.program import Program
 from rasp.syntax import text_source
 from tests.support.random_programs import random_program
 
-STEP = re.compile(r".*( <- |\((count|mean|margin|lookup|lookup squared|part|code|code\^2|library|line \d+)\)).*")
+STEP = re.compile(r".*( <- |\((count|mean|margin|lookup|lookup squared|part|code|code\^2|library|line \d+.*)\)).*")
 FIXED = {"one": "1 + 0 * i", "start": "0 * i"}
 
 
@@ -63,7 +63,8 @@ def meaning(program, label, word, start):
         members = found[2].split("|")
         if "..." in members:
             return "members", None
-        return mapped("members", found[1], lambda value: any(is_spelled(value, text) for text in members))
+        inner = re.sub(r"^\((.*)\)$", r"\1", found[1])
+        return mapped("members", inner, lambda value: any(is_spelled(value, text) for text in members))
     return "quotation" if ": " in label else "name", sequence(program, label, word)
 
 

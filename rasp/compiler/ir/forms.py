@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rasp.compiler.ir.labels import built_in_label
 from rasp.compiler.ir.registers import LinearForm, Register
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.provenance import Purpose
@@ -82,5 +82,5 @@ class RegisterForm:
         return f"{register.label} (part)" if claims else register.label
 
     def built_in(self, label: str) -> str:
-        """For a dimension of the embedding. In a program that defines `start`, that name means the program's."""
-        return f"{label} (built in)" if re.split(r"\W", label)[0] in self.names else label
+        """For a dimension of the embedding."""
+        return built_in_label(label, self.names)

@@ -8,11 +8,12 @@ becomes True for a count c, and a division gets a positive divisor. A node keeps
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
 from rasp.compiler.ir.heads import OneHead, sequence_of
+from rasp.compiler.ir.labels import built_in_label
 from rasp.compiler.ir.regroup import by_side
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.target import Target
@@ -30,8 +31,10 @@ Operand = Node | Atom
 
 
 class Simplifier:
-    def __init__(self, graph: Graph, target: Target) -> None:
+    def __init__(self, graph: Graph, target: Target, names: Container[str] = ()) -> None:
+        """`names` are those that the program has given to sequences of its own."""
         self.graph = graph.copy()
+        self._names = names
         self.target = target
         self.values = Values(target.alphabet, target.most_listed)
         self.purpose = Purpose("tokens", "tokens")  # what is being rewritten
@@ -44,14 +47,20 @@ class Simplifier:
         for node in walk([root], self.purposes):
             self.purposes[node] = purpose
             if node is not root and isinstance(node, OneHead) and node.fetches:
-                carried = self.purposes[node.value].label if isinstance(node.value, Key) else "one"
-                self.purposes[node] = replace(
-                    purpose, label=f"{purpose.label} <- {carried.partition(' <- ')[0]}", written=False
-                )
+                label = f"{purpose.label} <- {self._carried(node.value)}"
+                self.purposes[node] = replace(purpose, label=label, written=False)
             elif isinstance(node, Key):
                 self.purposes[node] = self.purposes[node.sequence]
             elif node is not root and node.inputs:
                 self.purposes[node] = purpose.step(node.reducer if isinstance(node, OneHead) else "part")
+
+    def _carried(self, value: Node) -> str:
+        """The label of what a head brings back."""
+        if not isinstance(value, Key):
+            return built_in_label("one", self._names)
+        purpose = self.purposes[value]
+        label = purpose.label.partition(" <- ")[0]
+        return label if purpose.origin else built_in_label(label, self._names)
 
     @property
     def has_room_for_positions(self) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 from rasp.compiler.gadgets.neurons import small_product
 from rasp.compiler.gadgets.position_lookup import quotient
 from rasp.compiler.ir.heads import OneHead
+from rasp.compiler.ir.labels import operand_label
 from rasp.compiler.ir.registers import ONE, LinearForm
 from rasp.compiler.lower.context import Construction, Lowering
 from rasp.compiler.lower.scores import head_for
@@ -21,8 +22,7 @@ async def square_of_position(lowering: Lowering, node: Node) -> LinearForm:
     """i² is p², or (p - 1)² after a start token. The head that finds a count c at position c reads c² there too."""
     network = lowering.network
     if isinstance(node, OneHead):
-        label = network.purpose.label
-        base = f"({label})" if network.purpose.written and ": " in label else label  # a quotation needs brackets
+        base = operand_label(network.purpose)
         return network.read(await head_for(lowering, node.rule), network.power(2), f"{base}^2")
     return network.power(2) - (network.power(1) * 2 - 1) * int(lowering.target.start)
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from rasp.compiler.gadgets.network import Network
 from rasp.compiler.gadgets.neurons import gated
-from rasp.compiler.ir.labels import members_label
+from rasp.compiler.ir.labels import members_label, operand_label
 from rasp.compiler.ir.registers import ONE, LinearForm, plain, total
 from rasp.compiler.lower.memo import Memo, Work
 from rasp.compiler.provenance import Purpose
@@ -263,4 +263,5 @@ def _label(variable: TableVariable, pattern: tuple[float, ...]) -> str:
             isinstance(number, int) and number >= 0 and math.isqrt(number) ** 2 == number for number in pattern
         )
         return f"{name} (code^2)" if squares else f"{name} (code)"
-    return members_label(name, [value for value, member in zip(variable.values, pattern) if member])
+    members = [value for value, member in zip(variable.values, pattern) if member]
+    return members_label(operand_label(variable.purpose), members)
