@@ -11,6 +11,7 @@ from rasp.builder.frames import Frame
 from rasp.builder.values import Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
 from rasp.graph.nodes import Op
+from rasp.graph.spelling import MEANINGFUL_NAME
 from rasp.syntax import scan, tree
 from rasp.syntax.cr import is_cr
 
@@ -18,7 +19,6 @@ SYMBOL_PREFIX = "Q_"
 _SCOPES_PER_STEP = 32
 _MOST_NAMES_COMPARED = 5000
 _LOOK_BACK = 80  # characters
-_MEANINGFUL = re.compile(r"i|j|min|max|tokens|Q_\w+")
 _FROM_ELSEWHERE = {
     **dict.fromkeys(["true", "TRUE"], "write `True`"),
     **dict.fromkeys(["false", "FALSE"], "write `False`"),
@@ -92,7 +92,7 @@ def usable_names(names: Collection[str]) -> dict[str, str]:
     usable, taken = {}, set(names)
     for name in names:
         usable[name] = name
-        if name in NEVER_BOUND or _MEANINGFUL.fullmatch(name) or next(scan(name))[0] != "NAME":
+        if name in NEVER_BOUND or MEANINGFUL_NAME.fullmatch(name) or next(scan(name))[0] != "NAME":
             while usable[name] in taken:
                 usable[name] = f"my_{usable[name]}"
             taken.add(usable[name])

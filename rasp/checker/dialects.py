@@ -36,11 +36,6 @@ def require_dialect(built: Built, node: Node, dialect: str, options: Collection[
             raise error
 
 
-def require_declared_dialect(built: Built) -> None:
-    for error in dialect_errors(built):
-        raise error
-
-
 def dialect_errors(built: Built) -> Iterator[RaspError]:
     """`@dialect` binds what the file itself defines. Of libraries and loaded files, it binds what the file uses.
 

@@ -11,13 +11,12 @@ from itertools import product
 
 from rasp.graph.conditions import Condition, split
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Reducer, identity, walk
+from rasp.graph.nodes import PICKING, Apply, Attend, Key, Kind, Node, Reducer, identity, walk
 from rasp.graph.values import Values, outcome
 from rasp.words import Atom
 
 _MAX_EVALUATIONS = 1 << 17  # for one sequence
 _MAX_TOTAL = 1 << 19
-_PICKING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
 
 _Reading = tuple[Node, bool]  # a node, and whether it is read at j
 
@@ -42,7 +41,7 @@ class Outcomes:
         return self._where(root, self._graph.true)
 
     def _picks(self, node: Attend) -> bool:
-        return node.reducer in _PICKING or (node.reducer is Reducer.MEAN and node.value.kind is Kind.STR)
+        return node.reducer in PICKING or (node.reducer is Reducer.MEAN and node.value.kind is Kind.STR)
 
     def _listed(self, node: Node) -> bool:
         return self._values[node].values is not None

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from rasp.graph.conditions import pairwise_conjuncts, split
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Attend, Key, Kind, Node, Op, Reducer
+from rasp.graph.nodes import PICKING, Apply, Attend, Key, Kind, Node, Op, Reducer
 from rasp.graph.scores import Scored, scored
 from rasp.graph.spelling import Phrase, Spelling
 
-_FETCHING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
 _TESTING = (Reducer.COUNT, Reducer.EXISTS)
 
 
@@ -42,7 +41,7 @@ class AttentionWriter:
         if node.reducer in _TESTING:
             return self._test(node.reducer, clauses)
         head, value, default = self._head(clauses), self._all([node.value]), self._all([node.default])
-        if node.reducer in _FETCHING:
+        if node.reducer in PICKING:
             return join(f"{node.reducer} j", head, value, default)
         if node.value.kind is Kind.STR:  # several strings have no mean, so there is at most one
             return join("leftmost j", head, value, default)

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 from rasp.graph.graph import Graph
 from rasp.graph.linear import linear
-from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
+from rasp.graph.nodes import PICKING, Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 
 _MAX_STEPS = 64  # so that a question costs the same in a program of any size
-_PICKING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
 
 
 class Line(NamedTuple):
@@ -89,7 +88,7 @@ class Ceilings:
         offset = int(max(last, -1))
         if node.reducer is Reducer.COUNT:
             return _line(offset + 1, 1)
-        if node.reducer not in _PICKING or not isinstance(node.value, Key):
+        if node.reducer not in PICKING or not isinstance(node.value, Key):
             return None
         if (at_j := self.of(node.value.sequence, sign)) is None:
             return None

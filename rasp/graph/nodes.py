@@ -92,6 +92,10 @@ class Reducer(StrEnum):
     EXISTS = "exists"  # likewise; `forall` is `not exists not`
 
 
+# They give the value at one of the positions, unchanged.
+PICKING = (Reducer.LEFTMOST, Reducer.RIGHTMOST, Reducer.MAX, Reducer.MIN)
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Lookup:
     """A constant dict, list or string. A list or string of `size` items has the keys -size to size - 1."""

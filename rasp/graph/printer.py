@@ -6,7 +6,6 @@ it is an attention inside another. The rest are written in place. `spelling` sup
 
 from __future__ import annotations
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,7 +16,7 @@ from rasp.errors import RaspError
 from rasp.graph.attention_writer import AttentionWriter
 from rasp.graph.built import Built
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Lookup, Node, Op, Position, Reducer, Token, walk
-from rasp.graph.spelling import Phrase, Spelling
+from rasp.graph.spelling import MEANINGFUL_NAME, Phrase, Spelling
 from rasp.graph.switches import Switch, switch_of
 from rasp.words import TokenSet
 
@@ -29,7 +28,6 @@ _INLINE_ENTRIES = 8
 _INLINE_TEXT, _LINE_WIDTH = 60, 110
 
 _TOKEN_NAMES = {Op.STR: "tokens", Op.INT: "tokens_int", Op.FLOAT: "tokens_float", Op.TRUTH: "tokens_bool"}
-_RESERVED = re.compile(r"i|j|min|max|tokens|Q_\w+")
 
 
 @dataclass(frozen=True)
@@ -127,7 +125,7 @@ class _Printer:
         """Writes the definitions, and returns the name that each wanted one ended up with."""
         self._taken.update(wanted)
         self._wanted = set(wanted.values())
-        names = {name: self._fresh(name) if _RESERVED.fullmatch(name) else name for name in wanted}
+        names = {name: self._fresh(name) if MEANINGFUL_NAME.fullmatch(name) else name for name in wanted}
         final = {node: names[name] for name, node in reversed(wanted.items()) if not _is_leaf(node)}
         bindings = self._built.bindings[::-1]
         stems = {binding.node: binding.name for binding in bindings}
@@ -165,7 +163,7 @@ class _Printer:
         return switch.operands if switch else node.inputs
 
     def _fresh(self, stem: str) -> str:
-        name = stem = f"my_{stem}" if _RESERVED.fullmatch(stem) else stem
+        name = stem = f"my_{stem}" if MEANINGFUL_NAME.fullmatch(stem) else stem
         while name in self._taken:
             name = f"{stem}_{next(self._suffixes.setdefault(stem, count(1)))}"
         self._taken.add(name)

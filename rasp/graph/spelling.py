@@ -13,6 +13,9 @@ from rasp.graph.nodes import Op
 from rasp.graph.operators import COMPARISONS
 from rasp.words import Atom, show
 
+# A sequence under such a name would hide something that formulas rely on.
+MEANINGFUL_NAME = re.compile(r"i|j|min|max|tokens|Q_\w+")
+
 
 class Level(IntEnum):
     """How tightly a phrase binds."""

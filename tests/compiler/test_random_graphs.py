@@ -1,34 +1,19 @@
 """Graphs that no sensible program makes: huge constants, infinities, mixed types, faults."""
 
-import random
 from collections import Counter
 
 import pytest
 
-import rasp
-from rasp.program import Program
-from tests.compiler.agreement import NothingCompared, is_wrong_model, literal_difference, long_words, short_words
-from tests.support.random_graphs import RandomGraph, built_of
+from tests.compiler.wild_graphs import wild_trial
 
 LENGTH = 7
 
 
 def trial(seed):
-    """It was "refused", or compiled and "equal", or compiled though the graph "faulted" on every word."""
-    rng = random.Random(seed)
-    made = RandomGraph(rng, size=3)
-    program = Program(built_of(made.graph, made.sequences[-1], alphabet=("a", "b", "c")))
-    try:
-        model = program.compile(rng.choice(["hard", "softmax"]), LENGTH, rng.choice(["float64", "float32"]))
-    except rasp.RaspError as refusal:
-        assert not is_wrong_model(refusal), seed
-        return "refused"
-    try:
-        found = literal_difference(program, model, [*short_words("abc", 12), *long_words(rng, "abc", LENGTH)])
-    except NothingCompared:
-        return "faulted"
-    assert found is None, seed
-    return "equal"
+    def options(rng):
+        return {"attention": rng.choice(["hard", "softmax"]), "dtype": rng.choice(["float64", "float32"])}
+
+    return wild_trial(seed, LENGTH, options)
 
 
 @pytest.mark.parametrize("first", range(0, 100, 20))

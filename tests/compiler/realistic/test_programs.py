@@ -1,15 +1,12 @@
 """A realistic model equals its program on every short word, or is refused with the reason."""
 
-import random
 from collections import Counter
 from itertools import product
 
 import pytest
 
 import rasp
-from rasp.program import Program
-from tests.compiler.agreement import NothingCompared, is_wrong_model, literal_difference, long_words, short_words
-from tests.support.random_graphs import RandomGraph, built_of
+from tests.compiler.wild_graphs import wild_trial
 
 LENGTH = 4
 PROGRAMS = {
@@ -62,20 +59,7 @@ def test_a_count_of_counts_takes_another_layer_where_its_errors_need_one():
 
 
 def trial(seed):
-    rng = random.Random(seed)
-    made = RandomGraph(rng, size=3)
-    program = Program(built_of(made.graph, made.sequences[-1], alphabet=("a", "b", "c")))
-    try:
-        model = program.compile(style="realistic", max_len=LENGTH, seed=seed)
-    except rasp.RaspError as refusal:
-        assert not is_wrong_model(refusal), seed
-        return "refused"
-    try:
-        found = literal_difference(program, model, [*short_words("abc", 12), *long_words(rng, "abc", LENGTH)])
-    except NothingCompared:
-        return "faulted"
-    assert found is None, seed
-    return "equal"
+    return wild_trial(seed, LENGTH, lambda rng: {"style": "realistic", "seed": seed})
 
 
 def test_a_wild_graph_is_equal_or_refused():
