@@ -9,7 +9,8 @@ from rasp.builder.limits import OPERATOR_STEPS
 from rasp.builder.positions import aligned, positioned, variables_of
 from rasp.builder.site import SyntaxSite
 from rasp.builder.values import At, Builtin, Function, Selector, Sop, Value, is_atom, noun
-from rasp.graph.nodes import Const, Kind, Lookup, Node, Op
+from rasp.graph.graph import Graph
+from rasp.graph.nodes import Apply, Const, Key, Kind, Lookup, Node, Op
 from rasp.graph.operators import COMPARISONS
 from rasp.syntax import tree
 
@@ -17,6 +18,12 @@ _ON_SELECTORS = (Op.AND, Op.OR, Op.NOT)
 LOOSE_IN = "outside a definition `in` binds most loosely: bracket it, as in (x in xs) or p"
 _NEVER_EQUAL = "a string never equals a number, so this comparison is the same everywhere"
 _TOKENS_ARE_STRINGS = "`tokens` holds strings, even for numeric input; `tokens_int` holds integers"
+
+
+def is_token(graph: Graph, node: Node) -> bool:
+    """The token at either position, as it is or as a string."""
+    sequence = node.sequence if isinstance(node, Key) else node
+    return (sequence.args[0] if isinstance(sequence, Apply) and sequence.op is Op.STR else sequence) is graph.token
 
 
 def varies(value: Value) -> bool:
@@ -58,6 +65,8 @@ def node_for(site: SyntaxSite, op: Op, args: Sequence[Node], table: Lookup | Non
         site.keep(node.value)
     if op is Op.POW and all(arg.kind is Kind.BOOL for arg in args):
         site.workshop.warn(site.error("`^` is a power, even of Booleans", "for exclusive or, write a != b"))
+    if op in (Op.EQ, Op.NE) and not site.calls:
+        _note_spelled_token(site, args)
     if mixed and op in (Op.EQ, Op.NE):
         site.workshop.warn(site.error(_NEVER_EQUAL, _TOKENS_ARE_STRINGS))
     elif (
@@ -69,6 +78,13 @@ def node_for(site: SyntaxSite, op: Op, args: Sequence[Node], table: Lookup | Non
         held = " and ".join("strings" if string else "numbers" for string in strings)
         raise site.error(f"`{_spelling(op)}` does not apply to {held}", _TOKENS_ARE_STRINGS if any(strings) else None)
     return node
+
+
+def _note_spelled_token(site: SyntaxSite, args: Sequence[Node]) -> None:
+    """Only a string that is written out. A name, like a function or a loaded file, may serve many alphabets."""
+    for side, written in zip(args[::-1], (operand.tree for operand in _operand_sites(site, 2))):
+        if isinstance(written, tree.Literal) and isinstance(written.value, str) and is_token(site.graph, side):
+            site.workshop.spelled_tokens.append((written.value, site.at(written).origin))
 
 
 def sequence(site: SyntaxSite, value: Value, role: str = "this") -> Node:

@@ -11,6 +11,7 @@ from itertools import chain
 
 from rasp.compiler.ir.forms import HeadForm
 from rasp.compiler.ir.heads import averages
+from rasp.compiler.ir.labels import own_names
 from rasp.compiler.ir.simplify import Simplifier
 from rasp.compiler.provenance import Purpose
 from rasp.compiler.rewrite.by_score import Scoring
@@ -35,7 +36,7 @@ from rasp.words import TokenSet
 
 def rewrite(samples: Samples, target: Target, purposes: Mapping[Node, Purpose], written: Values) -> HeadForm | Refusal:
     """Of the program that `samples` runs. `purposes` and `written` describe its nodes as they were written."""
-    simplifier = Simplifier(samples.built.graph, target)
+    simplifier = Simplifier(samples.built.graph, target, own_names(samples.built))
     try:
         return _Rewriter(samples, simplifier, written).head_form(purposes)
     except Refusal as refusal:
