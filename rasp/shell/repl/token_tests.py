@@ -11,11 +11,12 @@ from collections.abc import Iterable
 
 from rasp.alphabets import spells
 from rasp.builder.names import symbol_of
+from rasp.builder.operators import is_token
 from rasp.builder.statements import declared_symbol
 from rasp.builder.values import Selector, Sop
 from rasp.errors import RaspError
 from rasp.graph.graph import Graph
-from rasp.graph.nodes import Apply, Const, Key, Node, Op, walk
+from rasp.graph.nodes import Apply, Const, Node, Op, walk
 from rasp.shell.display.running_example import SOP, Example
 from rasp.shell.display.terminal import note
 from rasp.shell.repl.workspace import Workspace
@@ -65,12 +66,11 @@ def declare_tried_tokens(workspace: Workspace, word: Example = "") -> None:
 def tested_tokens(graph: Graph, roots: Iterable[Node]) -> set[str]:
     """Those that these sequences compare the input with."""
     tests = (node for node in walk(roots) if isinstance(node, Apply) and node.op in (Op.EQ, Op.NE))
-    token = graph.token, graph.apply(Op.STR, graph.token)
     return {
         token_text(other.value)
         for test in tests
         for side, other in (test.args, test.args[::-1])
-        if (side.sequence if isinstance(side, Key) else side) in token and isinstance(other, Const)
+        if is_token(graph, side) and isinstance(other, Const)
     }
 
 
