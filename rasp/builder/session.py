@@ -158,12 +158,18 @@ class Session:
             output=directives.named_sequence(self._directive("output"), sequences) or last,
             next=directives.named_sequence(self._directive("next"), sequences),
             expressions=self._workshop.expressions,
+            ambiguous_names=self._ambiguous_names(),
             halt=self._halt_tokens(),
             halt_origin=halt[0].site(halt[1]).origin if halt else None,
             warnings=tuple(self._warnings.values()),
             max_len=directives.max_len(self._statements, self._directive("max_len")),
             spaced=self.spaced,
         )
+
+    def _ambiguous_names(self) -> frozenset[str]:
+        final, read = self._file.frame.scope.visible(), self._workshop.first_read
+        replaced = {name for name, value in read.items() if final.get(name, value) is not value}
+        return frozenset(replaced | self._workshop.read_otherwise)
 
     def _sequences(self) -> dict[str, Binding]:
         return {

@@ -61,6 +61,8 @@ class Workshop:
     sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # loaded files, by name and text
     edits: dict[str, Callable[[Source], Source]] = field(default_factory=dict)  # see `Session.edit_on_load`
     expressions: dict[Node, Span] = field(default_factory=dict)  # see `Built.expressions`
+    first_read: dict[str, Value] = field(default_factory=dict)  # of each name, outside the standard library
+    read_otherwise: set[str] = field(default_factory=set)  # names that were then read with another value
     selects_at_most_one: dict[Node, bool] = field(default_factory=dict)
     results: dict[int, tuple[Value, Value]] = field(default_factory=dict)  # by the id of an application, kept alive
     tables: dict[int, tuple[Value, Lookup]] = field(default_factory=dict)  # by the id of a container, kept alive
