@@ -71,3 +71,47 @@ def test_a_real_that_lost_its_digits_is_only_a_part(definitions, dtype):
 def test_a_large_real_that_kept_its_digits_keeps_its_name():
     held = dimensions("w(i) := mean [j <= i] (5000.1 if Q_a(j) else -70.3)\ny(i) := w(i) + m(i)", dtype="float32")
     assert np.allclose(held["w"][:3], [5000.1, 4929.8 / 2, 9929.9 / 3])
+
+
+@pytest.mark.parametrize(
+    ("definitions", "label"),
+    [
+        ("def f(c) { return shift(c > 1, 1, False); }\ny = f(d) and c > 2;", "y: c > 1 (line 5)"),
+        ("y(i) := rightmost [j < i] (d(j) > 1) : False\nd = c;\n@output y", "y: d(j) > 1 (line 5)"),
+        ("N = 1; y = shift(d > N, 1, False); N = 2;", "y: d > N (line 5)"),
+        ("N = 1; y = shift(d > N, 1, False);", "y: d > N"),
+    ],
+    ids=["parameter", "sequence bound again", "constant bound again", "one meaning"],
+)
+def test_a_quotation_says_where_its_names_have_that_meaning(definitions, label):
+    held = dimensions(f"d(i) := count [j <= i] Q_b(j)\n{definitions}")
+    assert held[label] == [WORD[: i + 1].count("b") > 1 for i in range(8)]
+
+
+def test_a_line_of_a_loaded_file_names_the_file(tmp_path):
+    (tmp_path / "lib.rasp").write_text("def f(x) {\n t = shift(x, 1, 0);\n return t + x;\n}")
+    (tmp_path / "main.rasp").write_text(HEAD + 'load "lib"\ny = f(c);')
+    activations = rasp.load(tmp_path / "main.rasp").compile(max_len=8).forward("aba")
+    assert activations["t (line 2 of lib.rasp)"][-1][-3:].tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("definitions", "built_in"),
+    [
+        ("i = c + 1; y = aggregate(select(indices, c, ==), indices) + i;", "i"),
+        ("one = c + 1; y(i) := one(i) + count [j <= i, j > i - 3] Q_b(j)", "one"),
+        ('tokens = shift(tokens, 1, "c"); y = aggregate(select(indices, indices % 3, ==), tokens_str);', "tokens"),
+    ],
+)
+def test_a_head_does_not_claim_to_bring_back_a_namesake(definitions, built_in):
+    carried = [label.partition(f" <- {built_in}")[2] for label in dimensions(definitions) if f"<- {built_in}" in label]
+    assert carried and all(rest.startswith((" (built in)", ":")) for rest in carried)
+
+
+def test_a_quotation_is_in_brackets_before_its_value():
+    held = dimensions(
+        't(i) := rightmost [j < i] tokens(j) : "z"\n'
+        'y(i) := rightmost [j < i] (t(j) if Q_a(j) else "q") : "z"\n'
+        'z(i) := count [j <= i] (y(j) == "a")'
+    )
+    assert held['(y: t(j) if Q_a(j) else "q")=a'] == [0, 0, 0, 1, 0, 0, 0, 0]
