@@ -1,4 +1,4 @@
-"""Finding the files that ship with rasp, and writing a file so that it is whole or untouched."""
+"""Finding the files that ship with rasp, telling a model file, and writing a file so that it is whole or untouched."""
 
 from __future__ import annotations
 
@@ -16,6 +16,20 @@ def shipped_folder(name: str) -> Path:
     """`grammar` or `stdlib`. They stand inside an installed package, and beside the package in a checkout."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name
+
+
+def is_model(path: str) -> bool:
+    """A model file ends in .safetensors, or starts as one does: an 8-byte length below 4 GB, then `{`.
+
+    A pipe is judged by its name alone, since reading its first bytes would use them up.
+    """
+    if path.lower().endswith(".safetensors"):
+        return True
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(9)[4:] == b"\0\0\0\0{"
+    return False
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:

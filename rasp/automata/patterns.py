@@ -46,6 +46,8 @@ _FOREIGN = re.compile(
 )
 # As in a^n b^n. Python reads that ^ as the start of the word and {n} as three characters, so nothing is refused.
 _VARIABLE_POWER = re.compile(r"\\.|\[[^]]*\]|(?<=[\w)])(\^\{?[nmk]\}?|\{[nmk]\})")
+# Intersection and complement, which neither syntax has. Escaped or in a class, such a sign is surely a token.
+_SET_OPERATOR = re.compile(r"\\.|\[[^]]*\]|([&∩∧~¬ᶜ])")
 # Textbook patterns that have a meaning here, and another in some books.
 _DIFFERENCE = re.compile(r"\s\\\s")
 _A_AS_ALPHABET = re.compile(r"A(?:\^\{?)?[*∗]|A\^\{?\+")
@@ -202,6 +204,9 @@ def regex(pattern: str, alphabet: Alphabet | None = None, *, syntax: str | None 
                 hint="write * for any number of repeats; a language that compares counts needs a crasp program",
             )
         )
+    elif syntax is None and not read.alphabet and (sign := next(filter(None, _SET_OPERATOR.findall(pattern)), None)):
+        hint = f"for intersection and complement, write regex(...) & ~regex(...) in Python; for the token, \\{sign}"
+        warn(RaspError(f"{sign} is read as a token, not as an operator", hint=hint))
     elif syntax is None and _is_ambiguous(read):
         warn(
             RaspError(

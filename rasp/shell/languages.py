@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING, Any
 
 import rasp
 from rasp.errors import RaspError, Source
+from rasp.files import is_model
 from rasp.shell.arguments import at_most_one, given
 from rasp.shell.display.tables import cell
 from rasp.shell.display.terminal import Progress, note, say
 from rasp.shell.language_options import Named, named_languages
-from rasp.shell.paths import checked_program, is_model, open_either, protect, read_program, suffix
+from rasp.shell.paths import checked_program, open_either, protect, read_program, suffix
 
 if TYPE_CHECKING:
     from rasp.automata import Dfa

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError, Source
+from rasp.files import is_model
 from rasp.shell.arguments import fixed_point_flag
 from rasp.shell.display.terminal import Progress, note, say, warn, write
 
@@ -18,19 +19,7 @@ if TYPE_CHECKING:
     from rasp.program import Program
     from rasp.runners import Runner
 
-
-def is_model(path: str) -> bool:
-    """A model file ends in .safetensors, or starts as one does: an 8-byte length below 4 GB, then `{`.
-
-    A pipe is judged by its name alone, since reading its first bytes would use them up.
-    """
-    if path.lower().endswith(".safetensors"):
-        return True
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(9)[4:] == b"\0\0\0\0{"
-    return False
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 def read_program(path: str, define: Mapping[str, object] | None = None) -> Source:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from rasp.errors import RaspError, Source
+from rasp.files import is_model
 
 MAX_SOURCE_LENGTH = 5_000_000
 
@@ -21,6 +22,8 @@ def read_source(path: str | os.PathLike[str]) -> Source:
     if not isinstance(path, str | os.PathLike):
         raise RaspError(f"a path is a string, not {type(path).__name__}")
     name = os.fspath(path)
+    if os.path.isfile(name) and is_model(name):
+        raise RaspError(f"{name} is a model file, not a program", hint="in Python, `rasp.load_model` reads it")
     try:
         with open(name, encoding="utf-8") as file:
             return text_source(file.read(MAX_SOURCE_LENGTH + 1), name)

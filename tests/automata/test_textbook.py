@@ -110,6 +110,14 @@ def test_the_operators_of_other_notations_are_not_taken_for_tokens(pattern):
         regex(pattern, syntax="textbook").to_dfa()
 
 
+@pytest.mark.parametrize("sign", "&∩∧~¬ᶜ")
+def test_in_pythons_syntax_they_are_tokens_with_a_warning(sign):
+    with pytest.warns(UserWarning, match=f"{sign} is read as a token"):
+        doubted = regex(f"a*{sign}b*")
+    clear = [regex(f"a*\\{sign}b*"), regex(f"a*[{sign}]b*"), regex(doubted.pattern, f"ab{sign}")]
+    assert all(each.accepts(f"a{sign}") for each in [doubted, *clear, regex(doubted.pattern, syntax="python")])
+
+
 def test_such_signs_are_tokens_where_that_is_clear():
     for pattern, alphabet in [("a&", "a&"), (r"a\&", None), ('a"&"', None)]:
         assert regex(pattern, alphabet, syntax="textbook").to_dfa().accepts("a&")

@@ -104,3 +104,10 @@ def test_a_cycle_is_refused_and_a_diamond_is_not(write):
 def test_what_is_no_file(write, path):
     write("folder/x.rasp", "")
     assert "there is no file" in refusal(f'load "{path}";').message
+
+
+@pytest.mark.parametrize("name", ["m.safetensors", "m.bin"])
+def test_a_model_file_is_not_taken_for_a_program_in_another_encoding(tmp_path, name):
+    rasp.parse('@alphabet "a", "b"\ny(i) := Q_a(i)').compile().save(tmp_path / name)
+    with pytest.raises(rasp.RaspError, match="load_model"):
+        rasp.load(tmp_path / name)

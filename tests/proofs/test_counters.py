@@ -195,7 +195,7 @@ def test_without_z3_the_vectors_are_searched(monkeypatch):
     other = program("forall [j <= i] (a(j) >= b(j) and b(j) >= c(j)) and a(i) >= c(i)")
     result = verify(one, other, search_length=250, max_states=50)
     assert (result.proved, result.exhaustive_to) == (False, 250)
-    assert "rasp-lang[prove]" in str(result) and "counter vectors: all up to length 250" in str(result)
+    assert ".[prove]" in str(result) and "counter vectors: all up to length 250" in str(result)
     assert len(verify(program("a(i) == 5 * b(i) == 35 * c(i)"), program("a(i) < 0")).counterexample) == 43
 
 

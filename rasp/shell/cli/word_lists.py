@@ -21,12 +21,11 @@ from typing import Any
 from rasp.errors import RaspError
 from rasp.shell.display.tables import counted
 from rasp.shell.display.terminal import DONE, FAILED, NOT_TEXT, Progress, complain, note, warn
-from rasp.shell.paths import suffix
+from rasp.shell.paths import JSON_SUFFIXES, suffix
 from rasp.words import Atom, BadWord, Word
 
 MAX_LINE_LENGTH = 100_000_000
 MAX_BAD_WORDS = 20
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 _CHUNK = 1 << 16
 _RECORD = '{"input":'  # how the lines of `rasp sample` and of `--json` start

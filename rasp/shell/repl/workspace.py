@@ -16,13 +16,14 @@ from rasp.builder.events import Bound, Commanded, Event, Loaded, Loading, Shown
 from rasp.builder.values import Sop, Value, noun
 from rasp.checker.dialects import dialect_errors, require_dialect
 from rasp.errors import Origin, RaspError, Source, Span
+from rasp.files import is_model
 from rasp.graph.built import Binding, Built
 from rasp.shell.display import classic
 from rasp.shell.display.events import Display
 from rasp.shell.display.page_writer import Drawer
 from rasp.shell.display.running_example import SOP, Example, Examples
 from rasp.shell.display.terminal import LABEL, note, paint, say, warn
-from rasp.shell.paths import is_model, read_program
+from rasp.shell.paths import read_program
 from rasp.shell.repl import remarks
 from rasp.shell.repl.history import History, Version
 from rasp.shell.repl.rebuilding import Rebuild

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rasp.errors import RaspError
+from rasp.files import is_model
 from rasp.shell.arguments import Parser, at_most_one
 from rasp.shell.display.tables import cells, json_line, quoted_word, sequence_table, verdict_word
 from rasp.shell.display.terminal import DONE, VALUE, Progress, note, paint, say_all
-from rasp.shell.paths import is_model, open_runner
+from rasp.shell.paths import open_runner
 
 if TYPE_CHECKING:
     from rasp.runners import Runner

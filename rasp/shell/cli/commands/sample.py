@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 from rasp.errors import RaspError
 from rasp.shell.arguments import Parser, given, whole_number
-from rasp.shell.cli.word_lists import JSON_SUFFIXES
 from rasp.shell.display.tables import aligned, counted, json_line
 from rasp.shell.display.terminal import Progress, note, say, say_all
 from rasp.shell.generating import steps_of
 from rasp.shell.language_options import add_language_options
-from rasp.shell.paths import suffix
+from rasp.shell.paths import JSON_SUFFIXES, suffix
 
 if TYPE_CHECKING:
     from rasp.data.splits import Example, Split, Splits

@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from rasp.errors import RaspError
+from rasp.files import is_model
 from rasp.model import Model
 from rasp.program import Program
 from rasp.runners import runner_of
@@ -15,7 +16,6 @@ from rasp.shell.arguments import Parser, given
 from rasp.shell.compiling import compiler_options, present
 from rasp.shell.display.tables import counted, sequence_table
 from rasp.shell.display.terminal import BAD, GOOD, paint, say
-from rasp.shell.paths import is_model
 from rasp.shell.repl.operands import add_name_and_word, name_and_word
 from rasp.shell.repl.workspace import Workspace
 from rasp.words import Word, read_words
