@@ -8,7 +8,7 @@ from collections.abc import Collection
 from rasp.builder import loading
 from rasp.builder.builtins import LAST_VALUE, LIBRARY_ONLY, NEVER_BOUND, OUT
 from rasp.builder.frames import Frame
-from rasp.builder.values import Selector, Sop, Value
+from rasp.builder.values import At, Selector, Sop, Value
 from rasp.errors import RaspError, did_you_mean
 from rasp.graph.nodes import Op
 from rasp.graph.spelling import MEANINGFUL_NAME
@@ -58,7 +58,11 @@ def look_up(frame: Frame, name: tree.Name) -> Value:
     if holder:
         if holder.names[key] is FAILED:
             raise Consequence(f"`{name.name}` has an error", frame.site(name).origin)
-        return holder.names[key]
+        value, workshop = holder.names[key], frame.workshop
+        is_position = isinstance(value, At) and key in [each.name for each in value.variables]
+        if not (is_position or frame.source.library) and workshop.first_read.setdefault(name.name, value) is not value:
+            workshop.read_otherwise.add(name.name)
+        return value
     if symbol := symbol_of(name):
         site = frame.site(name)
         graph = site.graph
