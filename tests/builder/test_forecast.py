@@ -54,6 +54,10 @@ def statements(monkeypatch):
         "def f(n) { x = 1; for k in range(n) { x = x + f(k); } return x; } y = f(40);",
         "def c(n, k) { return 1 if k in [0, n] else c(n - 1, k - 1) + c(n - 1, k); } x = c(30, 15);",
         "x = {k: [m for m in range(k)] for k in range(5000)};",
+        "def a(m, n) { return n + 1 if m == 0 else a(m - 1, 1 if n == 0 else a(m, n - 1)); } x = a(4, 2);",
+        'def f(s) { return [s] if len(s) == 30 else f(s + "a") + f("b" + s); } x = f("");',
+        'def f(s, t) { return 0 if s == "" or t == "" else (1 + f(s[1:], t[1:]) if s[0] == t[0]'
+        ' else max(f(s[1:], t), f(s, t[1:]))); } x = f("the quick brown fox jumps", "over a lazy dog and away");',
     ],
     ids=lambda source: source[:60],
 )
@@ -84,12 +88,22 @@ def test_a_runaway_is_refused_at_its_first_check(source, monkeypatch):
         "t = [[1, 2], [3, 4]]; for a in range(99) { x = t[0][1]; y = indices == t; }",
         "def f(ns) { return [[k for k in range(n)] for n in ns]; } x = [f(range(99, 101)), f(range(2)), f([1, 1])];",
         "def f(ns) { return [k for k in range(999 if 1 in ns else 0)]; } x = [f([1]), f([2])];",
+        'def f(s) { return [k for k in range(999 if s[0] == "a" else 0)]; } x = [f("a"), f("b"), f("b")];',
+        'def g(s) { return len([k for k in range(999 if s == "aaa" else 0)]); }'
+        'def f(s) { return g(s) if len(s) == 3 else f(s + "a") + f(s + "b"); } x = f("");',
+        'x = [k for k in range(999 if "a" in ["b"] or "ab"[-1] < "b" or "abc"[::2] != "ac" else 0)];',
     ],
     ids=lambda source: source[:60],
 )
 def test_what_only_looks_long_is_not_foreseen_to_be(source, statements):
     rasp.parse(source + "\nresult = indices;")
     assert all(foreseen <= taken for foreseen, taken in statements)
+
+
+def test_the_steps_of_a_deep_recursion_are_foreseen_almost_in_full(statements):
+    rasp.parse('def f(s) { return 0 if s == "" else 1 + f(s[1:]); }' + f'y = indices; x = f("{"a" * 900}");')
+    foreseen, taken = statements[-1]
+    assert 0.8 * taken < foreseen <= taken
 
 
 def test_deeply_nested_loops_do_not_hold_the_forecast_up(statements):
