@@ -19,8 +19,8 @@ from rasp.proofs.counters.vector_search import VectorSearch
 # For each state that the budget allows. The searches count about nanoseconds, and z3 has a unit of its own.
 _SHORT_SEARCH, _LONG_SEARCH, _Z3_RESOURCES = 1_000, 80_000, 40
 _WITHOUT_Z3 = (
-    'z3 is not installed; with `pip install "rasp-lang[prove]"`, counting programs of depth 1 are decided, '
-    "and deeper ones are proved where an invariant is found"
+    'z3 is not installed; run `pip install z3-solver`, or `pip install ".[prove]"` in a checkout of rasp. '
+    "With it, counting programs of depth 1 are decided, and deeper ones are proved where an invariant is found"
 )
 
 
