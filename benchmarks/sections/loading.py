@@ -18,6 +18,9 @@ RUNAWAYS = {
     "three loops": "r = range(1000); for a in r { for b in r { for c in r { x = a * b; } } }",
     "a loop that makes nodes": "x = indices; for k in range(400000) { x = x + k; }",
     "a recursion": "def f(n) { return 1 if n < 2 else f(n - 1) + f(n - 2); } x = f(100);",
+    "Ackermann's function": "def a(m, n) { return n + 1 if m == 0 else a(m - 1, a(m, n - 1) if n else 1); } a(4, 2);",
+    "a recursion on strings": 'def f(s) { return 1 if len(s) == 30 else f(s + "a") + f(s + "b"); } x = f("");',
+    "a loop of too many operations": "x = indices; for k in range(200000) { x = x + k; }",
 }
 
 
@@ -36,7 +39,7 @@ def large_programs(bench: Bench) -> Iterator[Row]:
         detail = f"later words take {seconds(later)}"
         yield Row(f"{size}: a first word of 48 tokens", first, detail, at_most=0.2 * scale, unit=" s")
     for name, source in RUNAWAYS.items():
-        yield _refusal(bench, f"refusing {name}", partial(rasp.parse, source), "steps", at_most=2)
+        yield _refusal(bench, f"refusing {name}", partial(rasp.parse, source), "limit", at_most=2)
     if not bench.quick:
         compiling = partial(rasp.parse(real_sized()).compile, max_len=48, alphabet=LETTERS)
         yield _refusal(bench, "refusing to compile 7,000 nodes", compiling, "parameters", at_most=5)

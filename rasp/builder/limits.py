@@ -16,6 +16,7 @@ MAX_TOTAL_ITEMS = 12_000_000  # ever made; eight characters, or 64 bits of an in
 MAX_NODES = 250_000
 OPERATOR_STEPS, ATTENTION_STEPS = 3, 15  # making a node takes longer than a step of arithmetic
 FORECAST_AFTER = 100_000  # steps of one statement, which take about as long as a forecast can
+LONG_LOOP = 5_000  # turns, from which a loop's operations are foreseen
 
 
 class BuildBudget:
@@ -46,6 +47,11 @@ class BuildBudget:
         if self.steps <= MAX_STEPS and self._foreseen() > MAX_STEPS:
             self.steps = MAX_STEPS + 1
         if self.steps > MAX_STEPS:
+            raise self.refusal(origin)
+
+    def require_room(self, least_nodes: int, origin: Origin) -> None:
+        """For a number that the whole graph is sure to reach."""
+        if least_nodes > self._most_nodes:
             raise self.refusal(origin)
 
     def refusal(self, origin: Origin) -> RaspError:

@@ -10,8 +10,9 @@ from rasp.builder import containers, loading
 from rasp.builder.builtins import LAST_VALUE, OUT
 from rasp.builder.events import Bound, Commanded, Drawn, Event, Loaded, Loading, Shown
 from rasp.builder.expressions import Expressions
-from rasp.builder.forecast import forecast
+from rasp.builder.forecast import forecast, least_operations
 from rasp.builder.frames import Frame, Task
+from rasp.builder.limits import LONG_LOOP
 from rasp.builder.names import require_bindable, symbol_of, usable_names
 from rasp.builder.positions import aligned, positioned
 from rasp.builder.values import At, Function, Scope, Sop, Value, noun
@@ -164,7 +165,11 @@ class Statements(Expressions):
         site.spend(len(items) * len(origins))  # in advance, so that a huge loop is refused before its first turn
         file.loops += 1
         try:
-            for item in items:
+            for turn, item in enumerate(items):
+                # By its second turn `x = x + s` has made a sequence of x. In a call, a fault may end a loop early.
+                if turn == 1 and len(items) >= LONG_LOOP and not frame.depth:
+                    operations = least_operations(statement, list(items)[1:], frame.scope)
+                    frame.workshop.budget.require_room(operations, site.origin)
                 for name, origin, part in zip(statement.names, origins, containers.unpack(site, item, len(origins))):
                     self._bind(frame, name.name, part, origin)
                     if frame is file.frame:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import product, starmap
 from typing import Any
 
@@ -174,6 +175,11 @@ def result_kind(op: Op, kinds: Sequence[Kind], table: Lookup | None = None) -> K
         return _FIXED_KINDS[op]
     if table is not None:
         return table.kind
+    return _computed_kind(op, *kinds)
+
+
+@cache
+def _computed_kind(op: Op, *kinds: Kind) -> Kind:
     if op is Op.IF:
         return kinds[1] | kinds[2]
     if op in (Op.MIN, Op.MAX):

@@ -8,6 +8,7 @@ import pytest
 
 import rasp
 from rasp.builder import limits
+from rasp.builder import statements as running
 from tests.support.snapshots import refusal
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").rglob("*.rasp"))
@@ -145,3 +146,41 @@ def test_no_random_statement_takes_fewer_steps_than_foreseen(statements):
             rasp.parse(source + " ".join(_statement(rng, 3) for _ in range(3)))
     assert all(foreseen <= taken for foreseen, taken in statements)
     assert sum(foreseen > 100 for foreseen, _ in statements) > 10
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "x = indices; for k in range(130000) { x = x + k; }",
+        "x = 0; for k in range(70000) { x = x + indicator(indices == k); }",
+        "x = indices; for k in range(70000) { y = indices > 2 * k + 1; x = x - y * 3; }",
+    ],
+)
+def test_a_loop_of_too_many_operations_is_refused_at_its_second_turn(source, monkeypatch):
+    sizes, refused = [], limits.BuildBudget.refusal
+    monkeypatch.setattr(limits.BuildBudget, "refusal", lambda *args: sizes.append(args[0].steps) or refused(*args))
+    monkeypatch.setattr(limits.BuildBudget, "check", lambda *args: None)
+    assert "250,000 operations" in refusal(source).message
+    assert sizes[0] < 150_000
+
+
+def _operand(rng, depth):
+    if not depth or rng.random() < 0.25:
+        return rng.choice(["k", "k", "k", "x", "x", "y", "indices", "flat", "0", "2", "1.5"])
+    forms = ["({} + {})", "({} - {})", "({} * {})", "({} == {})", "({} < {})", "({} % 3)", "indicator({})"]
+    forms = 3 * forms + ["({} and {})", "(x == [{}])", "(0 * {})", "({} + 10.0^30)"]
+    return rng.choice(forms).format(_operand(rng, depth - 1), _operand(rng, depth - 1))
+
+
+def test_no_random_loop_leaves_fewer_operations_than_foreseen(monkeypatch):
+    foreseen = [0]
+    monkeypatch.setattr(running, "LONG_LOOP", 2)
+    monkeypatch.setattr(limits.BuildBudget, "require_room", lambda _, nodes, origin: foreseen.append(nodes))
+    for seed in range(200):
+        rng = random.Random(seed)
+        body = " ".join(f"{rng.choice('xxyk')} = {_operand(rng, 2)};" for _ in range(rng.randint(1, 3)))
+        over = rng.choice(["range(60)", "range(60)", "range(30) * 2"])
+        start = f"flat = indices == []; x = {rng.choice(['indices', 'flat', '1'])}; y = indices;"
+        built = rasp.parse(f"{start} for k in {over} {{ {body} }} z = indices;")._built
+        assert foreseen[-1] <= len(built.graph), body
+    assert sum(nodes > 100 for nodes in foreseen) > 15
