@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -14,6 +15,12 @@ RASP = [sys.executable, "-m", "rasp"]
 PATIENCE = 60  # seconds; only a failing test waits this long
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
+
+
+def _take_the_terminal():
+    fcntl.ioctl(2, termios.TIOCSCTTY, 0)
+    # A suite that runs in the background would hand down an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Terminal:
@@ -28,7 +35,7 @@ class Terminal:
             stderr=slave,
             env=environment | {"TERM": term, "PROMPT_TOOLKIT_NO_CPR": "1", "PYTHONUTF8": "1"},
             start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(2, termios.TIOCSCTTY, 0),
+            preexec_fn=_take_the_terminal,
         )
         os.close(slave)
         self._received = b""
@@ -69,7 +76,8 @@ class Terminal:
         return self.process.wait(PATIENCE)
 
     def _read(self, deadline):
-        if not select.select([self._master], [], [], max(0, deadline - time.monotonic()))[0]:
+        left = deadline - time.monotonic()
+        if left <= 0 or not select.select([self._master], [], [], left)[0]:
             return False
         try:
             data = os.read(self._master, 1 << 16)
