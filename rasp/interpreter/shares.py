@@ -4,15 +4,18 @@ A *share* is a mean of small integers, perhaps times a positive factor: `(indice
 float is not the sum s of those integers, since 22 * (15 / 22) is not 15. But it is off by two roundings at most, a part
 in 2^51, and s is under 2^50 on any word that fits in memory. So the float rises strictly with s and is 0 where s is,
 and where the factor is the number of keys it rounds to s. What only compares or rounds shares needs no float.
+The integers may be written as floats, such as 1.0 and -1.0, since their sums are exact too.
 """
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from rasp.graph.graph import Graph
 from rasp.graph.nodes import Apply, Attend, Const, Key, Kind, Node, Op, Reducer
 from rasp.graph.operators import COMPARISONS, MIRRORED
+from rasp.words import Atom
 
 _SMALL = 64  # the greatest size of an integer that is averaged, and of both parts of a fraction that a mean meets
 _MOST_OPERATORS = 4  # inside one another, in such an integer
@@ -91,7 +94,21 @@ def _share(graph: Graph, node: Node) -> _Share | None:
     if not (isinstance(node, Attend) and node.reducer is Reducer.MEAN and isinstance(node.value, Key)):
         return None
     vanishes = _is_zero(node.default) or _is_never_empty(graph, node.condition)
-    return _Share(node.condition, node.value, None) if vanishes and _size(node.value.sequence) <= _SMALL else None
+    if not vanishes or _size(node.value.sequence) > _SMALL:
+        return None
+    return _Share(node.condition, graph.key(_in_integers(graph, node.value.sequence)), None)
+
+
+def _in_integers(graph: Graph, node: Node) -> Node:
+    """For a number whose `_size` is small. `1.0 if p else 0.0` becomes `indicator(p)`, so that its sum is a count."""
+    if node.kind in Kind.WHOLE:
+        return node
+    if not isinstance(node, Apply) or node.op is Op.LOOKUP:
+        return graph.apply(Op.INT, node)
+    args = [_in_integers(graph, arg) for arg in node.args]
+    if node.op is Op.IF and args[1:] == [graph.const(1), graph.const(0)]:
+        return graph.apply(Op.INDICATOR, args[0])
+    return graph.apply(node.op, *args, origin=node.origin)
 
 
 def _total(graph: Graph, blamed: Node, condition: Node, value: Node) -> Node:
@@ -107,18 +124,24 @@ def _size(node: Node, depth: int = _MOST_OPERATORS) -> float:
     """A bound on a whole number that is plain from its operators, or else more than _SMALL."""
     if node.kind is Kind.BOOL:
         return 1
-    if isinstance(node, Const) and isinstance(node.value, int):
-        return abs(node.value)
-    if depth and isinstance(node, Apply) and node.kind in Kind.WHOLE:
+    if isinstance(node, Const):
+        return _size_of_atom(node.value)
+    if depth and isinstance(node, Apply) and node.kind in Kind.NUMBER:
         if node.op is Op.INDICATOR:
             return 1
         if node.op is Op.LOOKUP and node.table:
-            return max((abs(int(value)) for value in node.table.entries.values()), default=0)
+            return max(map(_size_of_atom, node.table.entries.values()), default=0)
         if node.op is Op.IF:
             return max(_size(branch, depth - 1) for branch in node.args[1:])
         if node.op in (Op.ADD, Op.SUB, Op.NEG):
             return sum(_size(arg, depth - 1) for arg in node.args)
+        if node.op is Op.MUL:
+            return math.prod(max(1, _size(arg, depth - 1)) for arg in node.args)
     return _SMALL + 1
+
+
+def _size_of_atom(value: Atom) -> float:
+    return _SMALL + 1 if isinstance(value, str) or value % 1 else abs(value)
 
 
 def _numbers_of_keys(graph: Graph, condition: Node) -> list[Node]:

@@ -20,12 +20,13 @@ a = indicator(tokens == "a");
 b = tokens == "b";
 step = 3 if tokens == "a" else -{"b": 2, "c": 1}[tokens];
 partial = {"a": 1, "b": -1}[tokens];
+real = 1.0 if tokens == "a" else {"b": -1.0, "c": -0.0}[tokens];
 def m(s, x) { return aggregate(s, x); }
 """
 # 22 * (15 / 22) is not 15, and 49 * (1 / 49) is not 1.
 WORDS = ["a" * 15 + "b" * 15, "b" + "a" * 48, "".join(random.Random(0).choices("abc", [5, 5, 1], k=30))]
 SELECTORS = ["up_to", "before", "after", "full_s", "alike", "broken"]
-VALUES = ["a", "b", "step", "partial", "a - b"]
+VALUES = ["a", "b", "step", "partial", "a - b", "real", "2.0 * a - 1", "1.0 if b else 0.0"]
 SIGNS = ["<", "<=", "==", "!=", ">=", ">"]
 WITHOUT_FLOATS = [
     "m({s}, {x}) {op} 0",
@@ -57,6 +58,9 @@ NEAR_MISSES = [
     "m(up_to, 2^60 + a) > m(up_to, 2^60 + b)",
     "m(up_to, a) - m(up_to, b) == 0.5",
     'm(up_to, a) == "a"',
+    "m(up_to, 0.5 * real) > 0",
+    'm(up_to, {"a": 0.1, "b": -0.1, "c": 0.0}[tokens]) == 0',
+    "m(up_to, (indices / 4) * a) > 0",
 ]
 
 
