@@ -21,7 +21,7 @@ from rasp.transformer.decoding import continuation
 from rasp.transformer.lockstep import beginnings
 from rasp.transformer.precision import FLOATING, Precision
 from rasp.transformer.weights import Weights, readout_key
-from rasp.words import Atom, Word, Words
+from rasp.words import Atom, TokenSet, Word, Words
 
 _ANY_BUDGET = 1 << 30  # More steps than words ever take together, and few enough for an array.
 
@@ -121,14 +121,16 @@ class ModelRunner(Runner):
     def _streams(self, prompts: Words, steps: Steps) -> Iterator[Iterator[Atom]]:
         assert self.halt is not None
         codes, allowed = split(prompts.codes, prompts.lengths.cumsum()), cache(partial(budget, steps))
-        budgets = np.zeros(len(codes), np.int64)
+        budgets, halting = np.zeros(len(codes), np.int64), TokenSet(self.halt)
         with suppress(RaspError):  # `until_halt` meets it again, at the prompt whose length is at fault.
             budgets[:] = [min(allowed(len(prompt)), _ANY_BUDGET) for prompt in codes]
         for prompt, known in zip(codes, beginnings(self.weights, codes, budgets, self.precision)):
-            # `continuation` does no work until its first token is drawn, and most prompts never need it.
+            tokens: Iterator[Atom] = map(self.weights.alphabet.__getitem__, known)
+            if known and self.weights.alphabet[known[-1]] in halting:
+                yield tokens
+                continue
             rest = continuation(self.weights, np.append(prompt, known).astype(np.intp), self.precision)
-            tokens = chain(map(self.weights.alphabet.__getitem__, known), rest)
-            yield until_halt(tokens, len(prompt), allowed, self.halt, self.max_len)
+            yield until_halt(chain(tokens, rest), len(prompt), allowed, self.halt, self.max_len)
 
     def _values(self, words: Words) -> NDArray[Any]:
         return forward.run(self.weights, words.codes, words.lengths, self.readout, self.precision)

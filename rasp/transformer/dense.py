@@ -64,9 +64,11 @@ def shares(scores: Array, weighting: str, axis: int = -1) -> Array:
     best: Array = scores == top
     # `exp` is very slow where it underflows, and in a compiled model it does at every key but the best. If that is so
     # here, the result is known without calling it.
-    if weighting == "softmax" and not (best | (top - scores > underflow(weighting, scores.dtype))).all():
-        result: Array = np.exp(scores - top)
-        return result
+    if weighting == "softmax":
+        vanishing = scores < top - underflow(weighting, scores.dtype)
+        if np.count_nonzero(best) + np.count_nonzero(vanishing) < scores.size:
+            result: Array = np.exp(scores - top)
+            return result
     return best.astype(scores.dtype)
 
 

@@ -29,6 +29,7 @@ Attention = Callable[[Head, Array, Array, Array], Array]
 _Outputs = list[tuple[Readout, Array]]
 
 _SHORT = 192  # Up to this length the whole table of scores costs less than looking for a way round it.
+_SHORT_IN_BATCH = 320  # The same for words that share each call to numpy.
 _BATCH_ROWS = 2048
 _BLOCK = 1 << 14  # Positions that go through all layers together.
 _FEWEST_BLOCKS = 2
@@ -128,7 +129,7 @@ def _batches(lengths: Array, padded: bool) -> Iterator[Array]:
     end = len(order)
     while end:
         longest = int(lengths[order[end - 1]])
-        start = max(0, end - (_BATCH_ROWS // longest if longest < _SHORT else 1))
+        start = max(0, end - (_BATCH_ROWS // longest if longest < _SHORT_IN_BATCH else 1))
         if not padded:
             start += int(np.searchsorted(lengths[order[start:end]], longest))
         yield order[start:end]
@@ -138,7 +139,7 @@ def _batches(lengths: Array, padded: bool) -> Iterator[Array]:
 def attention_within(lengths: Array | Sequence[int], bits: int | None) -> Attention:
     """Attention within each word of a batch. All are padded to the longest, which is the last of `lengths`."""
     length = int(lengths[-1])
-    if length > _SHORT:
+    if length > _SHORT and len(lengths) == 1:
         return lambda head, queries, keys, values: attend(head.mask, head.weighting, queries, keys, values, bits)
     positions = np.arange(length)
     padding = positions >= np.reshape(lengths, (-1, 1, 1)) if lengths[0] < length else None

@@ -99,6 +99,9 @@ class _Table:
         seen = self._entries[: self._length - head.mask.strict]
         if not len(seen):
             return np.zeros_like(values)
+        if head.weighting not in dense.UNIQUE and self._bits is None and not queries.any():  # Every score is 0.
+            means: Array = seen[:, width:].sum(0).T / len(seen)
+            return means
         scores = np.einsum("pkw,kw->pw", seen[:, :width], queries.T)
         if width > 1:
             scores /= width**0.5

@@ -18,7 +18,7 @@ def test_random_models_give_the_textbook_outputs(kind):
 
 
 def test_a_batch_of_mixed_lengths_gives_each_word_its_own_outputs():
-    words = [random_word(length, length) for length in (5, 1, 300, 64, 2, 5, 191, 192, 193, *range(30, 70))]
+    words = [random_word(length, length) for length in (5, 1, 300, 320, 64, 2, 5, 191, 192, 193, *range(30, 70))]
     for seed in range(12):
         model = random_model(seed)
         for word, outputs in zip(words, model.run_batch(iter(words)), strict=True):

@@ -199,6 +199,17 @@ def test_a_batch_generates_as_the_textbook_does(dtype, monkeypatch):
             assert_generates_as_textbook(model, prompt, tokens)
 
 
+def test_a_batch_with_no_queries_generates_as_the_textbook_does():
+    prompts = [random_word(seed, 1 + seed % 5) for seed in range(16)]
+    for seed in range(5):
+        weights = random_model(seed, masks=PAST)._weights
+        blind = {name: 0 * tensor for name, tensor in weights.tensors.items() if name.endswith("W_Q")}
+        assert blind
+        model = Model(Weights(weights.header, {**weights.tensors, **blind}))
+        for prompt, tokens in zip(prompts, model.generate_batch(prompts, 4), strict=True):
+            assert_generates_as_textbook(model, prompt, tokens)
+
+
 def test_a_batch_in_fixed_point_equals_a_loop():
     prompts = [random_word(seed, 1 + seed % 5) for seed in range(20)]
     for seed in range(5):
