@@ -15,11 +15,12 @@ from itertools import islice
 
 from rasp.compiler.emit import parameter_count
 from rasp.compiler.planner import Planner
+from rasp.compiler.rewrite.encodings import LONGEST_EVALUATED
 from rasp.compiler.samples import Samples, as_words, sample_words
 from rasp.compiler.target import MAX_PARAMETERS, Refusal, Target
 from rasp.errors import RaspError
 from rasp.graph.built import Built
-from rasp.graph.nodes import Attend, Kind, Node, Op, Position, walk
+from rasp.graph.nodes import Attend, Kind, Node, Op, Position, Token, walk
 from rasp.graph.values import Values
 from rasp.interpreter import Influence
 
@@ -37,6 +38,10 @@ def refuse_oversized(built: Built, length: int | None, dialect: str, target: Tar
         return
     values = Values(target.alphabet)
     parts = {node: size for node, size in _parts(roots).items() if size <= _LAST_SHARE * operations}
+    if length and length <= LONGEST_EVALUATED:
+        # A function of the position may vanish into the position encoding of what reads it, however large it is alone.
+        of_word = _reading_tokens(roots)
+        parts = {node: size for node, size in parts.items() if node in of_word}
     wanted = _FIRST_SHARE * operations
     while part := next((node for node, size in parts.items() if size >= wanted and _is_exact(node, values)), None):
         try:
@@ -93,6 +98,14 @@ def _parts(roots: Sequence[Node]) -> dict[Node, int]:
         if isinstance(node, Attend | Position) or any(read in sizes for read in node.inputs):
             sizes[node] = len(sizes) - entered[node] + 1
     return {node: size for node, size in sizes.items() if not node.pairwise and node.origin}
+
+
+def _reading_tokens(roots: Sequence[Node]) -> set[Node]:
+    found: set[Node] = set()
+    for node in walk(roots):
+        if isinstance(node, Token) or not found.isdisjoint(node.inputs):
+            found.add(node)
+    return found
 
 
 def _is_needed(part: Node, built: Built, roots: Sequence[Node], length: int | None) -> bool:

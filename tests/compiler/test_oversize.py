@@ -54,6 +54,16 @@ def test_a_part_that_cannot_change_the_output_is_not_held_against_it(output):
     assert rasp.parse(f"{CHAIN}y = {output};").compile(max_len=8).parameter_count < LIMIT
 
 
+@pytest.mark.parametrize(
+    "encoded", ["exists [j < i, j > 1] (i % j == x(j))", "rightmost [j <= i, j * j <= i] x(j) : 0"]
+)
+def test_a_part_that_vanishes_into_a_position_encoding_is_not_held_against_it(encoded):
+    program = rasp.parse(f"{CHAIN.replace('tokens_int', 'indices % 3')}p(i) := {encoded}\ny = p + tokens_int;")
+    model = program.compile(max_len=8)
+    assert model.parameter_count < LIMIT
+    assert model.run("01210021").tolist() == program.run("01210021").tolist()
+
+
 def test_a_program_within_the_limit_is_compiled(monkeypatch):
     monkeypatch.setattr(oversize, "MAX_PARAMETERS", 10**6)
     program = rasp.parse(f"{CHAIN}y = x;")
