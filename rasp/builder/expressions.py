@@ -36,6 +36,7 @@ from rasp.syntax import tree
 
 class Expressions(ABC):
     def __init__(self) -> None:
+        self._open_branches = 0  # of conditions on sequences; a fault such as 1 / 0 ends one and not the program
         self._rules: dict[type, Callable[[Frame, Any], Task | Value]] = {
             tree.Literal: lambda _, literal: literal.value,
             tree.Comparator: lambda _, sign: ComparisonSign(sign.op),
@@ -116,10 +117,13 @@ class Expressions(ABC):
             return (yield self.value(frame, node.then if holds else node.otherwise))
         branches = []
         for branch in (node.then, node.otherwise):
+            self._open_branches += 1
             try:
                 branches.append((yield self.value(frame, branch)))
             except Undefined as fault:
                 branches.append(Sop(fault.node) if isinstance(condition, Sop) else At(fault.node, ()))
+            finally:
+                self._open_branches -= 1
         if not node.classic and any(varies(branch) and branch.node.kind is Kind.BOOL for branch in branches):
             branches = [bool(branch) if type(branch) is int and branch in (0, 1) else branch for branch in branches]
         return apply(site, Op.IF, condition, *branches)

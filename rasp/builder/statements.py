@@ -166,8 +166,8 @@ class Statements(Expressions):
         file.loops += 1
         try:
             for turn, item in enumerate(items):
-                # By its second turn `x = x + s` has made a sequence of x. In a call, a fault may end a loop early.
-                if turn == 1 and len(items) >= LONG_LOOP and not frame.depth:
+                # By its second turn `x = x + s` has made a sequence of x.
+                if turn == 1 and len(items) >= LONG_LOOP and not self._open_branches:
                     operations = least_operations(statement, list(items)[1:], frame.scope)
                     frame.workshop.budget.require_room(operations, site.origin)
                 for name, origin, part in zip(statement.names, origins, containers.unpack(site, item, len(origins))):

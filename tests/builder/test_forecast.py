@@ -154,6 +154,8 @@ def test_no_random_statement_takes_fewer_steps_than_foreseen(statements):
         "x = indices; for k in range(130000) { x = x + k; }",
         "x = 0; for k in range(70000) { x = x + indicator(indices == k); }",
         "x = indices; for k in range(70000) { y = indices > 2 * k + 1; x = x - y * 3; }",
+        "x = indices; for k in range(100000) { x = k if indices == k else x; }",
+        "def f(x) { for k in range(130000) { x = x + k; } return x; } y = f(indices);",
     ],
 )
 def test_a_loop_of_too_many_operations_is_refused_at_its_second_turn(source, monkeypatch):
@@ -164,10 +166,17 @@ def test_a_loop_of_too_many_operations_is_refused_at_its_second_turn(source, mon
     assert sizes[0] < 150_000
 
 
+def test_a_long_loop_that_a_fault_ends_in_a_branch_is_not_refused():
+    loop = "for k in range(130000) { x = x + k; y = 1 / (k - 3); }"
+    program = rasp.parse(f"def f(x) {{ {loop} return x; }} y = f(indices) if indices > 9 else 0;")
+    assert program.run("ab").tolist() == [0, 0]
+
+
 def _operand(rng, depth):
     if not depth or rng.random() < 0.25:
         return rng.choice(["k", "k", "k", "x", "x", "y", "indices", "flat", "0", "2", "1.5"])
     forms = ["({} + {})", "({} - {})", "({} * {})", "({} == {})", "({} < {})", "({} % 3)", "indicator({})"]
+    forms += ["({} if indices > {} else 1 / 0 + (x + k))"]
     forms = 3 * forms + ["({} and {})", "(x == [{}])", "(0 * {})", "({} + 10.0^30)"]
     return rng.choice(forms).format(_operand(rng, depth - 1), _operand(rng, depth - 1))
 

@@ -81,6 +81,9 @@ class _Turn:
                 if left.varies or right.varies:
                     return self._operation(op, left, right)
                 return _Known(varies=False, own=(left.own or right.own) and _keeps_apart(node))
+            case tree.Conditional(condition=condition):  # a fault may cut a branch short, so those count for nothing
+                test = self.known(condition, depth - 1)
+                return self._operation("if", test) if test and test.varies else None
             case tree.Call(function=tree.Name(name="indicator"), arguments=(argument,)) if self._indicates:
                 operand = self.known(argument, depth - 1)
                 return self._operation("indicator", operand) if operand and operand.varies else None

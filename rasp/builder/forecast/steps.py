@@ -101,9 +101,8 @@ class _Forecast:
                     self._bind(scope, names, value)
                     steps += 1 + own + len(names)
                 case tree.Define():
-                    steps += (
-                        2 + (yield self._value(statement.value, Scope({statement.position.name: _SEQUENCE}, scope)))[1]
-                    )
+                    _, own = yield self._value(statement.value, Scope({statement.position.name: _SEQUENCE}, scope))
+                    steps += 2 + own
                     self._bind(scope, [statement.name], _SEQUENCE)
                 case tree.Show():
                     # A bare line such as `Q_a(i)` only declares a symbol.
@@ -120,7 +119,7 @@ class _Forecast:
 
     def first_turns(self, loop: tree.For, scope: Scope) -> _Task[int]:
         """One after another, for a loop whose turns make the later ones longer, as `n = 2 * n` does."""
-        items, steps = yield self._value(loop.over, scope)
+        items, steps = yield from self._value(loop.over, scope)
         for item in items if isinstance(items, list | range) else ():
             if self._effort < 0 or steps > MAX_STEPS:
                 break
@@ -140,14 +139,14 @@ class _Forecast:
 
     def _loop(self, loop: tree.For, scope: Scope, sampling: bool) -> _Task[int]:
         """What the body changes is made vaguer until it holds at every turn. `sampling` also tries single turns."""
-        items, steps = yield self._value(loop.over, scope)
+        items, steps = yield from self._value(loop.over, scope)
         each, changed = 0, True
         while changed:
             if self._effort < -_EFFORT:
                 raise _Unforeseeable
             before, changed = dict(scope.names), False
             self._bind(scope, loop.names, _ANYTHING)
-            each = yield self.block(loop.body, scope)
+            each = yield from self.block(loop.body, scope)
             for name, value in scope.names.items():
                 if name not in before or value is not before[name]:
                     earlier = before[name] if name in before else _look_up(scope.parent, name)
@@ -158,13 +157,14 @@ class _Forecast:
         settled = dict(scope.names)
 
         def turn() -> _Task[int]:
-            taken = yield self.block(loop.body, scope)
+            taken = yield from self.block(loop.body, scope)
             scope.names = dict(settled)
             if scope is self._top:
                 self._calls.clear()
             return taken
 
-        return steps + (yield self._beyond(each, turn, loop.names, items, scope, sampling))
+        steps += yield from self._beyond(each, turn, loop.names, items, scope, sampling)
+        return steps
 
     def _beyond(
         self,
@@ -210,7 +210,8 @@ class _Forecast:
     def _compound(self, node: tree.Expression, scope: Scope) -> _Task[_Foreseen]:
         match node:
             case tree.Bracketed():
-                return (yield self._value(node.inner, scope))
+                value, steps = yield self._value(node.inner, scope)
+                return value, steps
             case tree.Binary(op=op):
                 (left, right), steps = yield self._values((node.left, node.right), scope)
                 if _is_short(left) and _is_short(right) and (op == "+" or op in COMPARISONS):
@@ -243,7 +244,7 @@ class _Forecast:
                 operands, steps = yield self._values(node.operands, scope)
                 return _SEQUENCE if any(map(_varies, operands)) else _ANYTHING, steps
             case tree.Conditional():
-                return (yield self._conditional(node, scope))
+                return (yield from self._conditional(node, scope))
             case tree.ListOf():
                 items, steps = yield self._values(node.items, scope)
                 return items, 1 + steps
@@ -255,7 +256,7 @@ class _Forecast:
                 self._effort -= len(over) // 1000
 
                 def turn() -> _Task[int]:
-                    return (yield self._values((node.key, node.value), inner))[1]
+                    return (yield from self._values((node.key, node.value), inner))[1]
 
                 each = yield turn()
                 steps += len(over) * (1 + each) + (yield self._beyond(each, turn, node.names, over, inner, False))
@@ -274,7 +275,7 @@ class _Forecast:
                 self._effort -= len(items) // 1000
                 return items[slice(*(None if bound is None else given.pop(0) for bound in node.bounds))], steps
             case tree.Call():
-                return (yield self._call(node, scope))
+                return (yield from self._call(node, scope))
             case tree.Attention():
                 inner = Scope({node.binder: _SEQUENCE}, scope)
                 steps = (yield self._values((node.mask, node.condition, node.score, node.value), inner))[1]
