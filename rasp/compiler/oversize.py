@@ -3,7 +3,8 @@
 Both the width of a model and its neurons grow with the program, so its parameters grow as the square. A small part thus
 tells how large a part would pass the limit. That guess only chooses what to try next: a program is refused only when a
 part, asked for no more than one bit, really has too many parameters, and sample words show that the output depends on
-it. The compiler would drop a part that cancels out, as x does in `x - x`.
+it. The compiler would drop a part that cancels out, as x does in `x - x`. Samples can miss that, so the refusal
+speaks of the part and not of the model.
 """
 
 from __future__ import annotations
@@ -52,8 +53,8 @@ def refuse_oversized(built: Built, length: int | None, dialect: str, target: Tar
             if not _is_needed(part, built, roots, length):
                 return
             raise Refusal(
-                f"the model would pass the limit of {MAX_PARAMETERS:,} parameters:"
-                f" this part of the program, with what it reads, takes {parameters:,} alone",
+                f"this part of the program passes the limit of {MAX_PARAMETERS:,} parameters:"
+                f" with what it reads, it takes {parameters:,} alone",
                 part.origin,
                 hint="compile a smaller part of the program by naming it as the output",
             )

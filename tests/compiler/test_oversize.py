@@ -25,7 +25,7 @@ def _small_limits(monkeypatch):
 def test_the_whole_is_never_lowered(options, monkeypatch):
     program, sizes, lower = rasp.parse(f"{CHAIN}y = x;"), [], planner.lower
     monkeypatch.setattr(planner, "lower", lambda form, *rest: sizes.append(len(form.sources)) or lower(form, *rest))
-    with pytest.raises(rasp.RaspError, match="limit of 5,000 parameters") as caught:
+    with pytest.raises(rasp.RaspError, match="this part of the program passes the limit of 5,000") as caught:
         program.compile(**options)
     tried, part = max(sizes), int(re.search(r"takes ([\d,]+) alone", caught.value.message)[1].replace(",", ""))
     monkeypatch.setattr(oversize, "LARGE_PROGRAM", 10**6)
