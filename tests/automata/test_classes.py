@@ -168,7 +168,7 @@ def test_counting_tracks_two_hundred_states():
 
 
 def test_it_prints_and_pickles():
-    found = classify(regex("<*(&<*&<*)*").to_dfa())
+    found = classify(regex(r"<*(\&<*\&<*)*").to_dfa())
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
     assert str(found).count("witness: ") == 5
     assert found.reasons["ac0"] in ElementTree.fromstring(found._repr_html_()).itertext()
