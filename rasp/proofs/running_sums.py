@@ -40,7 +40,8 @@ class RunningSums:
         new = self._gathered(factors)
         if compares and isinstance(node, Apply):
             new = self._apply(node.op, new, self._graph.const(0))
-        return None if new is node else new
+        # `sum [j < i] 3` is its own running sum, and would come to read itself.
+        return None if node in self._made else new
 
     def _gathered(self, factors: _Factors) -> Node:
         graph = self._graph

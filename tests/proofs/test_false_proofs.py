@@ -184,3 +184,9 @@ def test_a_proof_says_that_its_tolerance_is_relative():
     tensors = {"embed.W_E": [[1]] * 3, "readouts.output.W": [[1e12 + 50]], "readouts.output.b": [0]}
     result = verify(program("1e12"), rasp.Model.from_tensors(header, tensors))
     assert result.proved and "reals agree to 1e-09 (relative to their size" in str(result)
+
+
+@pytest.mark.parametrize(("total", "same"), [("sum [j < i] 3", "3 * i"), ("(sum [j < i] 1) % 2", "i % 2")])
+def test_a_sum_of_a_constant_is_its_own_running_sum(total, same):
+    assert verify(program(total), program(same)).proved
+    assert verify(program(total), program(f"{same} + (i == 40)")).counterexample == ["a"] * 41
