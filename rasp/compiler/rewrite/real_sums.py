@@ -95,7 +95,22 @@ class RealSums:
             return ()
         if node.op in (Op.MUL, Op.DIV):
             return self._approximate_factors(node)
+        if node.op is Op.POW:
+            return self._multiplied_out(node)
         return node.args if node.op in _PIECEWISE_LINEAR else ()
+
+    def _multiplied_out(self, node: Apply) -> Sequence[Node]:
+        """`m ^ 3` is `m * m * m`, where m cannot be had exactly. Nothing for any other power, which takes a table."""
+        base, exponent = node.args
+        if not (isinstance(exponent, Const) and exponent.value in range(2, HIGHEST_POWER + 1)):
+            return ()
+        if self._has_table(base, math.inf):
+            return ()
+        same = base
+        for _ in range(1, int(exponent.value)):
+            same = self._graph.apply(Op.MUL, same, base)
+        self.approximations[node] = Approximation(same, 0)  # the power rounds once, and each product is counted
+        return [same]
 
     def _approximate_factors(self, node: Apply) -> Sequence[Node]:
         """Gates multiply an approximate number by an exact one, in one layer. Two fractions become one quotient.
@@ -118,7 +133,7 @@ class RealSums:
             return [self.approximations[node].node]
         return [left]
 
-    def _has_table(self, root: Node, most: int) -> bool:
+    def _has_table(self, root: Node, most: float) -> bool:
         """Whether it follows exactly from integers and listed values, and those have few combinations.
 
         Their number is judged only at a stated length, since no such table is built without one.
